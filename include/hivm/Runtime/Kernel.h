@@ -1,0 +1,84 @@
+// The seam between the executor, which orders instructions, and the kernels, which give them
+// their footprints and their arithmetic.
+
+#pragma once
+
+#include "hivm/Runtime/Buffer.h"
+#include "hivm/Runtime/Report.h"
+
+#include <any>
+
+namespace hivm::rt {
+
+/// One phase of one issued op, at the moment when its pipe runs it. The executor implements it.
+class Instruction {
+public:
+  const Site *site = nullptr;
+  /// The site's words, with this call's values in place.
+  const int64_t *words = nullptr;
+  /// An index into the site's phases.
+  unsigned phase = 0;
+  /// What an earlier phase of the same op left for a later one, such as a matmul's L0 operands.
+  /// Null for an op of one phase.
+  std::any *carried = nullptr;
+
+  const Target *target = nullptr;
+  CoreId core;
+  /// Whether to do the arithmetic. Footprints and `kSubBlock` marks are needed either way.
+  bool computes = true;
+  /// Whether `kSubBlock` marks matter: the block has two vector cores.
+  bool tracksSubBlocks = false;
+  /// The marks of the site's origin, when it was issued.
+  Marks scalarMarks = 0;
+  /// The core's control register, when it was issued.
+  uint64_t control = 0;
+
+  /// The buffer that a handle names on this core, or null.
+  virtual Buffer *resolve(Handle handle) = 0;
+  /// The UB of a vector core of this block, or null.
+  virtual Buffer *subBlockUB(int subBlock) = 0;
+
+  /// Declares an access, before it is made. Checks bounds and races, and grows the buffer, which
+  /// moves its data. If it returns false the fault is reported and the bytes must be left alone.
+  /// `written` holds the marks of the data that a write stores.
+  [[nodiscard]] virtual bool touch(const View &view, AccessKind kind, Marks written = 0) = 0;
+
+  /// Adds a finding at this instruction. The executor adds the core and the iteration.
+  virtual void report(FindingKind kind, std::string message) = 0;
+  virtual void print(std::string_view text) = 0;
+
+  int64_t integer(unsigned operand) const { return words[site->operands[operand].firstWord]; }
+
+  View view(unsigned index) {
+    const Operand &operand = site->operands[index];
+    const int64_t *word = words + operand.firstWord;
+    View view;
+    view.buffer = resolve(word[0]);
+    view.base = word[1];
+    view.offset = word[2];
+    view.type = operand.type;
+    view.rank = *operand.rank;
+    for (unsigned d = 0; d < view.rank; ++d) {
+      view.sizes[d] = word[kViewHeaderWords + d];
+      view.strides[d] = word[kViewHeaderWords + view.rank + d];
+    }
+    return view;
+  }
+
+protected:
+  ~Instruction() = default;
+};
+
+/// The meaning of one site. It is made once for a run, so it looks up names only then.
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+  /// Touches the phase's footprint, computes if asked to, and passes marks on.
+  virtual void run(Instruction &instruction) = 0;
+};
+
+/// Never null: an op with no arithmetic gets a kernel that touches its operands as its phases say
+/// and poisons what it writes. `sites` is the whole program.
+std::unique_ptr<Kernel> makeKernel(const Site &site, std::span<const Site> sites);
+
+} // namespace hivm::rt

@@ -1,0 +1,46 @@
+// Runs a kernel on the modelled cores and judges it for every schedule.
+
+#pragma once
+
+#include "hivm/Runtime/Report.h"
+
+#include <functional>
+
+namespace hivm::rt {
+
+/// Past any of these a run stops and is incomplete.
+struct Limits {
+  /// Instructions and loop iterations, over all cores.
+  uint64_t steps = 2'000'000'000;
+  int64_t blocks = 1 << 20;
+  /// Of any one buffer that grows or that the kernel allocates.
+  int64_t bufferBytes = int64_t(4) << 30;
+};
+
+struct Launch {
+  Target target;
+  std::span<const Site> sites;
+
+  /// The scalar programs, which reach the executor through ABI.h. At least one is set.
+  std::function<void()> cubeProgram;
+  std::function<void()> vectorProgram;
+  /// Vector cores in a block that has both programs: 1 or 2.
+  int subBlocks = 2;
+  int64_t blocks = 1;
+
+  /// Global memory. Buffer `i` has the handle `kFirstGlobalHandle + i`.
+  std::vector<Buffer *> buffers;
+
+  /// If false, only the sites that say `alwaysComputes` do arithmetic.
+  bool computeData = true;
+  Limits limits;
+  /// Receives the kernel's own prints.
+  std::function<void(std::string_view)> print;
+  /// Called now and then with the steps taken so far. Returning false stops the run, incomplete.
+  std::function<bool(uint64_t steps)> keepGoing;
+};
+
+/// Deterministic, and safe to call from several threads on distinct buffers.
+Report run(const Launch &launch);
+
+} // namespace hivm::rt

@@ -1,0 +1,110 @@
+// What the executor knows of a program before it runs: one site for each op that calls it.
+
+#pragma once
+
+#include "hivm/Runtime/View.h"
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hivm::rt {
+
+/// An index into a program's sites.
+using SiteId = uint32_t;
+
+struct Location {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+
+  bool operator==(const Location &) const = default;
+};
+
+/// Why a scalar may carry provenance marks. Compiled code keeps no marks, so this is static.
+struct Origin {
+  /// It derives from the sub-block index.
+  bool subBlock = false;
+  /// It derives from what these scalar loads last returned on the same core.
+  std::vector<SiteId> loads;
+};
+
+/// One operand of a site, and where its words lie among the site's words.
+///
+/// A scalar is one word: an integer extended by its signedness (`i1` is 0 or 1), a float as its
+/// own bits. A view is `kViewHeaderWords + 2 * rank` words: handle, base in bytes, offset in
+/// elements, sizes, strides.
+struct Operand {
+  /// The op definition's name for it. The members of a variadic operand share one.
+  std::string name;
+  ElementType type = ElementType::I64;
+  /// Absent for a scalar.
+  std::optional<unsigned> rank;
+  unsigned firstWord = 0;
+};
+
+inline constexpr unsigned kViewHeaderWords = 3;
+
+/// The part of an op that runs on one pipe. Most ops have one phase.
+struct Phase {
+  struct Access {
+    unsigned operand;
+    AccessKind kind;
+  };
+  Pipe pipe = Pipe::S;
+  std::vector<Access> accesses;
+};
+
+/// An enum is its case name as printed, a type its printed form, and a unit or boolean 0 or 1.
+using Attribute =
+    std::variant<int64_t, double, std::string, std::vector<int64_t>, std::vector<std::string>>;
+
+struct Site {
+  /// The op's full name, such as "hivm.hir.vadd". For a data op it picks the kernel.
+  std::string op;
+  /// Where to point the user: the Python or C++ line if there is one, else the line of IR.
+  Location location;
+  /// The line of IR, when `location` is not that.
+  std::optional<Location> irLocation;
+  /// The enclosing loops, outermost first. A loop's site has the string attribute "variable".
+  std::vector<SiteId> loops;
+
+  std::vector<Operand> operands;
+  std::vector<Phase> phases;
+  std::map<std::string, Attribute, std::less<>> attributes;
+
+  /// The operands' words, with every constant in place.
+  std::vector<int64_t> words;
+  /// The words that each call supplies, in the order in which it supplies them.
+  std::vector<unsigned> dynamicWords;
+
+  /// Of its scalars, its addresses and the branches that lead to it, taken together.
+  Origin origin;
+  /// A scalar load whose value decides an address, a branch or an id.
+  bool feedsControl = false;
+  /// Control or an address may depend on what it writes, so it computes even without data.
+  bool alwaysComputes = false;
+  /// A flag, barrier or cross-core op, which reports count.
+  bool isSync = false;
+
+  /// For a call of a vector function: its compiled body, which takes the site's words.
+  void (*body)(const int64_t *words) = nullptr;
+
+  /// The index of the `nth` operand called `name`.
+  std::optional<unsigned> findOperand(std::string_view name, unsigned nth = 0) const {
+    for (unsigned index = 0; index < operands.size(); ++index)
+      if (operands[index].name == name && nth-- == 0)
+        return index;
+    return std::nullopt;
+  }
+
+  template <typename T>
+  T attribute(std::string_view name, T otherwise = {}) const {
+    auto found = attributes.find(name);
+    const T *value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
+    return value ? *value : otherwise;
+  }
+};
+
+} // namespace hivm::rt

@@ -1,0 +1,6 @@
+if(HIVM_RUNTIME_ONLY)
+  add_subdirectory(Target)
+  add_subdirectory(Runtime)
+else()
+  hivm_add_subdirectories(${CMAKE_CURRENT_SOURCE_DIR})
+endif()

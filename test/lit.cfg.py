@@ -1,0 +1,23 @@
+# ruff: noqa: F821 (lit defines `config`)
+"""Configures the tests that drive the command-line tools."""
+
+import os
+import sys
+
+import lit.formats
+
+config.name = "hivm"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "bench", "fuzz", "python", "unit"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.hivm_build_dir, "test")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.hivm_build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%examples", os.path.join(config.hivm_source_dir, "examples")),
+    ("%python", sys.executable),
+    # `%exits 2 command` passes only if the command ends with that status.
+    ("%exits", """bash -c '"${@:2}"; test $? = "$1"' exits"""),
+]

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# hivm_add_unit_test(folder [libraries...]): the executable test-<folder>, of that folder's sources.
+function(hivm_add_unit_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test-${folder} ${sources})
+  target_link_libraries(test-${folder} PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
+  set_target_properties(test-${folder} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+endfunction()
+
+hivm_add_unit_test(Target HIVMTarget)
