@@ -3,7 +3,7 @@
 
 llvm_map_components_to_libnames(hivm_llvm_archives support core analysis transformutils
                                 frontendopenmp)
-foreach(library ${MLIR_ALL_LIBS})
+foreach(library ${MLIR_EXPORTED_TARGETS})
   get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
   if("LLVM" IN_LIST links)
     list(REMOVE_ITEM links LLVM)
