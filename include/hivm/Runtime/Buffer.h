@@ -18,10 +18,18 @@ inline constexpr Marks kPoisoned = 2;
 /// It may differ between the two vector cores of a block.
 inline constexpr Marks kSubBlock = 4;
 
+/// The marks on a set of elements.
+struct MarkSummary {
+  /// Those that some element has.
+  Marks any = 0;
+  /// Whether every bit of every element has exactly those.
+  bool uniform = true;
+};
+
 class Buffer {
 public:
   /// Zero-filled memory of its own, in which every byte starts with `marks`. If it `grows`, it
-  /// becomes as large as the kernel needs.
+  /// becomes as large as the kernel needs. Its size is 0 if memory ran out.
   Buffer(std::string name, Space space, int64_t bytes, bool grows = false, Marks marks = 0);
   /// The caller's memory, which the kernel changes in place.
   Buffer(std::string name, std::span<std::byte> memory);
@@ -31,9 +39,9 @@ public:
   const std::string &name() const { return label; }
   Space space() const { return addressSpace; }
   bool grows() const { return canGrow; }
-  /// Growing moves the data.
-  std::byte *data() const { return bytes.data(); }
-  int64_t size() const { return int64_t(bytes.size()); }
+  /// Growing moves the data. A small buffer takes no memory until this is called.
+  std::byte *data() const { return start ? start : allocate(); }
+  int64_t size() const { return length; }
   /// Makes a buffer that grows at least this large; false if memory ran out.
   [[nodiscard]] bool growTo(int64_t size);
 
@@ -41,21 +49,36 @@ public:
   /// workspace and for everything on chip.
   bool isOutput = false;
 
-  /// The union of the marks on a view that is in bounds.
-  Marks marksOf(const View &view) const;
+  /// False if no byte has any of `marks`. It may be true although none has.
+  bool mayHave(Marks marks) const { return seen & marks; }
+  /// The marks on a view that is in bounds, exact to the bit.
+  MarkSummary summarize(const View &view) const;
+  Marks marksOf(const View &view) const { return seen ? summarize(view).any : 0; }
   void setMarks(const View &view, Marks marks);
+  /// The same for `count` bits from bit `first` of the buffer.
+  MarkSummary summarizeBits(int64_t first, int64_t count) const;
+  void setMarksOfBits(int64_t first, int64_t count, Marks marks);
   /// Gives every byte `marks`, as when a new block starts on a core.
   void resetMarks(Marks marks);
   /// The union of the marks on every byte.
-  Marks allMarks() const;
+  Marks allMarks() const { return summarizeBits(0, length * 8).any; }
 
 private:
   struct State;
 
+  std::byte *allocate() const;
+  bool prepareToMark(Marks marks);
+
   std::string label;
   Space addressSpace;
   bool canGrow = false;
-  std::span<std::byte> bytes;
+  /// Whether some byte may differ from the rest. If not, `seen` is on every byte.
+  bool varies = false;
+  /// Every mark that was set since the last reset.
+  Marks seen = 0;
+  Marks initial = 0;
+  mutable std::byte *start = nullptr;
+  int64_t length = 0;
   std::unique_ptr<State> state;
 };
 

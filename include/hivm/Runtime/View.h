@@ -75,6 +75,11 @@ struct View {
         return true;
     return false;
   }
+
+  /// Where the first element starts in the buffer, for a view that is in bounds.
+  int64_t firstBit() const {
+    return int64_t(uint64_t(base) * 8 + uint64_t(offset) * bitWidth(type));
+  }
 };
 
 } // namespace hivm::rt
