@@ -5,11 +5,16 @@
 #include "hivm/Runtime/View.h"
 
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace hivm::rt {
+
+namespace vf {
+struct Function;
+} // namespace vf
 
 /// An index into a program's sites.
 using SiteId = uint32_t;
@@ -90,6 +95,8 @@ struct Site {
 
   /// For a call of a vector function: its compiled body, which takes the site's words.
   void (*body)(const int64_t *words) = nullptr;
+  /// For the site that such a call names in its attribute "function": the steps that the body runs.
+  std::shared_ptr<const vf::Function> function;
 
   /// The index of the `nth` operand called `name`.
   std::optional<unsigned> findOperand(std::string_view name, unsigned nth = 0) const {
