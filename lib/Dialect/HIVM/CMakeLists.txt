@@ -1,0 +1,2 @@
+hivm_add_mlir_library(HIVMDialect HIVMTarget MLIRFuncDialect MLIRIR MLIRInferTypeOpInterface
+                      MLIRMemRefDialect MLIRSideEffectInterfaces MLIRViewLikeInterface)

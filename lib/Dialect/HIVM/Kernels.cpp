@@ -1,0 +1,248 @@
+// Finds a module's target and kernels, and the core that runs a function or an op.
+
+#include "hivm/Dialect/HIVM/HIVM.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+
+namespace hivm {
+
+//===----------------------------------------------------------------------===//
+// Targets
+//===----------------------------------------------------------------------===//
+
+/// Reads the printed form, since the entries sit inside an attribute of the hacc dialect.
+static Target getSpecifiedTarget(Attribute specification) {
+  std::string text = getKeyword(specification);
+  auto getNumber = [&](StringRef key, int otherwise) {
+    SmallVector<StringRef, 2> groups;
+    int number = 0;
+    if (llvm::Regex(("\"" + key + "\" ?[,=] ([0-9]+)").str()).match(text, &groups) &&
+        !groups[1].getAsInteger(10, number) && number > 0)
+      return number;
+    return otherwise;
+  };
+  int64_t ubBytes = getNumber("UB_SIZE", 0) / 8;
+  bool isNewer = StringRef(text).contains("dav-c310") ||
+                 ubBytes > Target::of(Arch::Dav2201).capacity(Space::UB);
+  Target target = Target::of(isNewer ? Arch::Dav3510 : Arch::Dav2201);
+  target.cubeCores = getNumber("CUBE_CORE_COUNT", target.cubeCores);
+  target.vectorCores = getNumber("VECTOR_CORE_COUNT", target.vectorCores);
+  return target;
+}
+
+static Attribute findEnclosingAttr(Operation *op, StringRef name) {
+  for (; op; op = op->getParentOp())
+    if (Attribute attr = op->getAttr(name))
+      return attr;
+  return {};
+}
+
+FailureOr<Target> getTarget(Operation *op, StringRef requested) {
+  std::string part = getKeyword(findEnclosingAttr(op, "hacc.target"));
+  std::optional<Target> own =
+      part.empty() ? getSpecifiedTarget(findEnclosingAttr(op, "dlti.target_system_spec"))
+                   : Target::named(part);
+  // The name of an architecture says nothing against the module's own core counts.
+  bool keepsOwn = requested.empty() || (own && requested == StringRef(name(own->arch)));
+  if (std::optional<Target> target = keepsOwn ? own : Target::named(requested))
+    return *target;
+  return emitError(op->getLoc()) << "unknown target '" << (keepsOwn ? StringRef(part) : requested)
+                                 << "'; use dav-2201, dav-3510 or a part such as Ascend910B1";
+}
+
+//===----------------------------------------------------------------------===//
+// The core of an op
+//===----------------------------------------------------------------------===//
+
+Space getSpace(Type type) {
+  auto memref = dyn_cast<BaseMemRefType>(type);
+  auto space = memref ? dyn_cast_or_null<AddressSpaceAttr>(memref.getMemorySpace()) : nullptr;
+  return space ? space.getValue() : Space::Private;
+}
+
+using MaybeCore = std::optional<CoreKind>;
+
+static MaybeCore either(MaybeCore first, MaybeCore second) { return first ? first : second; }
+
+MaybeCore getCoreKind(CoreType type) {
+  if (type == CoreType::CUBE)
+    return CoreKind::Cube;
+  if (type == CoreType::VECTOR)
+    return CoreKind::Vector;
+  return std::nullopt;
+}
+
+static MaybeCore getOwner(Pipe pipe) {
+  if (pipe == Pipe::V)
+    return CoreKind::Vector;
+  if (pipe == Pipe::M || pipe == Pipe::MTE1 || pipe == Pipe::FIX)
+    return CoreKind::Cube;
+  return std::nullopt;
+}
+
+static MaybeCore getOwner(Value memref) {
+  Space space = getSpace(memref.getType());
+  if (space == Space::UB)
+    return CoreKind::Vector;
+  if (space == Space::Private || space == Space::GM || space == Space::SSBuffer)
+    return std::nullopt;
+  return CoreKind::Cube;
+}
+
+static MaybeCore getTaggedCore(Operation *op, StringRef name) {
+  auto type = op->getAttrOfType<CoreTypeAttr>(name);
+  return type ? getCoreKind(type.getValue()) : std::nullopt;
+}
+
+/// A pipe that both cores have belongs to the owner of the first memory on the chip. That is the
+/// source, for a copy from one core's memory to another's.
+static MaybeCore getDataOpCore(DataOp op) {
+  for (const Phase &phase : op.getPhases().value_or(Phases())) {
+    MaybeCore core = getOwner(phase.pipe);
+    for (const Access &access : phase.accesses)
+      core = either(core, getOwner(access.operand->get()));
+    if (core)
+      return core;
+  }
+  return getTaggedCore(op, "tcoretype");
+}
+
+static MaybeCore getDeclaredCore(Operation *function) {
+  auto type = function->getAttrOfType<FuncCoreTypeAttr>(kFuncCoreTypeAttr);
+  if (type && type.getValue() == FuncCoreType::AIC)
+    return CoreKind::Cube;
+  if ((type && type.getValue() == FuncCoreType::AIV) || isVectorFunction(function))
+    return CoreKind::Vector;
+  StringRef name = SymbolTable::getSymbolName(function);
+  if (name.ends_with(kCubeSuffix))
+    return CoreKind::Cube;
+  if (name.ends_with(kVectorSuffix))
+    return CoreKind::Vector;
+  return std::nullopt;
+}
+
+MaybeCore getRequiredCore(Operation *operation) {
+  MaybeCore core =
+      TypeSwitch<Operation *, MaybeCore>(operation)
+          .Case<SetFlagOp, WaitFlagOp>(
+              [](auto op) { return either(getOwner(op.getSetPipe()), getOwner(op.getWaitPipe())); })
+          .Case<PipeBarrierOp, GetBufOp, RlsBufOp>([](auto op) { return getOwner(op.getPipe()); })
+          .Case([](SyncBlockSetOp op) {
+            return either(getCoreKind(op.getTcoreType()), getOwner(op.getTpipe()));
+          })
+          .Case<SyncBlockWaitOp, SyncIntraBlockSetOp, SyncIntraBlockWaitOp>([](auto op) {
+            return either(getCoreKind(op.getTcoreType()), getOwner(op.getPipe()));
+          })
+          .Case([](SyncBlockOp op) -> MaybeCore {
+            SyncBlockMode mode = op.getSyncBlockMode();
+            if (mode == SyncBlockMode::ALL)
+              return std::nullopt;
+            bool cube = mode == SyncBlockMode::ALL_CUBE || mode == SyncBlockMode::BARRIER_CUBE;
+            return cube ? CoreKind::Cube : CoreKind::Vector;
+          })
+          .Case<SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp>(
+              [](auto) { return CoreKind::Vector; })
+          .Case<memref::LoadOp, memref::StoreOp>([](auto op) { return getOwner(op.getMemref()); })
+          .Case([](func::CallOp op) {
+            Operation *callee = SymbolTable::lookupNearestSymbolFrom(op, op.getCalleeAttr());
+            return callee ? getDeclaredCore(callee) : std::nullopt;
+          })
+          .Case([](DataOp op) { return getDataOpCore(op); })
+          .Default([](Operation *) { return std::nullopt; });
+  // Older frontends tag a scope without the dialect's prefix.
+  return either(core, either(getTaggedCore(operation, kCoreTypeAttr),
+                             getTaggedCore(operation, "tcore_type")));
+}
+
+//===----------------------------------------------------------------------===//
+// Functions and kernels
+//===----------------------------------------------------------------------===//
+
+bool isHostFunction(Operation *function) {
+  return getKeyword(function->getAttr("hacc.function_kind")) == "HOST";
+}
+
+bool isVectorFunction(Operation *function) { return function->hasAttr("hivm.vector_function"); }
+
+namespace {
+struct CoreSet {
+  bool cube = false;
+  bool vector = false;
+};
+} // namespace
+
+static CoreSet getCores(Operation *function) {
+  if (MaybeCore core = getDeclaredCore(function))
+    return {core == CoreKind::Cube, core == CoreKind::Vector};
+  auto type = function->getAttrOfType<FuncCoreTypeAttr>(kFuncCoreTypeAttr);
+  if (type && type.getValue() == FuncCoreType::MIX)
+    return {true, true};
+
+  CoreSet cores;
+  llvm::SetVector<Operation *> reached;
+  reached.insert(function);
+  for (size_t index = 0; index < reached.size(); ++index)
+    reached[index]->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (MaybeCore core = getRequiredCore(op)) {
+        (core == CoreKind::Cube ? cores.cube : cores.vector) = true;
+        return WalkResult::skip();
+      }
+      if (auto call = dyn_cast<func::CallOp>(op))
+        if (Operation *callee = SymbolTable::lookupNearestSymbolFrom(op, call.getCalleeAttr()))
+          reached.insert(callee);
+      return WalkResult::advance();
+    });
+  return cores;
+}
+
+MaybeCore getFunctionCore(Operation *function) {
+  CoreSet cores = getCores(function);
+  if (cores.cube == cores.vector)
+    return std::nullopt;
+  return cores.cube ? CoreKind::Cube : CoreKind::Vector;
+}
+
+bool isMixedFunction(Operation *function) {
+  CoreSet cores = getCores(function);
+  return cores.cube && cores.vector;
+}
+
+SmallVector<Kernel> getKernels(ModuleOp module) {
+  llvm::StringSet<> called;
+  module.walk([&](func::CallOp call) { called.insert(call.getCallee()); });
+
+  SmallVector<Kernel> kernels;
+  llvm::StringMap<size_t> firstHalves;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    StringRef name = function.getName();
+    bool isEntry =
+        function->hasAttr("hacc.entry") || (function.isPublic() && !called.contains(name));
+    if (!isEntry || function.isExternal() || isHostFunction(function) ||
+        isVectorFunction(function) || function->hasAttr("hivm.backup_function"))
+      continue;
+
+    CoreSet cores = getCores(function);
+    bool isHalf = name.consume_back(cores.cube ? kCubeSuffix : kVectorSuffix);
+    size_t index = kernels.size();
+    if (isHalf)
+      index = firstHalves.try_emplace(name, index).first->second;
+    if (index == kernels.size())
+      kernels.push_back({name.str()});
+
+    Kernel &kernel = kernels[index];
+    if (cores.cube)
+      kernel.aic = function;
+    if (cores.vector || !cores.cube)
+      kernel.aiv = function;
+    kernel.lacksHalf = isHalf && !kernel.isMixed();
+    if (auto ratio = function->getAttrOfType<CoreRatioAttr>("hivm.core_ratio"))
+      kernel.vectorCoresPerBlock = ratio.getVector() == 1 ? 1 : 2;
+  }
+  return kernels;
+}
+
+} // namespace hivm
