@@ -5,3 +5,4 @@ hivm_add_library(HIVMRuntime HIVMTarget)
 target_link_libraries(HIVMRuntime PRIVATE Boost::context)
 # Every test runs through the executor, so it is optimised even where the rest is not.
 target_compile_options(HIVMRuntime PRIVATE $<$<CONFIG:Quick>:-O2>)
+include(Data/Data.cmake)

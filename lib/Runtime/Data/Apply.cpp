@@ -1,0 +1,184 @@
+// Copies, conversions and elementwise loops over strided arrays of any type.
+
+#include "Array.h"
+
+#include <algorithm>
+
+using namespace hivm;
+using namespace hivm::rt;
+
+namespace {
+
+/// Positions and steps are in bits.
+struct Plane {
+  std::byte *memory;
+  int64_t at, stride, pitch;
+  ElementType type;
+
+  bool startsRowsOnBytes() const { return (at | pitch) % 8 == 0; }
+  bool isDense() const { return stride == bitWidth(type) && startsRowsOnBytes(); }
+  Rows rows() const { return {memory + at / 8, pitch / 8}; }
+  Plane from(int64_t column) const { return {memory, at + column * stride, stride, pitch, type}; }
+};
+
+Plane planeOf(const Array &array, const Walk &walk, unsigned index) {
+  return {array.bytes(), walk.position(index), walk.stride(index), walk.pitch(index), array.type};
+}
+
+void mapPlane(const Plane &to, const Plane &from, int64_t rows, int64_t width, auto map) {
+  unsigned toWidth = bitWidth(to.type), fromWidth = bitWidth(from.type);
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t i = 0; i < width; ++i) {
+      uint64_t bits = loadBits(from.memory, from.at + row * from.pitch + i * from.stride, fromWidth);
+      storeBits(to.memory, to.at + row * to.pitch + i * to.stride, toWidth, map(bits));
+    }
+}
+
+template <size_t Bytes>
+void movePlane(const Plane &to, const Plane &from, int64_t rows, int64_t width) {
+  Rows out = to.rows(), in = from.rows();
+  int64_t outStep = to.stride / 8, inStep = from.stride / 8;
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t i = 0; i < width; ++i)
+      std::memmove(out.data + row * out.pitch + i * outStep, in.data + row * in.pitch + i * inStep,
+                   Bytes);
+}
+
+/// `converter` is that of the two types, which callers look up once.
+void copyPlane(Plane to, Plane from, int64_t rows, int64_t width, Converter converter) {
+  unsigned bytes = bitWidth(to.type) / 8;
+  if (converter && to.isDense() && from.isDense()) {
+    int64_t whole = bytes && bitWidth(from.type) >= 8 ? width : width / 8 * 8;
+    converter(to.rows(), from.rows(), rows, whole);
+    if (whole == width)
+      return;
+    to = to.from(whole), from = from.from(whole), width -= whole;
+  }
+  if (from.stride == 0 && bytes && to.isDense() && width > 1) {
+    if (from.type != to.type) {
+      copyPlane(to, from, rows, 1, nullptr);
+      from = to;
+    }
+    return loops().fill(to.rows(), from.rows(), rows, width, bytes);
+  }
+  if (from.type != to.type)
+    return mapPlane(to, from, rows, width,
+                    [&](uint64_t bits) { return convert(bits, from.type, to.type); });
+  switch (bytes) {
+  case 1:
+    return movePlane<1>(to, from, rows, width);
+  case 2:
+    return movePlane<2>(to, from, rows, width);
+  case 4:
+    return movePlane<4>(to, from, rows, width);
+  default:
+    return mapPlane(to, from, rows, width, [](uint64_t bits) { return bits; });
+  }
+}
+
+/// The first bit of an array, and the one after its last.
+std::pair<int64_t, int64_t> extentOf(const Array &array) {
+  int64_t begin = array.firstBit(), end = begin + bitWidth(array.type);
+  for (unsigned d = 0; d < array.rank; ++d) {
+    int64_t reach = (array.sizes[d] - 1) * array.strides[d] * bitWidth(array.type);
+    (reach < 0 ? begin : end) += reach;
+  }
+  return {begin, end};
+}
+
+bool mayOverlap(const Array &a, const Array &b) {
+  if (a.buffer != b.buffer || a.memory != b.memory)
+    return false;
+  auto [aBegin, aEnd] = extentOf(a);
+  auto [bBegin, bEnd] = extentOf(b);
+  return aBegin < bEnd && bBegin < aEnd;
+}
+
+} // namespace
+
+void rt::copy(const Array &to, const Array &from) {
+  if (to.empty())
+    return;
+  if (mayOverlap(to, from))
+    return copy(to, Dense::of(from, from.type));
+  Converter converter = loops().converter(from.type, to.type);
+  Walk walk{&to, &from};
+  do
+    copyPlane(planeOf(to, walk, 0), planeOf(from, walk, 1), walk.rows(), walk.width(), converter);
+  while (walk.next());
+}
+
+void rt::copy(const Array &to, const Array &from, Conversion how) {
+  if (how.rounding == Rounding::NearestEven && !how.saturates)
+    return copy(to, from);
+  if (to.empty())
+    return;
+  if (mayOverlap(to, from))
+    return copy(to, Dense::of(from, from.type), how);
+  Walk walk{&to, &from};
+  do
+    mapPlane(planeOf(to, walk, 0), planeOf(from, walk, 1), walk.rows(), walk.width(),
+             [&](uint64_t bits) { return convert(bits, from.type, to.type, how); });
+  while (walk.next());
+}
+
+Loop rt::loopFor(const Arithmetic *arithmetic, ElementType type) {
+  if (!arithmetic || type == ElementType::F64)
+    return nullptr;
+  return isFloat(type)           ? arithmetic->floats
+         : isSignedInteger(type) ? arithmetic->signedIntegers
+                                 : arithmetic->unsignedIntegers;
+}
+
+void rt::apply(Loop loop, ElementType lane, const Array &out, std::span<const Array> in) {
+  if (out.empty())
+    return;
+  // Small enough that the lanes of every operand stay in the first-level cache.
+  constexpr int64_t kChunkBytes = 4096;
+  alignas(64) std::byte chunks[Walk::kMaxArrays][kChunkBytes];
+  int64_t chunk = kChunkBytes * 8 / bitWidth(lane);
+
+  unsigned count = in.size() + 1;
+  std::array<const Array *, Walk::kMaxArrays> arrays = {&out};
+  std::array<Converter, Walk::kMaxArrays> converters = {};
+  for (unsigned a = 1; a < count; ++a)
+    arrays[a] = &in[a - 1];
+  Walk walk(std::span(arrays.data(), count));
+  std::array<bool, Walk::kMaxArrays> direct;
+  // The position of the element that a chunk is already filled with.
+  std::array<int64_t, Walk::kMaxArrays> repeated;
+  for (unsigned a = 0; a < count; ++a) {
+    ElementType type = arrays[a]->type;
+    direct[a] = type == lane && walk.stride(a) == bitWidth(lane);
+    repeated[a] = -1;
+    if (!direct[a])
+      converters[a] = a ? loops().converter(type, lane) : loops().converter(lane, type);
+  }
+  auto lanesOf = [&](unsigned a) { return Plane{chunks[a], 0, bitWidth(lane), 0, lane}; };
+
+  do {
+    for (int64_t row = 0; row < walk.rows(); ++row)
+      for (int64_t column = 0; column < walk.width(); column += chunk) {
+        int64_t width = std::min(chunk, walk.width() - column);
+        std::array<Plane, Walk::kMaxArrays> planes;
+        std::array<std::byte *, Walk::kMaxArrays> lanes;
+        for (unsigned a = 0; a < count; ++a) {
+          int64_t at = walk.position(a, row) + column * walk.stride(a);
+          planes[a] = {arrays[a]->bytes(), at, walk.stride(a), 0, arrays[a]->type};
+          lanes[a] = direct[a] ? planes[a].rows().data : chunks[a];
+          if (a == 0 || direct[a] || repeated[a] == at)
+            continue;
+          copyPlane(lanesOf(a), planes[a], 1, width, converters[a]);
+          repeated[a] = walk.stride(a) == 0 ? at : -1;
+        }
+        loop(lanes[0], lanes.data() + 1, width);
+        if (!direct[0])
+          copyPlane(planes[0], lanesOf(0), 1, width, converters[0]);
+      }
+  } while (walk.next());
+}
+
+void rt::apply(std::string_view op, const Array &out, const Array &a, const Array &b) {
+  std::array in = {a.broadcastTo(out), b.broadcastTo(out)};
+  apply(loopFor(findArithmetic(op), a.type), laneOf(a.type), out, in);
+}

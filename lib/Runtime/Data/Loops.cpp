@@ -1,0 +1,321 @@
+// The innermost loops. CMake compiles this file once for each instruction set, with HIVM_LOOPS and
+// Eigen's namespace renamed, so nothing here may leave code that the linker shares between files.
+
+#include "Loops.h"
+
+#include <Eigen/Core>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+using namespace hivm::rt;
+
+namespace {
+
+template <typename T>
+T get(const std::byte *memory, int64_t index) {
+  T value;
+  std::memcpy(static_cast<void *>(&value), memory + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+template <typename T>
+void put(std::byte *memory, int64_t index, T value) {
+  std::memcpy(memory + index * sizeof(T), &value, sizeof(T));
+}
+
+//===----------------------------------------------------------------------===//
+// Elementwise arithmetic
+//===----------------------------------------------------------------------===//
+
+template <typename F, typename T>
+constexpr unsigned kArity = std::is_invocable_v<F, T> ? 1 : std::is_invocable_v<F, T, T> ? 2 : 3;
+
+template <typename F, typename T>
+void loop(std::byte *out, const std::byte *const *in, int64_t count) {
+  constexpr unsigned arity = kArity<F, T>;
+  const std::byte *a = in[0], *b = in[arity / 2], *c = in[arity - 1];
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) {
+    if constexpr (arity == 1)
+      put(out, i, T(F()(get<T>(a, i))));
+    else if constexpr (arity == 2)
+      put(out, i, T(F()(get<T>(a, i), get<T>(b, i))));
+    else
+      put(out, i, T(F()(get<T>(a, i), get<T>(b, i), get<T>(c, i))));
+  }
+}
+
+template <typename F>
+constexpr Arithmetic floats(std::string_view name, F) {
+  return {name, kArity<F, float>, loop<F, float>};
+}
+
+template <typename F>
+constexpr Arithmetic integers(std::string_view name, F) {
+  return {name, kArity<F, int64_t>, nullptr, loop<F, int64_t>, loop<F, uint64_t>};
+}
+
+template <typename F>
+constexpr Arithmetic numbers(std::string_view name, F) {
+  return {name, kArity<F, float>, loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>};
+}
+
+/// Eigen's exp stops short of zero, so results below the smallest normal float are flushed here.
+void exponential(std::byte *out, const std::byte *const *in, int64_t count) {
+  constexpr int kBlock = 64;
+  constexpr float kLowest = -87.3365f;
+  for (int64_t done = 0; done < count; done += kBlock) {
+    Eigen::Array<float, kBlock, 1> x, y;
+    auto move = [&](void *to, const void *from) {
+      if (count - done >= kBlock)
+        std::memcpy(to, from, kBlock * sizeof(float));
+      else
+        std::memcpy(to, from, (count - done) * sizeof(float));
+    };
+    x.setZero();
+    move(x.data(), in[0] + done * sizeof(float));
+    y = x.max(kLowest).exp();
+#pragma omp simd
+    for (int i = 0; i < kBlock; ++i)
+      y.data()[i] = x.data()[i] >= kLowest ? y.data()[i] : x.data()[i] < 0 ? 0 : x.data()[i];
+    move(out + done * sizeof(float), y.data());
+  }
+}
+
+// Lanes of garbage are routine, so no integer op may trap. Their results are arbitrary.
+template <typename T>
+T divide(T a, T b) {
+  if constexpr (std::is_integral_v<T>)
+    if (b == 0 || (std::is_signed_v<T> && b == T(-1)))
+      return b == 0 ? T(-1) : -a;
+  return a / b;
+}
+
+template <typename T>
+T modulo(T a, T b) {
+  if constexpr (std::is_integral_v<T>)
+    return a - divide(a, b) * b;
+  else
+    return fmodf(a, b);
+}
+
+template <typename T>
+T power(T base, T exponent) {
+  if constexpr (std::is_integral_v<T>) {
+    T result = 1;
+    for (auto rest = uint64_t(exponent); rest; rest >>= 1, base *= base)
+      result *= rest & 1 ? base : 1;
+    return int64_t(exponent) >= 0 || result == 1 || result == T(-1) ? result : 0;
+  } else {
+    return powf(base, exponent);
+  }
+}
+
+template <typename T>
+T absolute(T a) {
+  if constexpr (std::is_integral_v<T>)
+    return a > 0 || std::is_unsigned_v<T> ? a : -a;
+  else
+    return fabsf(a);
+}
+
+constexpr Arithmetic kArithmetic[] = {
+    numbers("vadd", [](auto a, auto b) { return a + b; }),
+    numbers("vsub", [](auto a, auto b) { return a - b; }),
+    numbers("vmul", [](auto a, auto b) { return a * b; }),
+    numbers("vdiv", [](auto a, auto b) { return divide(a, b); }),
+    numbers("vmod", [](auto a, auto b) { return modulo(a, b); }),
+    numbers("vpow", [](auto a, auto b) { return power(a, b); }),
+    numbers("vmax", [](auto a, auto b) { return a > b || a != a ? a : b; }),
+    numbers("vmin", [](auto a, auto b) { return a < b || a != a ? a : b; }),
+    numbers("vmax.number", [](auto a, auto b) { return a > b || b != b ? a : b; }),
+    numbers("vmin.number", [](auto a, auto b) { return a < b || b != b ? a : b; }),
+    numbers("identity", [](auto a) { return a; }),
+    numbers("vabs", [](auto a) { return absolute(a); }),
+    numbers("vrelu", [](auto a) { return a <= 0 ? 0 : a; }),
+    numbers("vsel", [](auto condition, auto a, auto b) { return condition != 0 ? a : b; }),
+    numbers("vcmp.eq", [](auto a, auto b) { return a == b; }),
+    numbers("vcmp.ne", [](auto a, auto b) { return a != b; }),
+    numbers("vcmp.lt", [](auto a, auto b) { return a < b; }),
+    numbers("vcmp.le", [](auto a, auto b) { return a <= b; }),
+    numbers("vcmp.gt", [](auto a, auto b) { return a > b; }),
+    numbers("vcmp.ge", [](auto a, auto b) { return a >= b; }),
+    integers("vnot", [](auto a) { return ~a; }),
+    integers("vand", [](auto a, auto b) { return a & b; }),
+    integers("vor", [](auto a, auto b) { return a | b; }),
+    integers("vxor", [](auto a, auto b) { return a ^ b; }),
+    integers("vshl", [](auto a, auto b) { return uint64_t(b) < 64 ? uint64_t(a) << b : 0; }),
+    integers("vshr", [](auto a, auto b) { return uint64_t(b) < 64 ? a >> b : a >> 63 >> 1; }),
+    integers("vmodui", [](auto a, auto b) { return modulo(a, b); }),
+    integers("vmulext", [](auto a, auto b) { return a * b >> 32; }),
+    integers("vmulextui", [](auto a, auto b) { return a * b >> 32; }),
+    integers("vmulextended", [](auto a, auto b) { return a * b >> 16; }),
+    {"vexp", 1, exponential},
+    floats("vexp2", [](float a) { return exp2f(a); }),
+    floats("vexpm1", [](float a) { return expm1f(a); }),
+    floats("vln", [](float a) { return logf(a); }),
+    floats("vlog2", [](float a) { return log2f(a); }),
+    floats("vlog10", [](float a) { return log10f(a); }),
+    floats("vlog1p", [](float a) { return log1pf(a); }),
+    floats("vilogb", [](float a) { return logbf(a); }),
+    // The vendor's compiler lowers it to a product: the second operand is the power of two itself.
+    floats("vldexp", [](float a, float b) { return a * b; }),
+    floats("vrec", [](float a) { return 1 / a; }),
+    floats("vsqrt", [](float a) { return sqrtf(a); }),
+    floats("vrsqrt", [](float a) { return 1 / sqrtf(a); }),
+    floats("vsin", [](float a) { return sinf(a); }),
+    floats("vcos", [](float a) { return cosf(a); }),
+    floats("vtan", [](float a) { return tanf(a); }),
+    floats("vatan", [](float a) { return atanf(a); }),
+    floats("vtanh", [](float a) { return tanhf(a); }),
+    floats("verf", [](float a) { return erff(a); }),
+    floats("vcast.rint", [](float a) { return rintf(a); }),
+    floats("vcast.round", [](float a) { return roundf(a); }),
+    floats("vcast.floor", [](float a) { return floorf(a); }),
+    floats("vcast.ceil", [](float a) { return ceilf(a); }),
+    floats("vcast.trunc", [](float a) { return truncf(a); }),
+    floats("visinf", [](float a) { return fabsf(a) == HUGE_VALF; }),
+    floats("visnan", [](float a) { return a != a; }),
+};
+
+//===----------------------------------------------------------------------===//
+// Copies and conversions
+//===----------------------------------------------------------------------===//
+
+template <typename From, typename To>
+void convertRows(Rows out, Rows in, int64_t rows, int64_t width) {
+  auto run = [&](auto count) {
+    for (int64_t row = 0; row < rows; ++row) {
+      std::byte *to = out.data + row * out.pitch;
+      const std::byte *from = in.data + row * in.pitch;
+#pragma omp simd
+      for (int64_t i = 0; i < int64_t(count); ++i)
+        put(to, i, To(get<From>(from, i)));
+    }
+  };
+  // The rows of a fractal are too short for a general loop.
+  if (width == 16)
+    run(std::integral_constant<int64_t, 16>());
+  else
+    run(width);
+}
+
+template <typename To>
+void unpackRows(Rows out, Rows in, int64_t rows, int64_t width) {
+  for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch)
+    for (int64_t byte = 0; byte < width / 8; ++byte) {
+      auto bits = unsigned(in.data[byte]);
+#pragma omp simd
+      for (unsigned bit = 0; bit < 8; ++bit)
+        put(out.data, byte * 8 + bit, To(bits & 1u << bit ? 1 : 0));
+    }
+}
+
+template <typename From>
+void packRows(Rows out, Rows in, int64_t rows, int64_t width) {
+  constexpr int64_t kBlock = 256;
+  for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch)
+    for (int64_t done = 0; done < width; done += kBlock) {
+      int64_t count = width - done < kBlock ? width - done : kBlock;
+      std::byte flags[kBlock];
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i) {
+        From value = get<From>(in.data, done + i);
+        flags[i] = std::byte(std::is_integral_v<From> ? int64_t(value) & 1 : value != 0);
+      }
+      // The product gathers the low bits of eight bytes in its top byte.
+      for (int64_t i = 0; i < count / 8; ++i)
+        out.data[done / 8 + i] = std::byte(get<uint64_t>(flags, i) * 0x0102040810204080 >> 56);
+    }
+}
+
+constexpr unsigned pair(ElementType from, ElementType to) {
+  return unsigned(from) * kNumElementTypes + unsigned(to);
+}
+
+Converter converter(ElementType from, ElementType to) {
+  using enum ElementType;
+  if (to >= U8 && to <= U64 && !isFloat(from))
+    to = ElementType(unsigned(to) - 4);
+  if (from == U64 && !isFloat(to))
+    from = I64;
+  if (from == to || (!isFloat(from) && !isFloat(to) && bitWidth(from) == bitWidth(to))) {
+    unsigned width = bitWidth(to);
+    return width == 8    ? convertRows<uint8_t, uint8_t>
+           : width == 16 ? convertRows<uint16_t, uint16_t>
+           : width == 32 ? convertRows<uint32_t, uint32_t>
+           : width == 64 ? convertRows<uint64_t, uint64_t>
+                         : nullptr;
+  }
+  static constexpr struct {
+    unsigned types;
+    Converter convert;
+  } converters[] = {
+      {pair(F16, F32), convertRows<_Float16, float>},
+      {pair(F32, F16), convertRows<float, _Float16>},
+      {pair(BF16, F32), convertRows<Eigen::bfloat16, float>},
+      {pair(F32, BF16), convertRows<float, Eigen::bfloat16>},
+      {pair(I1, F32), unpackRows<float>},
+      {pair(F32, I1), packRows<float>},
+      {pair(I32, I64), convertRows<int32_t, int64_t>},
+      {pair(I64, I32), convertRows<int64_t, int32_t>},
+      {pair(I1, I64), unpackRows<int64_t>},
+      {pair(I64, I1), packRows<int64_t>},
+      {pair(U8, I64), convertRows<uint8_t, int64_t>},
+      {pair(I8, I64), convertRows<int8_t, int64_t>},
+      {pair(I64, I8), convertRows<int64_t, int8_t>},
+      {pair(U16, I64), convertRows<uint16_t, int64_t>},
+      {pair(I16, I64), convertRows<int16_t, int64_t>},
+      {pair(I64, I16), convertRows<int64_t, int16_t>},
+      {pair(U32, I64), convertRows<uint32_t, int64_t>},
+      {pair(I8, F32), convertRows<int8_t, float>},
+      {pair(I32, F32), convertRows<int32_t, float>},
+  };
+  for (const auto &entry : converters)
+    if (entry.types == pair(from, to))
+      return entry.convert;
+  return nullptr;
+}
+
+template <typename T>
+void fillRows(Rows out, Rows in, int64_t rows, int64_t width) {
+  for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch) {
+    T value = get<T>(in.data, 0);
+    for (int64_t i = 0; i < width; ++i)
+      put(out.data, i, value);
+  }
+}
+
+void fill(Rows out, Rows in, int64_t rows, int64_t width, unsigned bytes) {
+  (bytes == 1   ? fillRows<uint8_t>
+   : bytes == 2 ? fillRows<uint16_t>
+   : bytes == 4 ? fillRows<uint32_t>
+                : fillRows<uint64_t>)(out, in, rows, width);
+}
+
+//===----------------------------------------------------------------------===//
+// Matrix products
+//===----------------------------------------------------------------------===//
+
+void multiply(float *c, Factor a, Factor b, int64_t m, int64_t k, int64_t n) {
+  using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Map = Eigen::Map<const Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
+  auto oriented = [](Factor factor, int64_t rows, int64_t columns, auto use) {
+    if (factor.transposed)
+      use(Map(factor.data, columns, rows, factor.pitch).transpose());
+    else
+      use(Map(factor.data, rows, columns, factor.pitch));
+  };
+  oriented(a, m, k, [&](const auto &left) {
+    oriented(b, k, n,
+             [&](const auto &right) { Eigen::Map<Matrix>(c, m, n).noalias() += left * right; });
+  });
+}
+
+} // namespace
+
+namespace hivm::rt {
+extern constinit const Loops HIVM_LOOPS = {kArithmetic, std::size(kArithmetic), converter, fill,
+                                           multiply};
+} // namespace hivm::rt

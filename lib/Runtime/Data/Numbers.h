@@ -1,0 +1,94 @@
+// Single elements: their bits in memory, their values, and conversions with every rounding mode.
+
+#pragma once
+
+#include "hivm/Runtime/View.h"
+
+#include <cstddef>
+#include <cstring>
+
+namespace hivm::rt {
+
+constexpr bool isSignedInteger(ElementType type) {
+  return type >= ElementType::I4 && type <= ElementType::I64;
+}
+
+/// The unsigned type of an integer's width. Other types are left alone.
+constexpr ElementType unsignedOf(ElementType type) {
+  bool hasTwin = type >= ElementType::I8 && type <= ElementType::I64;
+  return hasTwin ? ElementType(unsigned(type) + 4) : type;
+}
+
+/// The integer type that holds the same bits, unsigned from a byte up.
+constexpr ElementType bitsOf(ElementType type) {
+  using enum ElementType;
+  unsigned width = bitWidth(type);
+  return width == 1 ? I1 : width == 4 ? I4 : width == 8 ? U8 : width == 16 ? U16
+                                                           : width == 32   ? U32
+                                                                           : U64;
+}
+
+/// The `width` bits from bit `at` of `memory`, where `at` is a multiple of `width` or of 8.
+inline uint64_t loadBits(const std::byte *memory, int64_t at, unsigned width) {
+  auto load = [&](auto value) {
+    std::memcpy(&value, memory + (at >> 3), sizeof value);
+    return uint64_t(value);
+  };
+  switch (width) {
+  case 64:
+    return load(uint64_t());
+  case 32:
+    return load(uint32_t());
+  case 16:
+    return load(uint16_t());
+  default:
+    return load(uint8_t()) >> (at & 7) & ((1u << width) - 1);
+  }
+}
+
+inline void storeBits(std::byte *memory, int64_t at, unsigned width, uint64_t bits) {
+  auto store = [&](auto value) { std::memcpy(memory + (at >> 3), &value, sizeof value); };
+  switch (width) {
+  case 64:
+    return store(bits);
+  case 32:
+    return store(uint32_t(bits));
+  case 16:
+    return store(uint16_t(bits));
+  default:
+    unsigned mask = ((1u << width) - 1) << (at & 7);
+    return store(uint8_t((unsigned(memory[at >> 3]) & ~mask) | (bits << (at & 7) & mask)));
+  }
+}
+
+enum class Rounding : uint8_t { NearestEven, NearestAway, Down, Up, TowardZero, Odd };
+
+/// From the IR's "rint", "round", "floor", "ceil", "trunc", "truncwithoverflow" or "odd".
+std::optional<Rounding> roundingNamed(std::string_view name);
+
+double roundToInteger(double value, Rounding rounding);
+
+/// An integer's bits, extended by its signedness. `i1` is 0 or 1.
+constexpr int64_t decodeInteger(ElementType type, uint64_t bits) {
+  unsigned unused = 64 - bitWidth(type);
+  return isSignedInteger(type) ? int64_t(bits << unused) >> unused
+                               : int64_t(bits << unused >> unused);
+}
+
+/// The value of a float, exactly.
+double decodeFloat(ElementType type, uint64_t bits);
+
+struct Conversion {
+  Rounding rounding = Rounding::NearestEven;
+  /// A value out of range becomes the nearest finite one. Otherwise an integer wraps, and a float
+  /// overflows as IEEE 754 says.
+  bool saturates = false;
+};
+
+uint64_t encodeFloat(ElementType type, double value, Conversion how = {});
+
+/// Converts between any two types. NaN becomes the integer 0. As `i1`, a float or a saturating
+/// integer is whether it is not zero.
+uint64_t convert(uint64_t bits, ElementType from, ElementType to, Conversion how = {});
+
+} // namespace hivm::rt
