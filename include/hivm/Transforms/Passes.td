@@ -1,0 +1,56 @@
+// The passes that check and rewrite synchronisation.
+
+#ifndef HIVM_PASSES_TD
+#define HIVM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def TargetOption : Option<"target", "target", "std::string", "",
+    "dav-2201, dav-3510 or a part's name; by default the module's target">;
+
+def VerifySyncPass : Pass<"hivm-verify-sync", "::mlir::ModuleOp"> {
+  let summary = "Checks pipe pairs, ids and cores against the target";
+  let description = [{
+    Reports what is wrong whatever the arguments are, without following control flow:
+
+    - a pair of pipes that the core has no flags for, `PIPE_ALL` in a flag, and an op or a pipe on
+      a core that lacks it;
+    - an op or scope whose core contradicts the scope or function around it;
+    - an id out of range, if it reaches the op through constants, casts and selects;
+    - a set that no wait of the kernel can match, and a wait that no set can.
+
+    An id that is computed in any other way may match anything. The pass does not count sets
+    against waits and does not look for races. Examples are in `test/Transforms/verify-sync*.mlir`.
+  }];
+  let options = [TargetOption];
+}
+
+def SplitCoresPass : Pass<"hivm-split-cores", "::mlir::ModuleOp"> {
+  let summary = "Splits a mixed function into one for the cube core and one for the vector cores";
+  let description = [{
+    A function `X` with work for both cores becomes `X_mix_aic` and `X_mix_aiv`. An op goes to the
+    core of its `scope.scope`. Outside scopes it goes to the only core that can run it, or else to
+    both. Arithmetic and views are repeated on whichever core needs them. A value that only one
+    core can produce, such as a scalar that it loads, is an error if the other needs it.
+
+    Afterwards no scope is left, and every `tt.func` is a `func.func`. Examples are in
+    `test/Transforms/split-cores*.mlir`.
+  }];
+  let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect"];
+}
+
+def StripSyncPass : Pass<"hivm-strip-sync"> {
+  let summary = "Removes synchronisation";
+  let description = [{
+    Removes flags, barriers, mutexes and `sync_related_args`, and the computations that only fed
+    their ids. Unit flags and locks in global memory stay. Examples are in
+    `test/Transforms/strip-sync.mlir`.
+  }];
+  let options = [
+    Option<"crossCore", "cross-core", "bool", "false", "Also remove the sync between cores">
+  ];
+  let statistics = [Statistic<"numRemoved", "removed", "Sync ops removed">];
+}
+
+#endif // HIVM_PASSES_TD

@@ -1,0 +1,38 @@
+// Verifying, splitting and stripping, for callers that have no pass manager.
+
+#pragma once
+
+#include "hivm/Target/Target.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace hivm {
+
+struct SyncProblem {
+  enum class Kind : uint8_t { IllegalSync, BadId, NoPartner };
+  struct Note {
+    mlir::Location location;
+    std::string message;
+  };
+
+  Kind kind;
+  /// An error or a warning.
+  mlir::DiagnosticSeverity severity;
+  mlir::Operation *op;
+  /// Does not repeat the kind.
+  std::string message;
+  std::vector<Note> notes;
+};
+
+/// "illegal-sync", "bad-id" or "no-partner".
+llvm::StringRef name(SyncProblem::Kind kind);
+
+/// What `--hivm-verify-sync` reports. The module's cores may be split or not.
+std::vector<SyncProblem> findSyncProblems(mlir::ModuleOp module, const Target &target);
+
+/// Does what `--hivm-split-cores` does. If it reports an error, the module is of no further use.
+mlir::LogicalResult splitCores(mlir::ModuleOp module);
+
+/// Does what `--hivm-strip-sync` does within `root`, and returns the number of sync ops removed.
+unsigned stripSync(mlir::Operation *root, bool crossCore);
+
+} // namespace hivm

@@ -1,0 +1,1 @@
+hivm_add_mlir_library(HIVMTransforms HIVMDialect MLIRArithDialect MLIRPass MLIRSCFDialect)

@@ -1,0 +1,457 @@
+// Checks the sync of each kernel against the target: pairs, ids, cores and partners.
+
+#include "PossibleIds.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Transforms/Passes.h"
+#include "hivm/Transforms/Sync.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace hivm {
+
+#define GEN_PASS_DEF_VERIFYSYNCPASS
+#include "hivm/Transforms/Passes.h.inc"
+
+StringRef name(SyncProblem::Kind kind) {
+  constexpr StringLiteral names[] = {"illegal-sync", "bad-id", "no-partner"};
+  return names[unsigned(kind)];
+}
+
+namespace {
+
+using Kind = SyncProblem::Kind;
+
+/// One bit for each id.
+using IdMask = uint32_t;
+constexpr IdMask kAnyId = ~IdMask(0);
+
+/// The flags of one pair of pipes, or the cross-core counters, of one kind of core.
+struct Channel {
+  CoreKind core;
+  Pipe source = Pipe::Unassigned;
+  Pipe destination = Pipe::Unassigned;
+
+  bool isCrossCore() const { return source == Pipe::Unassigned; }
+  auto operator<=>(const Channel &) const = default;
+};
+
+struct Endpoint {
+  Operation *op;
+  Channel channel;
+  bool isSet;
+  IdMask ids;
+  bool needsPartner = true;
+};
+
+/// The core that runs some code, and the function or scope that says so.
+struct Placement {
+  std::optional<CoreKind> core;
+  Operation *owner = nullptr;
+};
+
+/// Checks one kernel: its functions, and those that they call.
+class KernelVerifier {
+public:
+  KernelVerifier(const Target &target, bool mixed, std::vector<SyncProblem> &problems)
+      : target(target), mixed(mixed), problems(problems) {}
+
+  void checkFunction(Operation *function);
+  void checkPartners(bool acrossCores);
+
+private:
+  void checkRegions(Operation *op, Placement placement);
+  void checkOp(Operation *op, Placement placement);
+  void checkOnCore(Operation *op, CoreKind core);
+  void checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id);
+  void checkBarrier(Operation *op, CoreKind core, Pipe pipe);
+  void checkCrossCore(Operation *op, CoreKind core, const SyncStep &step);
+  void checkDataOp(DataOp op, CoreKind core);
+  bool checkPipe(Operation *op, CoreKind core, Pipe pipe);
+  bool checkNewerArch(Operation *op);
+  IdMask checkId(Operation *op, StringRef what, OpFoldResult id, int count, bool optional = false);
+  SyncProblem &report(Kind kind, Operation *op, std::string message,
+                      DiagnosticSeverity severity = DiagnosticSeverity::Error);
+
+  const Target &target;
+  bool mixed;
+  std::vector<SyncProblem> &problems;
+
+  IdTracer tracer;
+  SymbolTableCollection symbols;
+  SmallVector<std::pair<Operation *, Placement>> pendingCallees;
+  std::set<std::pair<Operation *, std::optional<CoreKind>>> visited;
+  std::vector<Endpoint> endpoints;
+  /// Some op may set or await flags that we cannot see, so any op may have a partner.
+  bool hasHiddenSync = false;
+};
+
+} // namespace
+
+static StringRef getMnemonic(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  name.consume_front("hivm.hir.");
+  return name;
+}
+
+static CoreKind getOther(CoreKind core) {
+  return core == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube;
+}
+
+template <typename Range>
+static std::string listPipes(Range pipes) {
+  return llvm::join(llvm::map_range(pipes, [](Pipe pipe) { return StringRef(name(pipe)); }), ", ");
+}
+
+SyncProblem &KernelVerifier::report(Kind kind, Operation *op, std::string message,
+                                    DiagnosticSeverity severity) {
+  // The op's partners are unknown once it is wrong in itself, and one error is enough.
+  hasHiddenSync |= kind != Kind::NoPartner && severity == DiagnosticSeverity::Error;
+  return problems.emplace_back(SyncProblem{kind, severity, op, std::move(message)});
+}
+
+//===----------------------------------------------------------------------===//
+// Single ops
+//===----------------------------------------------------------------------===//
+
+bool KernelVerifier::checkPipe(Operation *op, CoreKind core, Pipe pipe) {
+  if (target.hasPipe(core, pipe))
+    return true;
+  std::string fault =
+      pipe == Pipe::All
+          ? formatv("{0} cannot name PIPE_ALL", getMnemonic(op)).str()
+          : formatv("{0} needs pipe {1}, which this core lacks", getMnemonic(op), name(pipe)).str();
+  report(Kind::IllegalSync, op,
+         formatv("{0}; the {1} of {2} has {3}", fault, name(core), name(target.arch),
+                 listPipes(target.pipes(core))));
+  return false;
+}
+
+bool KernelVerifier::checkNewerArch(Operation *op) {
+  if (target.arch != Arch::Dav3510)
+    report(
+        Kind::IllegalSync, op,
+        formatv("{0} needs dav-3510, but the target is {1}", getMnemonic(op), name(target.arch)));
+  return target.arch == Arch::Dav3510;
+}
+
+IdMask KernelVerifier::checkId(Operation *op, StringRef what, OpFoldResult id, int count,
+                               bool optional) {
+  PossibleIds ids = tracer.trace(id);
+  IdMask mask = ids.complete ? 0 : kAnyId;
+  for (const PossibleIds::Constant &constant : ids.constants) {
+    int64_t value = constant.value.getSExtValue();
+    if (value >= 0 && value < count) {
+      mask |= IdMask(1) << value;
+    } else if (!optional || value != -1) {
+      bool always = ids.complete && ids.constants.size() == 1;
+      SyncProblem &problem = report(Kind::BadId, op,
+                                    formatv("the {0} id {1} {2}, but must be 0 to {3}", what,
+                                            always ? "is" : "can be", value, count - 1));
+      if (constant.definition)
+        problem.notes.push_back({constant.definition->getLoc(), "the id comes from here"});
+      break;
+    }
+  }
+  return mask;
+}
+
+void KernelVerifier::checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id) {
+  auto [core, source, destination] = channel;
+  endpoints.push_back({op, channel, isSet, checkId(op, "event", id, kNumEventIds)});
+  if (!checkPipe(op, core, source) || !checkPipe(op, core, destination))
+    return;
+  PairStatus status = target.pairStatus(core, source, destination);
+  if (status == PairStatus::Legal)
+    return;
+
+  auto partners = llvm::make_filter_range(target.pipes(core), [&](Pipe pipe) {
+    return target.pairStatus(channel.core, channel.source, pipe) == PairStatus::Legal;
+  });
+  bool illegal = status == PairStatus::Illegal;
+  SyncProblem &problem =
+      report(Kind::IllegalSync, op,
+             formatv("the {0} of {1} has no {2}flags from {3} to {4}; {3} can signal {5}",
+                     name(core), name(target.arch), illegal ? "" : "documented ", name(source),
+                     name(destination), listPipes(partners)),
+             illegal ? DiagnosticSeverity::Error : DiagnosticSeverity::Warning);
+  if (source == destination)
+    problem.notes.push_back(
+        {op->getLoc(), formatv("pipe_barrier[{0}] orders a pipe against itself", name(source))});
+}
+
+void KernelVerifier::checkBarrier(Operation *op, CoreKind core, Pipe pipe) {
+  if (pipe == Pipe::S)
+    report(Kind::IllegalSync, op,
+           "there is no barrier on S, which runs in order; PIPE_ALL makes it wait for the others");
+  else if (pipe != Pipe::All)
+    checkPipe(op, core, pipe);
+}
+
+void KernelVerifier::checkCrossCore(Operation *op, CoreKind core, const SyncStep &step) {
+  if (step.kind == SyncStep::Barrier) {
+    if (step.pipe != Pipe::All)
+      checkPipe(op, core, step.pipe);
+    return;
+  }
+  bool isSet = step.kind == SyncStep::Set;
+  bool isPair = step.mode == CrossCoreMode::Pair;
+  if (isPair && !checkNewerArch(op))
+    return;
+  if (step.mode == CrossCoreMode::SubBlocks && core == CoreKind::Cube)
+    report(Kind::IllegalSync, op,
+           "INTER_SUBBLOCK_SYNCHRONIZATION joins the AIVs of a block, but the AIC runs this op");
+  bool ignoresPipe = !isSet && target.crossCoreWaitBlocksIssue();
+  if (!ignoresPipe || !target.hasPipe(getOther(core), step.pipe))
+    checkPipe(op, core, step.pipe);
+
+  int count = isPair && core == CoreKind::Cube ? 2 * kNumCrossCoreIds : kNumCrossCoreIds;
+  IdMask ids = checkId(op, "flag", step.id, count);
+  if (ids != kAnyId)
+    ids = (ids | ids >> kNumCrossCoreIds) & ((1 << kNumCrossCoreIds) - 1);
+  bool staysHere =
+      !isSet || step.mode == CrossCoreMode::AllCores || step.mode == CrossCoreMode::SubBlocks;
+  endpoints.push_back({op, {staysHere ? core : getOther(core)}, isSet, ids});
+}
+
+void KernelVerifier::checkDataOp(DataOp op, CoreKind core) {
+  FailureOr<Phases> phases = op.getPhases();
+  if (failed(phases)) {
+    hasHiddenSync = true;
+    return;
+  }
+  auto checkSlot = [&](std::optional<SyncSlot> slot, bool isSet) {
+    if (Value id = slot ? getSlotId(op, *slot) : nullptr)
+      endpoints.push_back({op,
+                           {core, slot->source, slot->destination},
+                           isSet,
+                           checkId(op, "event", id, kNumEventIds, /*optional=*/true)});
+  };
+  for (const Phase &phase : *phases) {
+    if (!checkPipe(op, core, phase.pipe))
+      return;
+    checkSlot(phase.waitsBefore, false);
+    checkSlot(phase.setsAfter, true);
+  }
+
+  std::optional<L0Handshake> handshake = getL0Handshake(op, target.arch);
+  if (!handshake)
+    return;
+  for (bool isSet : {false, true}) {
+    if (handshake->halves)
+      for (SyncSlot half : *handshake->halves)
+        checkSlot(half, isSet);
+    else
+      endpoints.push_back({op, {core, Pipe::M, Pipe::MTE1}, isSet, 0b11});
+  }
+}
+
+void KernelVerifier::checkOnCore(Operation *operation, CoreKind core) {
+  if (isCrossCoreSync(operation))
+    for (const SyncStep &step : getSyncSteps(operation, core, mixed))
+      checkCrossCore(operation, core, step);
+  TypeSwitch<Operation *>(operation)
+      .Case<SetFlagOp, WaitFlagOp>([&](auto op) {
+        checkFlag(op, {core, op.getSetPipe(), op.getWaitPipe()}, isa<SetFlagOp>(op), op.getId());
+      })
+      .Case([&](PipeBarrierOp op) { checkBarrier(op, core, op.getPipe()); })
+      .Case<GetBufOp, RlsBufOp>([&](auto op) {
+        if (checkNewerArch(op) && checkPipe(op, core, op.getPipe()))
+          checkId(op, "mutex", op.getId(), kNumMutexIds);
+      })
+      .Case([&](DataOp op) { checkDataOp(op, core); });
+}
+
+//===----------------------------------------------------------------------===//
+// Cores
+//===----------------------------------------------------------------------===//
+
+/// Whether a fault of placement is better told as a fault of a pipe, or is no fault at all.
+static bool isPlacedByPipe(Operation *op) {
+  if (auto barrier = dyn_cast<SyncBlockOp>(op))
+    return !barrier.getTcubePipe() && !barrier.getTvectorPipe();
+  return isPipeSync(op);
+}
+
+void KernelVerifier::checkOp(Operation *op, Placement placement) {
+  bool isOurs = isa_and_nonnull<HIVMDialect>(op->getDialect());
+  auto call = dyn_cast<CallOpInterface>(op);
+  if (!isOurs && !call && !op->getNumRegions())
+    return;
+
+  std::optional<CoreKind> required = getRequiredCore(op);
+  if (required && placement.core && required != placement.core && !isPlacedByPipe(op)) {
+    report(Kind::IllegalSync, op,
+           formatv("this {0} is for the {1}, but lies in code for the {2}", getMnemonic(op),
+                   name(*required), name(*placement.core)))
+        .notes.push_back(
+            {placement.owner->getLoc(), formatv("this runs on the {0}", name(*placement.core))});
+    return;
+  }
+  if (required && !placement.core)
+    placement = {required, op};
+
+  if (call) {
+    auto callee = dyn_cast_or_null<FunctionOpInterface>(call.resolveCallableInTable(&symbols));
+    if (!callee || (callee.isExternal() && !isVectorFunction(callee)))
+      hasHiddenSync = true;
+    else if (!isVectorFunction(callee))
+      pendingCallees.push_back({callee, placement});
+  }
+  checkRegions(op, placement);
+  if (!isOurs)
+    return;
+  checkOnCore(op, placement.core.value_or(CoreKind::Vector));
+  // Code outside scopes runs on both cores. A flag there is legal if a vector core has it.
+  if (!placement.core && mixed && isCrossCoreSync(op))
+    checkOnCore(op, CoreKind::Cube);
+  if (!placement.core && mixed && isa<SetFlagOp, WaitFlagOp>(op)) {
+    Endpoint onCube = endpoints.back();
+    onCube.channel.core = CoreKind::Cube;
+    onCube.needsPartner = false;
+    endpoints.push_back(onCube);
+  }
+}
+
+void KernelVerifier::checkRegions(Operation *op, Placement placement) {
+  for (Region &region : op->getRegions())
+    for (Operation &nested : region.getOps())
+      checkOp(&nested, placement);
+}
+
+void KernelVerifier::checkFunction(Operation *entry) {
+  pendingCallees.push_back({entry, {getFunctionCore(entry), entry}});
+  while (!pendingCallees.empty()) {
+    auto [function, placement] = pendingCallees.pop_back_val();
+    if (visited.insert({function, placement.core}).second)
+      checkRegions(function, placement);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Partners
+//===----------------------------------------------------------------------===//
+
+static std::string describeIds(IdMask ids) {
+  if (ids == kAnyId)
+    return "any id";
+  SmallVector<std::string> numbers;
+  for (; ids; ids &= ids - 1)
+    numbers.push_back(std::to_string(llvm::countr_zero(ids)));
+  return "id " + llvm::join(numbers, " or ");
+}
+
+static std::string describe(const Endpoint &endpoint) {
+  auto [core, source, destination] = endpoint.channel;
+  if (endpoint.channel.isCrossCore())
+    return formatv("the {0}'s cross-core flag with {1}", name(core), describeIds(endpoint.ids));
+  return formatv("the flag from {0} to {1} with {2}", name(source), name(destination),
+                 describeIds(endpoint.ids));
+}
+
+/// Whether one slip would explain why two endpoints do not match.
+static bool nearlyMatches(const Endpoint &a, const Endpoint &b) {
+  if (a.isSet == b.isSet || a.channel.isCrossCore() != b.channel.isCrossCore())
+    return false;
+  return a.channel == b.channel || (a.ids & b.ids);
+}
+
+void KernelVerifier::checkPartners(bool acrossCores) {
+  if (hasHiddenSync)
+    return;
+  std::map<std::pair<Channel, bool>, IdMask> offered;
+  for (const Endpoint &endpoint : endpoints)
+    offered[{endpoint.channel, endpoint.isSet}] |= endpoint.ids;
+
+  std::vector<Endpoint> lonely;
+  for (const Endpoint &endpoint : endpoints)
+    if (endpoint.needsPartner && endpoint.ids &&
+        !(endpoint.ids & offered[{endpoint.channel, !endpoint.isSet}]) &&
+        (acrossCores || !endpoint.channel.isCrossCore()))
+      lonely.push_back(endpoint);
+
+  constexpr size_t maxSuspects = 64;
+  ArrayRef<Endpoint> suspects = ArrayRef(lonely).take_front(maxSuspects);
+  for (const Endpoint &endpoint : lonely) {
+    std::string message = formatv("nothing in this kernel {0} {1}",
+                                  endpoint.isSet ? "awaits" : "sets", describe(endpoint));
+    SyncProblem &problem = report(Kind::NoPartner, endpoint.op, message);
+    const Endpoint *suspect = llvm::find_if(
+        suspects, [&](const Endpoint &other) { return nearlyMatches(endpoint, other); });
+    if (suspect != suspects.end())
+      problem.notes.push_back(
+          {suspect->op->getLoc(), formatv("this {0} {1}, and has no partner either",
+                                          suspect->isSet ? "sets" : "awaits", describe(*suspect))});
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Modules
+//===----------------------------------------------------------------------===//
+
+std::vector<SyncProblem> findSyncProblems(ModuleOp module, const Target &target) {
+  DenseSet<StringRef> called;
+  module.walk([&](CallOpInterface call) {
+    if (auto callee = dyn_cast<SymbolRefAttr>(call.getCallableForCallee()))
+      called.insert(callee.getLeafReference());
+  });
+
+  // `getKernels` would miss a `tt.func`, and a private function deserves the checks too.
+  llvm::MapVector<StringRef, SmallVector<Operation *, 2>> kernels;
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    StringRef name = function.getName();
+    if (function.isExternal() || isHostFunction(function) || isVectorFunction(function) ||
+        (called.contains(name) && !function->hasAttr("hacc.entry")))
+      continue;
+    bool isHalf = name.ends_with(kCubeSuffix) || name.ends_with(kVectorSuffix);
+    // The two suffixes differ only in their last letter.
+    kernels[name.drop_back(isHalf)].push_back(function);
+  }
+
+  std::vector<SyncProblem> problems;
+  for (auto &[name, functions] : kernels) {
+    bool isSplit = name != SymbolTable::getSymbolName(functions.front());
+    KernelVerifier verifier(target, isSplit || isMixedFunction(functions.front()), problems);
+    for (Operation *function : functions)
+      verifier.checkFunction(function);
+    verifier.checkPartners(/*acrossCores=*/!isSplit || functions.size() == 2);
+  }
+
+  // An op is checked once for each core and kernel that runs it. Its first problem of a kind does.
+  std::set<std::tuple<Operation *, Kind, DiagnosticSeverity>> seen;
+  std::vector<SyncProblem> distinct;
+  for (SyncProblem &problem : problems)
+    if (seen.insert({problem.op, problem.kind, problem.severity}).second)
+      distinct.push_back(std::move(problem));
+  return distinct;
+}
+
+namespace {
+struct VerifySyncPass : impl::VerifySyncPassBase<VerifySyncPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    FailureOr<Target> chosen = getTarget(getOperation(), target);
+    if (failed(chosen))
+      return signalPassFailure();
+    for (const SyncProblem &problem : findSyncProblems(getOperation(), *chosen)) {
+      Location location = problem.op->getLoc();
+      bool isError = problem.severity == DiagnosticSeverity::Error;
+      InFlightDiagnostic diagnostic = isError ? emitError(location) : emitWarning(location);
+      diagnostic << hivm::name(problem.kind) << ": " << problem.message;
+      for (const SyncProblem::Note &note : problem.notes)
+        diagnostic.attachNote(note.location) << note.message;
+      if (isError)
+        signalPassFailure();
+    }
+  }
+};
+} // namespace
+
+} // namespace hivm
