@@ -1,0 +1,3 @@
+hivm_add_mlir_library(HIVMCompanions
+  HIVMDialect MLIRArithDialect MLIRControlFlowInterfaces MLIRDataLayoutInterfaces
+  MLIRFunctionInterfaces MLIRIR MLIRSideEffectInterfaces)
