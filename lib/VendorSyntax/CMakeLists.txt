@@ -1,0 +1,4 @@
+hivm_add_mlir_library(HIVMVendorSyntax
+  HIVMCompanions HIVMDialect HIVMTarget MLIRAffineDialect MLIRArithDialect MLIRAsmParser
+  MLIRBytecodeReader MLIRControlFlowDialect MLIRDLTIDialect MLIRFuncDialect MLIRLLVMDialect
+  MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect MLIRVectorDialect)

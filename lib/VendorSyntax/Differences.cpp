@@ -1,0 +1,256 @@
+// The differences in spelling between the vendor's patched MLIR 19 and ours.
+
+#include "Differences.h"
+
+#include "Text.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+
+using namespace mlir;
+
+namespace hivm::syntax {
+namespace {
+
+constexpr StringLiteral kPrefix = "mlir19.";
+constexpr StringLiteral kSystemSpec = "#dlti.target_system_spec<";
+constexpr StringLiteral kAssume = "llvm.intr.assume";
+
+/// Ops that MLIR has since removed.
+constexpr StringLiteral kSplat = "vector.splat", kExtract = "vector.extractelement",
+                        kInsert = "vector.insertelement";
+
+/// Properties that were `[1, 2]` and are now `array<i64: 1, 2>`.
+StringRef arrayProperty(StringRef op) {
+  return llvm::StringSwitch<StringRef>(op)
+      .Case("vector.constant_mask", "mask_dim_sizes")
+      .Case("vector.multi_reduction", "reduction_dims")
+      .Case("vector.shuffle", "mask")
+      .Default("");
+}
+
+/// The name of the op that a stand-in stands for.
+StringRef realName(OperationName name) { return name.getStringRef().drop_front(kPrefix.size()); }
+
+/// Parses `%x : vector<..>`, `%v[%i : i32] : vector<..>` or `%x, %v[%i : i32] : vector<..>`.
+ParseResult parseRemovedOp(OpAsmParser &parser, OperationState &state) {
+  StringRef name = realName(state.name);
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> position;
+  VectorType vector;
+  auto parsePosition = [&] {
+    return failure(parser.parseOperand(operands.emplace_back()) ||
+                   parser.parseColonType(position.emplace_back()));
+  };
+  if (parser.parseOperandList(operands) ||
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalSquare, parsePosition) ||
+      parser.parseOptionalAttrDict(state.attributes) || parser.parseColonType(vector))
+    return failure();
+
+  SmallVector<Type> types;
+  if (name != kExtract)
+    types.push_back(vector.getElementType());
+  if (name != kSplat)
+    types.push_back(vector);
+  types.append(position);
+  state.addTypes(name == kExtract ? vector.getElementType() : vector);
+  return parser.resolveOperands(operands, types, start, state.operands);
+}
+
+/// Holds the stand-ins. It defines no ops, so MLIR keeps their properties as a dictionary.
+class StandInDialect : public Dialect {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StandInDialect)
+
+  explicit StandInDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<StandInDialect>()) {
+    allowUnknownOperations();
+  }
+  static StringRef getDialectNamespace() { return kPrefix.drop_back(); }
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    return ParseOpHook(parseRemovedOp);
+  }
+};
+
+/// The length of `rest` up to the `>` that closes its first `<`, or up to the end of the line.
+size_t angleLength(StringRef rest) {
+  int depth = 0;
+  size_t i = 0;
+  while (i < rest.size() && rest[i] != '\n') {
+    depth += rest[i] == '<';
+    if (rest[i] == '>' && --depth == 0)
+      return i + 1;
+    i += std::max<size_t>(literalLength(rest.substr(i)), 1);
+  }
+  return i;
+}
+
+/// In `#dlti.target_system_spec<"NPU" : ...>`, swaps what follows each device's name.
+size_t swapDeviceSeparator(StringRef rest, std::string &out, char from, char to) {
+  out = rest.take_front(angleLength(rest));
+  for (size_t i = kSystemSpec.size(); i < out.size();) {
+    StringRef tail = StringRef(out).substr(i);
+    if (tail.front() == from)
+      out[i] = to;
+    i += tail.front() == '<' ? angleLength(tail) : std::max<size_t>(literalLength(tail), 1);
+  }
+  return out.size();
+}
+
+/// The vendor's vector type can say where its lanes sit in a register, which changes no value.
+size_t dropVectorLayout(StringRef rest, std::string &out) {
+  StringRef shape = rest.take_front(64).take_until([](char c) { return c == ',' || c == '>'; });
+  if (shape.contains('\n') || !rest.drop_front(shape.size()).starts_with(", #ave."))
+    return 0;
+  out = (shape + ">").str();
+  out.resize(angleLength(rest), ' ');
+  return out.size();
+}
+
+/// Replaces `op` by one of another name, with the same results.
+void recreate(Operation *op, StringRef name, ValueRange operands, Attribute properties,
+              ArrayRef<NamedAttribute> attributes) {
+  OpBuilder builder(op);
+  op->getContext()->getOrLoadDialect(name.split('.').first);
+  OperationState state(op->getLoc(), name, operands, op->getResultTypes(), attributes);
+  state.propertiesAttr = properties;
+  op->replaceAllUsesWith(builder.create(state));
+  op->erase();
+}
+
+LogicalResult upgradeStandIn(Operation *op) {
+  StringRef name = realName(op->getName());
+  if (op->getNumRegions() != 0 || op->getNumSuccessors() != 0)
+    return emitError(op->getLoc()) << "'" << name << "' op takes no regions or successors";
+  OpBuilder builder(op);
+  SmallVector<Value> operands = op->getOperands();
+  // A new op takes its properties from among its attributes.
+  NamedAttrList attributes = op->getAttrDictionary();
+  if (auto properties = dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute()))
+    for (NamedAttribute property : properties)
+      attributes.set(property.getName(), property.getValue());
+
+  if (name == kAssume) {
+    attributes.set("op_bundle_sizes", builder.getDenseI32ArrayAttr({}));
+  } else if (name == kSplat) {
+    name = "vector.broadcast";
+  } else if (name == kExtract || name == kInsert) {
+    SmallVector<int64_t> position;
+    if (operands.size() > (name == kInsert ? 2 : 1)) {
+      position.push_back(ShapedType::kDynamic);
+      op->getContext()->loadDialect<arith::ArithDialect>();
+      if (Value &index = operands.back(); !index.getType().isIndex())
+        index = arith::IndexCastOp::create(builder, op->getLoc(), builder.getIndexType(), index);
+    }
+    attributes.set("static_position", builder.getDenseI64ArrayAttr(position));
+    name.consume_back("element");
+  } else if (auto array = dyn_cast_or_null<ArrayAttr>(attributes.get(arrayProperty(name)))) {
+    SmallVector<int64_t> values;
+    for (Attribute element : array) {
+      auto integer = dyn_cast<IntegerAttr>(element);
+      if (!integer || integer.getValue().getBitWidth() > 64)
+        return emitError(op->getLoc()) << "'" << name << "' op expects integers in " << array;
+      values.push_back(integer.getValue().getSExtValue());
+    }
+    attributes.set(arrayProperty(name), builder.getDenseI64ArrayAttr(values));
+  }
+  recreate(op, name, operands, {}, attributes);
+  return success();
+}
+
+void replaceByStandIn(Operation *op, Attribute properties) {
+  op->getContext()->loadDialect<StandInDialect>();
+  recreate(op, (kPrefix + op->getName().getStringRef()).str(), op->getOperands(), properties,
+           llvm::to_vector(op->getDiscardableAttrs()));
+}
+
+/// The vendor's parser silently drops a property that its op lacks, but keeps an attribute.
+void demoteProperty(Operation *op, StringRef name) {
+  if (Attribute value = op->getInherentAttr(name).value_or(nullptr)) {
+    op->setInherentAttr(StringAttr::get(op->getContext(), name), nullptr);
+    op->setDiscardableAttr(name, value);
+  }
+}
+
+} // namespace
+
+void registerStandInDialect(DialectRegistry &registry) { registry.insert<StandInDialect>(); }
+
+std::string upgradeText(StringRef text) {
+  return rewriteTokens(text, [&](StringRef rest, std::string &out) -> size_t {
+    if (rest.starts_with(kSystemSpec))
+      return swapDeviceSeparator(rest, out, ':', '=');
+    if (rest.starts_with("vector<"))
+      return dropVectorLayout(rest, out);
+    StringRef quote = rest.front() == '"' ? "\"" : "";
+    StringRef name = rest.drop_front(quote.size());
+    if (!name.starts_with("vector.") && !name.starts_with("llvm."))
+      return 0;
+    name = name.take_while(isNameChar);
+    bool generic = !quote.empty() && rest.substr(1 + name.size()).starts_with("\"(");
+    bool removed = name == kSplat || name == kExtract || name == kInsert;
+    bool changed = name == kAssume || !arrayProperty(name).empty();
+    if (!(generic && (removed || changed)) && !(quote.empty() && removed))
+      return 0;
+    out = (quote + kPrefix + name + quote).str();
+    return name.size() + 2 * quote.size();
+  });
+}
+
+LogicalResult upgradeOps(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    if (!op->isRegistered() && op->getName().getStringRef().starts_with(kPrefix))
+      return upgradeStandIn(op);
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+void downgradeOps(ModuleOp module, Arch arch, bool genericForm) {
+  Builder builder(module.getContext());
+  module.walk([&](Operation *op) {
+    StringRef name = op->getName().getStringRef();
+    if (name == kAssume)
+      return replaceByStandIn(op, {});
+    // The custom form leaves out a default value, and the generic form only a null one.
+    auto omit = [&](StringRef property, Attribute defaultValue) {
+      op->setInherentAttr(builder.getStringAttr(property), genericForm ? nullptr : defaultValue);
+    };
+    if (isa<arith::TruncIOp>(op))
+      omit("overflowFlags",
+           builder.getAttr<arith::IntegerOverflowFlagsAttr>(arith::IntegerOverflowFlags::none));
+    // Each of the vendor's builds lacks something that the other has.
+    if (name == "hivm.hir.sync_block_wait" && arch == Arch::Dav2201)
+      omit("tsync_instr_mode", nullptr);
+    if (name == "hivm.hir.load" && arch == Arch::Dav3510)
+      omit("may_implicit_transpose_with_last_axis", builder.getBoolAttr(false));
+
+    if (!genericForm)
+      return;
+    if (name == "func.func" || name == "func.call")
+      demoteProperty(op, "no_inline");
+    if (StringRef property = arrayProperty(name); !property.empty()) {
+      NamedAttrList properties = cast<DictionaryAttr>(op->getPropertiesAsAttribute());
+      auto values = cast<DenseI64ArrayAttr>(properties.get(property));
+      properties.set(property, builder.getI64ArrayAttr(values.asArrayRef()));
+      replaceByStandIn(op, properties.getDictionary(op->getContext()));
+    }
+  });
+}
+
+std::string downgradeText(StringRef text) {
+  return rewriteTokens(text, [](StringRef rest, std::string &out) -> size_t {
+    if (rest.starts_with(kSystemSpec))
+      return swapDeviceSeparator(rest, out, '=', ':');
+    if (rest.front() != '"' || !rest.drop_front().starts_with(kPrefix))
+      return 0;
+    size_t length = literalLength(rest);
+    if (!rest.drop_front(length).starts_with('('))
+      return 0;
+    out = ("\"" + rest.slice(1 + kPrefix.size(), length)).str();
+    return length;
+  });
+}
+
+} // namespace hivm::syntax

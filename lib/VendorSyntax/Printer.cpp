@@ -1,0 +1,29 @@
+// Prints IR so that the vendor's tools parse it.
+
+#include "hivm/VendorSyntax/Printer.h"
+
+#include "Differences.h"
+#include "Locations.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
+
+using namespace mlir;
+
+namespace hivm {
+
+void printForVendor(ModuleOp module, Arch arch, raw_ostream &os, const OpPrintingFlags &flags) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  syntax::detachInputLocations(*copy);
+  syntax::downgradeOps(*copy, arch, flags.shouldPrintGenericOpForm());
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  copy->print(stream, flags);
+  os << syntax::downgradeText(text);
+}
+
+void printForVendor(ModuleOp module, raw_ostream &os, const OpPrintingFlags &flags) {
+  // A part that we do not know is no reason not to print.
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) { return success(); });
+  printForVendor(module, getTarget(module).value_or(Target()).arch, os, flags);
+}
+
+} // namespace hivm
