@@ -29,7 +29,8 @@ void mapPlane(const Plane &to, const Plane &from, int64_t rows, int64_t width, a
   unsigned toWidth = bitWidth(to.type), fromWidth = bitWidth(from.type);
   for (int64_t row = 0; row < rows; ++row)
     for (int64_t i = 0; i < width; ++i) {
-      uint64_t bits = loadBits(from.memory, from.at + row * from.pitch + i * from.stride, fromWidth);
+      uint64_t bits =
+          loadBits(from.memory, from.at + row * from.pitch + i * from.stride, fromWidth);
       storeBits(to.memory, to.at + row * to.pitch + i * to.stride, toWidth, map(bits));
     }
 }

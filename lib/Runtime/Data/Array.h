@@ -65,7 +65,9 @@ private:
 
 /// The type of the lanes in which `type` is computed.
 constexpr ElementType laneOf(ElementType type) {
-  return isFloat(type) ? ElementType::F32 : isSignedInteger(type) ? ElementType::I64 : ElementType::U64;
+  return isFloat(type)           ? ElementType::F32
+         : isSignedInteger(type) ? ElementType::I64
+                                 : ElementType::U64;
 }
 
 /// Null if the op does not apply to `type`.

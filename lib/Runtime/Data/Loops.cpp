@@ -29,7 +29,9 @@ void put(std::byte *memory, int64_t index, T value) {
 //===----------------------------------------------------------------------===//
 
 template <typename F, typename T>
-constexpr unsigned kArity = std::is_invocable_v<F, T> ? 1 : std::is_invocable_v<F, T, T> ? 2 : 3;
+constexpr unsigned kArity = std::is_invocable_v<F, T>      ? 1
+                            : std::is_invocable_v<F, T, T> ? 2
+                                                           : 3;
 
 template <typename F, typename T>
 void loop(std::byte *out, const std::byte *const *in, int64_t count) {
@@ -148,9 +150,10 @@ constexpr Arithmetic kArithmetic[] = {
     integers("vshl", [](auto a, auto b) { return uint64_t(b) < 64 ? uint64_t(a) << b : 0; }),
     integers("vshr", [](auto a, auto b) { return uint64_t(b) < 64 ? a >> b : a >> 63 >> 1; }),
     integers("vmodui", [](auto a, auto b) { return modulo(a, b); }),
-    integers("vmulext", [](auto a, auto b) { return a * b >> 32; }),
-    integers("vmulextui", [](auto a, auto b) { return a * b >> 32; }),
-    integers("vmulextended", [](auto a, auto b) { return a * b >> 16; }),
+    integers("vmul.high8", [](auto a, auto b) { return a * b >> 8; }),
+    integers("vmul.high16", [](auto a, auto b) { return a * b >> 16; }),
+    integers("vmul.high32", [](auto a, auto b) { return a * b >> 32; }),
+    integers("vmul.high64", [](auto a, auto b) { return __uint128_t(a) * __uint128_t(b) >> 64; }),
     {"vexp", 1, exponential},
     floats("vexp2", [](float a) { return exp2f(a); }),
     floats("vexpm1", [](float a) { return expm1f(a); }),

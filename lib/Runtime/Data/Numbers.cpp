@@ -159,7 +159,7 @@ uint64_t rt::convert(uint64_t bits, ElementType from, ElementType to, Conversion
   if (to == ElementType::I1)
     return value != 0;
   value = std::isnan(value) ? 0 : roundToInteger(value, how.rounding);
-  __int128 integer = std::abs(value) < 0x1p62 ? int64_t(value)
-                                              : __int128(std::clamp(value, -0x1p126, 0x1p126));
+  __int128 integer =
+      std::abs(value) < 0x1p62 ? int64_t(value) : __int128(std::clamp(value, -0x1p126, 0x1p126));
   return encodeInteger(to, integer, how.saturates);
 }

@@ -23,9 +23,12 @@ constexpr ElementType unsignedOf(ElementType type) {
 constexpr ElementType bitsOf(ElementType type) {
   using enum ElementType;
   unsigned width = bitWidth(type);
-  return width == 1 ? I1 : width == 4 ? I4 : width == 8 ? U8 : width == 16 ? U16
-                                                           : width == 32   ? U32
-                                                                           : U64;
+  return width == 1    ? I1
+         : width == 4  ? I4
+         : width == 8  ? U8
+         : width == 16 ? U16
+         : width == 32 ? U32
+                       : U64;
 }
 
 /// The `width` bits from bit `at` of `memory`, where `at` is a multiple of `width` or of 8.
