@@ -28,10 +28,7 @@ namespace {
 enum Status : uint8_t { Success = 0, ErrorsFound = 1, Unusable = 2 };
 
 void registerPassesAndFlags() {
-  registerHIVMPasses();
-  registerCanonicalizer();
-  registerCSE();
-  registerSymbolDCE();
+  registerOptPasses();
   registerAsmPrinterCLOptions();
   registerMLIRContextCLOptions();
   registerPassManagerCLOptions();
@@ -183,6 +180,13 @@ Status run(const Options &options, std::string &output) {
 }
 
 } // namespace
+
+void registerOptPasses() {
+  registerHIVMPasses();
+  registerCanonicalizer();
+  registerCSE();
+  registerSymbolDCE();
+}
 
 int optMain(int argc, char **argv) {
   // LLVM's flags register themselves for good, so they are made once.
