@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "hivm/Runtime/Site.h"
+#include "hivm/Conversion/Lowering.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
@@ -45,13 +45,13 @@ struct Descriptor {
   static Descriptor fromWords(llvm::ArrayRef<Word> words);
 };
 
-/// Nothing if the runtime has no such type. An `index` is an `i64`.
-std::optional<rt::ElementType> elementTypeOf(mlir::Type type);
+using hivm::elementTypeOf;
 
 /// What the functions of one kernel share.
 class ModuleLowering {
 public:
-  ModuleLowering(mlir::ModuleOp result, Target target, const Slices &slices, bool computeData);
+  ModuleLowering(mlir::ModuleOp result, const Kernel &kernel, Target target, const Slices &slices,
+                 bool computeData);
 
   /// Adds a site with the op's name, location, loops and origin.
   rt::SiteId addSite(mlir::Operation *op);
@@ -60,28 +60,36 @@ public:
   /// The lowered form of a function, which takes a pointer to its arguments' words.
   mlir::func::FuncOp lower(mlir::func::FuncOp function);
   mlir::func::FuncOp declare(Runtime function);
+  mlir::func::FuncOp declare(llvm::StringRef name, mlir::FunctionType type);
   /// The handle of a `memref.global`, if its contents can be read.
   std::optional<rt::Handle> handleOf(mlir::Operation *global);
 
   mlir::ModuleOp result;
+  const Kernel kernel;
   const Target target;
   const Slices &slices;
   const bool computeData;
   std::vector<rt::Site> sites;
+  std::vector<mlir::Location> locations;
 
-  /// The source functions that are lowered, and their lowered forms.
+  /// The kind of core whose program is being lowered.
+  CoreKind core = CoreKind::Vector;
+  /// The source functions that are lowered for it, and their lowered forms.
   llvm::MapVector<mlir::func::FuncOp, mlir::func::FuncOp> functions;
   /// The functions being lowered, to refuse recursion.
   llvm::SmallVector<mlir::func::FuncOp> callStack;
   /// Each call of a vector function, with the symbol of its body.
   std::vector<std::pair<rt::SiteId, std::string>> bodies;
   /// Their handles count from `firstGlobalHandle`, after those of the kernel's arguments.
-  llvm::SmallVector<mlir::Operation *> globals;
+  std::vector<GlobalBuffer> globals;
   rt::Handle firstGlobalHandle = rt::kFirstGlobalHandle;
+  std::optional<int64_t> workspacePerBlock;
+  /// How many locks have a word so far.
+  int64_t locks = 0;
 
 private:
   llvm::DenseMap<mlir::Operation *, rt::SiteId> siteIds;
-  llvm::SmallVector<mlir::func::FuncOp> declarations;
+  llvm::StringMap<mlir::func::FuncOp> declarations;
 };
 
 /// Lowers a scalar program. A subclass can take over ops, and give more types a lowered form.
@@ -103,6 +111,11 @@ protected:
   /// Maps `source` to the first of `values`, and drops those.
   virtual void unflatten(mlir::Value source, mlir::ValueRange &values);
 
+  /// Tells the runtime that an iteration of `loop` starts.
+  virtual void startIteration(mlir::Operation *loop, Word value);
+  /// Runs after a block's ops, before its terminator.
+  virtual void finishBlock(mlir::Block &block) {}
+
   void lowerBlock(mlir::Block &block);
 
   // The lowered forms of source values. Scalar constants are emitted only where code needs them.
@@ -111,6 +124,7 @@ protected:
   Word word(mlir::Value source);
   Word word(mlir::OpFoldResult source);
   Descriptor descriptor(mlir::Value source);
+  mlir::Type lowerType(mlir::Type type);
   void map(mlir::Value source, mlir::Value lowered) { scalars[source] = lowered; }
   void map(mlir::Value source, Descriptor lowered) { descriptors[source] = std::move(lowered); }
   /// Decodes a scalar from its word.
@@ -139,6 +153,8 @@ protected:
 
   /// A run that reaches this point is incomplete. The op's results get arbitrary values.
   void giveUp(mlir::Operation *op, const llvm::Twine &reason);
+  /// Emits the call that ends the run, for the reason that `site` holds.
+  virtual void stopAt(rt::SiteId site);
 
   ModuleLowering &module;
   mlir::func::FuncOp source;
@@ -153,6 +169,48 @@ private:
   bool lowerSync(mlir::Operation *op);
   bool lowerIssue(mlir::Operation *op);
 
+  void lowerArguments(mlir::Value words);
+  void lowerRegion(mlir::Region &from, mlir::Region &to);
+  void lowerStructured(mlir::Operation *op);
+  void lowerTerminator(mlir::Operation *op);
+  void lowerCall(mlir::Operation *op);
+  void lowerDivision(mlir::Operation *op);
+  bool lowerMath(mlir::Operation *op);
+  void lowerPointerCast(PointerCastOp op);
+  void lowerWorkspace(mlir::Operation *op);
+  void lowerReshape(mlir::Operation *op);
+  /// Issues the op with its named operands, after `complete` has finished its site.
+  void issue(mlir::Operation *op, llvm::ArrayRef<std::pair<llvm::StringRef, mlir::Value>> operands,
+             llvm::function_ref<void(rt::SiteId)> complete);
+
+  llvm::SmallVector<mlir::Type> flattenTypes(mlir::TypeRange types);
+  llvm::SmallVector<mlir::Value> flattenValues(mlir::ValueRange values);
+  void unflattenValues(mlir::ValueRange sources, mlir::ValueRange values);
+  void mapArbitrary(mlir::Value source);
+  void callGiveUp(mlir::Operation *op, const llvm::Twine &reason);
+
+  mlir::Value constant(mlir::TypedAttr value);
+  mlir::Value wordAddress(mlir::Value words, unsigned index);
+  Word evaluate(mlir::AffineExpr expr, llvm::ArrayRef<Word> operands, unsigned numDims,
+                mlir::Operation *op);
+  /// Ends the run if `divisor` is 0.
+  void checkDivisor(mlir::Operation *op, mlir::Value divisor);
+  /// A buffer of `type` at `base`, with the layout that the type gives.
+  Descriptor layOut(mlir::MemRefType type, Word handle, Word base, mlir::ValueRange dynamicSizes);
+  /// How many iterations of `loop` have started before this one, since the function began.
+  Word countIterations(mlir::Operation *loop);
+  /// The one of `choices` that this iteration of the multi-buffer's loop uses.
+  Word selectSlot(mlir::Value multiBuffer, mlir::ValueRange choices);
+
+  mlir::Block *entryBlock = nullptr;
+  /// Where `spill` stores, and how many words it needs so far.
+  mlir::Value spillArea;
+  unsigned spillWords = 0;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  /// The lowered form of each block.
+  llvm::DenseMap<mlir::Block *, mlir::Block *> blocks;
+  /// The stack word that counts each loop's iterations.
+  llvm::DenseMap<mlir::Operation *, mlir::Value> counters;
   llvm::DenseMap<mlir::Value, mlir::Value> scalars;
   llvm::DenseMap<mlir::Value, Descriptor> descriptors;
 };

@@ -1,2 +1,2 @@
 hivm_add_mlir_library(HIVMOpt
-  HIVMTransforms HIVMVendorSyntax MLIRBytecodeWriter MLIRPass MLIRTransforms)
+  HIVMConversion HIVMTransforms HIVMVendorSyntax MLIRBytecodeWriter MLIRPass MLIRTransforms)

@@ -2,6 +2,7 @@
 
 #include "hivm/Opt/OptMain.h"
 
+#include "hivm/Conversion/Passes.h"
 #include "hivm/Dialect/Companions/Companions.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Transforms/Passes.h"
@@ -183,6 +184,7 @@ Status run(const Options &options, std::string &output) {
 
 void registerOptPasses() {
   registerHIVMPasses();
+  registerHIVMConversionPasses();
   registerCanonicalizer();
   registerCSE();
   registerSymbolDCE();

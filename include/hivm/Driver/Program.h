@@ -30,6 +30,8 @@ struct BufferArgument {
   std::shared_ptr<rt::Buffer> buffer;
   /// Row-major. Empty if unknown.
   std::vector<int64_t> shape;
+  /// Where the argument starts. Arguments that overlap have to share one buffer.
+  int64_t byteOffset = 0;
 };
 
 /// An argument with no value gets the default for its parameter, if that has one.
@@ -63,7 +65,11 @@ public:
 
   const std::string &name() const;
   const Target &target() const;
+  /// A remark that points at the kernel's function.
+  rt::Remark remark(std::string message) const;
   llvm::ArrayRef<Parameter> parameters() const;
+  /// False if its sync is illegal. `run` then reports that, whatever the arguments.
+  bool canRun() const;
 
   /// A zero-filled buffer for a parameter, which grows unless its size is static.
   llvm::Expected<BufferArgument> makeBuffer(size_t position, const rt::Limits &limits = {}) const;

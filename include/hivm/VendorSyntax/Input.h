@@ -1,4 +1,5 @@
-// Reads what users bring: a module, bare functions, bytecode, or a raw log of the vendor's compiler.
+// Reads what users bring: a module, bare functions, bytecode, or a raw log of the vendor's
+// compiler.
 
 #pragma once
 

@@ -1,0 +1,1 @@
+hivm_add_mlir_library(HIVMAnalysis HIVMDialect MLIRMemRefDialect MLIRSCFDialect)

@@ -1,0 +1,4 @@
+hivm_add_mlir_library(HIVMConversion
+  HIVMAnalysis HIVMCompanions HIVMRuntime HIVMTransforms MLIRAffineDialect MLIRArithToLLVM
+  MLIRArithTransforms MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRMathDialect MLIRSCFToControlFlow
+  MLIRVectorDialect)

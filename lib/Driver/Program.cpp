@@ -1,0 +1,215 @@
+// Takes a module to machine code: verify, split, pick the kernel, lower and compile.
+
+#include "ProgramImpl.h"
+
+#include "Locations.h"
+#include "hivm/Dialect/Companions/Companions.h"
+#include "hivm/Transforms/Sync.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+
+namespace hivm {
+
+std::string Parameter::describe(size_t position) const {
+  std::string what = std::string(rt::name(type)) + (memref ? " buffer" : "");
+  return formatv("{0} ({1}: {2})", position, name, what);
+}
+
+static Expected<Kernel> pickKernel(ModuleOp module, StringRef entry) {
+  SmallVector<Kernel> kernels = getKernels(module);
+  if (kernels.empty())
+    return createStringError("the input holds no kernel function");
+  std::string names = llvm::join(llvm::map_range(kernels, [](Kernel &k) { return k.name; }), ", ");
+  if (entry.empty() && kernels.size() > 1)
+    return createStringError("the input holds several kernels; pick one with --entry: " + names);
+  for (const Kernel &kernel : kernels) {
+    if (!entry.empty() && entry != kernel.name && entry != kernel.name + kCubeSuffix.str() &&
+        entry != kernel.name + kVectorSuffix.str())
+      continue;
+    if (kernel.lacksHalf)
+      return createStringError(
+          formatv("the mixed kernel {0} lacks its other half, {0}{1}; dump both", kernel.name,
+                  kernel.aic ? kVectorSuffix : kCubeSuffix));
+    if (kernel.isMixed() &&
+        func::FuncOp(kernel.aic).getArgumentTypes() != func::FuncOp(kernel.aiv).getArgumentTypes())
+      return createStringError("the two halves of " + kernel.name + " take different arguments");
+    return kernel;
+  }
+  return createStringError("there is no kernel called '" + entry + "'; the input holds: " + names);
+}
+
+/// Whether an op takes the memref's dynamic size as it is, rather than a view with its own.
+static bool usesOwnSize(Value memref) {
+  return llvm::any_of(memref.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (isa<memref::CastOp, memref::CollapseShapeOp>(user))
+      return usesOwnSize(user->getResult(0));
+    if (auto data = dyn_cast<DataOp>(user))
+      for (const Phase &phase : data.getPhases().value_or(Phases()))
+        for (const Access &access : phase.accesses)
+          if (access.operand == &use && access.extent != Extent::Unbounded)
+            return true;
+    return isa<memref::DimOp, memref::CopyOp>(user);
+  });
+}
+
+static Parameter::Role roleOf(func::FuncOp function, unsigned position) {
+  std::string role = getKeyword(function.getArgAttr(position, "hacc.arg_type"));
+  return StringSwitch<Parameter::Role>(role)
+      .Case("ffts_base_address", Parameter::Role::FftsAddress)
+      .Case("workspace", Parameter::Role::Workspace)
+      .Case("sync_block_lock", Parameter::Role::Lock)
+      .Default(Parameter::Role::User);
+}
+
+static Expected<std::vector<Parameter>> parametersOf(const Kernel &kernel) {
+  func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
+  std::vector<Parameter> parameters;
+  for (BlockArgument argument : function.getArguments()) {
+    unsigned position = argument.getArgNumber();
+    Parameter &parameter = parameters.emplace_back(nameOf(argument), roleOf(function, position));
+    if (parameter.name.empty())
+      parameter.name = "arg" + std::to_string(position);
+    MemRefType memref = parameter.memref = dyn_cast<MemRefType>(argument.getType());
+    auto type = elementTypeOf(memref ? memref.getElementType() : argument.getType());
+    if (!type || (memref && (!memref.isStrided() || memref.getRank() > rt::kMaxRank)))
+      return createStringError(
+          formatv("argument {0} of {1} has the type {2}, which cannot be passed", position,
+                  kernel.name, argument.getType()));
+    parameter.type = *type;
+
+    for (func::FuncOp half : {kernel.aic, kernel.aiv}) {
+      if (!half)
+        continue;
+      Value value = half.getArgument(position);
+      if (!value.use_empty() && llvm::all_of(value.getUsers(), llvm::IsaPred<SetFFTSBaseAddrOp>))
+        parameter.role = Parameter::Role::FftsAddress;
+      if (memref && !memref.hasStaticShape())
+        parameter.needsShape |=
+            usesOwnSize(value) || (!value.use_empty() && memref.getRank() > 1 &&
+                                   ShapedType::isDynamicShape(memref.getShape().drop_front()));
+    }
+  }
+  return parameters;
+}
+
+/// A missing partner is left to the run, which shows what comes of it.
+static std::vector<rt::Finding> verify(ModuleOp module, const Target &target, StringRef entry) {
+  std::vector<rt::Finding> findings;
+  auto kernelName = [](StringRef name) {
+    name.consume_back(kCubeSuffix);
+    name.consume_back(kVectorSuffix);
+    return name;
+  };
+  for (SyncProblem &problem : findSyncProblems(module, target)) {
+    auto function = problem.op->getParentOfType<FunctionOpInterface>();
+    bool inOtherKernel = !entry.empty() && function && function->hasAttr("hacc.entry") &&
+                         kernelName(function.getName()) != kernelName(entry);
+    if (problem.kind == SyncProblem::Kind::NoPartner || inOtherKernel)
+      continue;
+    rt::FindingKind kind =
+        problem.severity != DiagnosticSeverity::Error ? rt::FindingKind::DoubtfulSync
+        : problem.kind == SyncProblem::Kind::BadId    ? rt::FindingKind::BadId
+                                                      : rt::FindingKind::IllegalSync;
+    findings.push_back({kind, remarkAt(problem.op->getLoc(), std::move(problem.message))});
+    for (SyncProblem::Note &note : problem.notes)
+      findings.back().notes.push_back(remarkAt(note.location, std::move(note.message)));
+  }
+  return findings;
+}
+
+/// With automatic blockifying, the kernel itself loops over the grid from its block's index.
+static bool loopsOverBlocks(const Kernel &kernel) {
+  return func::FuncOp(kernel.aiv ? kernel.aiv : kernel.aic)
+      .walk([](LoopLikeOpInterface loop) {
+        return loop->hasAttr("autoblockify.subloop") ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+Error Program::Impl::generateCode(const Kernel &kernel) {
+  LoweredKernel lowered = convertToRuntime(kernel, target, computeData);
+  if (failed(lowerToLLVM(*lowered.module)))
+    return createStringError("internal error: the lowered kernel has no LLVM form");
+  if (Error error = Jit::compile(*lowered.module).moveInto(jit))
+    return error;
+
+  sites = std::move(lowered.sites);
+  globals = std::move(lowered.globals);
+  for (auto [site, location] : llvm::zip_equal(sites, lowered.locations)) {
+    rt::Remark place = remarkAt(location);
+    site.location = std::move(place.location);
+    site.irLocation = std::move(place.irLocation);
+  }
+  for (auto &[site, symbol] : lowered.bodies)
+    if (Error error = jit->lookup(symbol).moveInto(sites[site].body))
+      return error;
+  for (CoreKind core : {CoreKind::Cube, CoreKind::Vector})
+    if (kernel.on(core))
+      if (Error error = jit->lookup(entrySymbol(core)).moveInto(entries[size_t(core)]))
+        return error;
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Program>> Program::compile(ModuleOp original,
+                                                    const CompileOptions &options) {
+  if (!options.target.empty() && !Target::named(options.target))
+    return createStringError("unknown target '" + options.target +
+                             "'; use dav-2201, dav-3510 or a part such as Ascend910B1");
+  FailureOr<Target> target = getTarget(original, options.target);
+  if (failed(target))
+    return createStringError("the module's target is not known; give one with --target");
+
+  auto impl = std::make_unique<Impl>();
+  impl->target = *target;
+  impl->computeData = options.computeData;
+  impl->verified.findings = verify(original, *target, options.entry);
+  bool isLegal = impl->verified.verdict() == rt::Verdict::Clean;
+
+  OwningOpRef<ModuleOp> module = original.clone();
+  {
+    // A module with illegal sync may fail to split for the same cause, which is already reported.
+    ScopedDiagnosticHandler quiet(module->getContext(),
+                                  [&](Diagnostic &) { return success(!isLegal); });
+    if (failed(splitCores(*module))) {
+      if (isLegal)
+        return createStringError("the kernel cannot be split between the cube and vector cores");
+      return std::unique_ptr<Program>(new Program(std::move(impl)));
+    }
+  }
+
+  Expected<Kernel> kernel = pickKernel(*module, options.entry);
+  if (!kernel)
+    return kernel.takeError();
+  if (Error error = parametersOf(*kernel).moveInto(impl->parameters))
+    return error;
+  impl->name = kernel->name;
+  impl->place = remarkAt(func::FuncOp(kernel->aiv ? kernel->aiv : kernel->aic).getLoc());
+  impl->subBlocks = int(kernel->vectorCoresPerBlock);
+  impl->loopsOverBlocks = loopsOverBlocks(*kernel);
+  if (isLegal)
+    if (Error error = impl->generateCode(*kernel))
+      return error;
+  return std::unique_ptr<Program>(new Program(std::move(impl)));
+}
+
+Program::Program(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Program::~Program() = default;
+
+const std::string &Program::name() const { return impl->name; }
+const Target &Program::target() const { return impl->target; }
+ArrayRef<Parameter> Program::parameters() const { return impl->parameters; }
+bool Program::canRun() const { return impl->jit != nullptr; }
+
+rt::Remark Program::remark(std::string message) const {
+  return {std::move(message), impl->place.location, impl->place.irLocation};
+}
+
+} // namespace hivm

@@ -1,0 +1,31 @@
+// What compiling a program leaves for launching it.
+
+#pragma once
+
+#include "Jit.h"
+#include "hivm/Conversion/Lowering.h"
+#include "hivm/Driver/Program.h"
+
+namespace hivm {
+
+struct Program::Impl {
+  llvm::Error generateCode(const Kernel &kernel);
+
+  std::string name;
+  rt::Remark place;
+  Target target;
+  std::vector<Parameter> parameters;
+  int subBlocks = 2;
+  bool loopsOverBlocks = false;
+  bool computeData = true;
+  /// What the verifier found.
+  rt::Report verified;
+
+  std::unique_ptr<Jit> jit;
+  /// By `CoreKind`.
+  std::array<Jit::Function, 2> entries{};
+  std::vector<rt::Site> sites;
+  std::vector<GlobalBuffer> globals;
+};
+
+} // namespace hivm

@@ -1,0 +1,117 @@
+// Prints a report as compiler diagnostics.
+
+#include "hivm/Driver/Reporting.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+namespace hivm {
+
+/// The vendor's lines run to hundreds of columns, most of them types.
+constexpr size_t kMaxShownColumns = 116;
+constexpr uint64_t kMaxSourceBytes = 64 << 20;
+
+static unsigned findSource(SourceMgr &sources, StringRef file) {
+  for (unsigned id = 1; id <= sources.getNumBuffers(); ++id)
+    if (sources.getMemoryBuffer(id)->getBufferIdentifier() == file)
+      return id;
+  // The IR names the file, so it could be a device or a pipe.
+  sys::fs::file_status status;
+  if (sys::fs::status(file, status) || !sys::fs::is_regular_file(status) ||
+      status.getSize() > kMaxSourceBytes)
+    return 0;
+  auto buffer = MemoryBuffer::getFile(file);
+  return buffer ? sources.AddNewSourceBuffer(std::move(*buffer), {}) : 0;
+}
+
+static std::string sourceLine(SourceMgr &sources, const rt::Location &location) {
+  unsigned id = location.line ? findSource(sources, location.file) : 0;
+  const char *start =
+      id ? sources.FindLocForLineAndColumn(id, location.line, 1).getPointer() : nullptr;
+  if (!start)
+    return "";
+  StringRef line(start, sources.getMemoryBuffer(id)->getBufferEnd() - start);
+  line = line.take_until([](char c) { return c == '\n' || c == '\r'; });
+  size_t shown = std::max<size_t>(kMaxShownColumns, location.column + 40);
+  return line.size() <= shown ? line.str() : line.take_front(shown - 4).str() + " ...";
+}
+
+static void print(SourceMgr &sources, raw_ostream &os, SourceMgr::DiagKind kind,
+                  const rt::Location &at, const std::string &message, bool showsLine = true) {
+  std::string line = showsLine ? sourceLine(sources, at) : "";
+  if (line.empty()) {
+    std::string place =
+        at.line ? formatv("{0}:{1}:{2}", at.file, at.line, at.column).str() : at.file;
+    SMDiagnostic(place, kind, message).print(nullptr, os);
+    return;
+  }
+  int column = int(std::min<size_t>(std::max(at.column, 1u) - 1, line.size()));
+  SMDiagnostic(sources, {}, at.file, int(at.line), column, kind, message, line, {})
+      .print(nullptr, os);
+}
+
+static std::string withCount(const rt::Finding &finding) {
+  StringRef message = finding.primary.message;
+  if (finding.count == 1)
+    return message.str();
+  bool hasContext = message.consume_back(")");
+  return formatv("{0}{1}{2} times)", message, hasContext ? "; " : " (", finding.count);
+}
+
+void printFindings(const rt::Report &report, SourceMgr &sources, raw_ostream &os) {
+  for (const rt::Finding &finding : report.findings) {
+    SmallVector<rt::Location> shown;
+    auto printRemark = [&](SourceMgr::DiagKind kind, const rt::Remark &remark, std::string text) {
+      if (remark.irLocation)
+        text += formatv(" [{0}:{1}]", remark.irLocation->file, remark.irLocation->line);
+      print(sources, os, kind, remark.location, text, !is_contained(shown, remark.location));
+      shown.push_back(remark.location);
+    };
+    bool isError = rt::severityOf(finding.kind) == rt::Severity::Error;
+    printRemark(isError ? SourceMgr::DK_Error : SourceMgr::DK_Warning, finding.primary,
+                std::string(rt::name(finding.kind)) + ": " + withCount(finding));
+    for (const rt::Remark &note : finding.notes)
+      printRemark(SourceMgr::DK_Note, note, note.message);
+    if (finding.fix)
+      printRemark(SourceMgr::DK_Note, *finding.fix, finding.fix->message);
+  }
+}
+
+rt::Verdict verdictOf(const rt::Report &report, bool warningsAreErrors) {
+  auto isFault = [](const rt::Finding &finding) {
+    return finding.kind != rt::FindingKind::Incomplete;
+  };
+  return warningsAreErrors && any_of(report.findings, isFault) ? rt::Verdict::Error
+                                                               : report.verdict();
+}
+
+static std::string counted(uint64_t count, StringRef noun) {
+  return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string summarize(const rt::Report &report, bool warningsAreErrors) {
+  uint64_t errors = count_if(report.findings, [](const rt::Finding &finding) {
+    return rt::severityOf(finding.kind) == rt::Severity::Error;
+  });
+  uint64_t warnings = report.findings.size() - errors;
+  rt::Verdict verdict = verdictOf(report, warningsAreErrors);
+  std::string text = std::string(rt::name(verdict)) + ": ";
+  if (errors)
+    text += counted(errors, "error") + ", ";
+  if (warnings)
+    text += counted(warnings, "warning") + ", ";
+  text += counted(report.stats.instructions, "instruction");
+  text += formatv(" ({0} sync)", report.stats.syncInstructions);
+  if (verdict == rt::Verdict::Clean)
+    text += ", " + counted(report.stats.syncOpsNeverRun, "sync op") + " never ran";
+  return text;
+}
+
+void printReport(const rt::Report &report, SourceMgr &sources, raw_ostream &os) {
+  printFindings(report, sources, os);
+  os << summarize(report) << '\n';
+}
+
+} // namespace hivm

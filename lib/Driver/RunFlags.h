@@ -1,0 +1,22 @@
+// The command line of `hivm-run`.
+
+#pragma once
+
+#include "Scenario.h"
+#include "hivm/VendorSyntax/Input.h"
+
+namespace hivm {
+
+struct RunFlags {
+  /// Prints what is wrong, if it returns nothing.
+  static std::optional<RunFlags> parse(int argc, char **argv);
+
+  std::string input, stage, json, trace;
+  bool warningsAreErrors = false;
+  InputLimits inputLimits;
+  CompileOptions compile;
+  RunOptions run;
+  ScenarioFlags scenario;
+};
+
+} // namespace hivm

@@ -1,0 +1,237 @@
+// `hivm-run`: reads a kernel, runs it, and reports.
+
+#include "hivm/Driver/RunMain.h"
+
+#include "OutputFiles.h"
+#include "RunFlags.h"
+#include "Sweep.h"
+#include "hivm/Driver/Reporting.h"
+
+#include "llvm/Support/WithColor.h"
+
+#include <chrono>
+
+using namespace llvm;
+
+namespace hivm {
+
+namespace {
+
+enum ExitStatus : uint8_t { kClean = 0, kErrors = 1, kBadInput = 2, kIncomplete = 3 };
+
+/// A line on a terminal that says how far a long run has come.
+class Progress {
+public:
+  ~Progress() {
+    if (isShown)
+      errs() << "\r\033[K";
+  }
+
+  void show(const formatv_object_base &text) {
+    auto now = std::chrono::steady_clock::now();
+    if (now < due || !errs().is_displayed())
+      return;
+    errs() << "\r\033[K" << text;
+    isShown = true;
+    due = now + std::chrono::milliseconds(200);
+  }
+
+private:
+  std::chrono::steady_clock::time_point due =
+      std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  bool isShown = false;
+};
+
+/// One stage of the input, judged.
+struct Judgement {
+  std::unique_ptr<Program> program;
+  std::optional<Scenario> scenario;
+  Outcome outcome;
+};
+
+class Command {
+public:
+  Command(RunFlags flags, Input input);
+  Expected<ExitStatus> run();
+
+private:
+  /// Nothing if the stage is unreadable, which has been reported.
+  Expected<std::optional<Judgement>> judge(ReadResult read);
+  Expected<ExitStatus> runAllStages();
+  Expected<ExitStatus> conclude(const Judgement &judgement, json::Object extra = {});
+
+  /// Standard output, unless a file goes there.
+  raw_ostream &console() { return flags.json == "-" || flags.trace == "-" ? errs() : outs(); }
+
+  RunFlags flags;
+  Input input;
+  SourceMgr sources;
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  mlir::SourceMgrDiagnosticHandler diagnostics{sources, &context};
+  /// The exit status if a stage is unreadable.
+  ExitStatus unreadable = kBadInput;
+};
+
+} // namespace
+
+Command::Command(RunFlags flags, Input input) : flags(std::move(flags)), input(std::move(input)) {
+  mlir::DialectRegistry registry;
+  registerInputDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+  this->input.addTo(sources);
+}
+
+Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
+  if (!read.module) {
+    unreadable = read.failedVerification ? kErrors : kBadInput;
+    return std::nullopt;
+  }
+  Judgement judgement;
+  if (Error error = Program::compile(*read.module, flags.compile).moveInto(judgement.program))
+    return error;
+  const Program &program = *judgement.program;
+  if (!program.canRun()) {
+    judgement.outcome.report = cantFail(program.run({}));
+    return judgement;
+  }
+  if (Error error = Scenario::parse(program, flags.scenario).moveInto(judgement.scenario))
+    return error;
+
+  Progress progress;
+  RunOptions options = flags.run;
+  options.launch.print = [&](std::string_view text) { console() << text; };
+  options.launch.keepGoing = [&](uint64_t steps) {
+    progress.show(formatv("{0:N} steps", steps));
+    return true;
+  };
+  auto showRuns = [&](uint64_t done, uint64_t all) {
+    progress.show(formatv("{0:N} of {1:N} runs", done, all));
+  };
+  if (Error error =
+          runScenario(program, *judgement.scenario, options, flags.warningsAreErrors, showRuns)
+              .moveInto(judgement.outcome))
+    return error;
+  return judgement;
+}
+
+Expected<ExitStatus> Command::run() {
+  if (flags.stage == "all")
+    return runAllStages();
+  auto judgement = judge(input.read(flags.stage, context));
+  if (!judgement)
+    return judgement.takeError();
+  return *judgement ? conclude(**judgement) : unreadable;
+}
+
+Expected<ExitStatus> Command::runAllStages() {
+  SmallVector<const Stage *> stages;
+  for (const Stage &stage : input.stages()) {
+    if (!stage.runnable || !stage.synchronized)
+      continue;
+    if (!stages.empty() && stages.back()->attempt != stage.attempt)
+      stages.clear();
+    stages.push_back(&stage);
+  }
+  if (stages.size() < 2) {
+    flags.stage.clear();
+    return run();
+  }
+
+  json::Array verdicts;
+  std::optional<Judgement> shown;
+  for (const Stage *stage : stages) {
+    auto judgement = judge(input.read(*stage, context));
+    if (!judgement)
+      return createStringError("stage " + stage->name + ": " + toString(judgement.takeError()));
+    if (!*judgement)
+      return unreadable;
+    rt::Verdict verdict = verdictOf((*judgement)->outcome.report, flags.warningsAreErrors);
+    verdicts.push_back(json::Object{{"name", json::fixUTF8(stage->name)},
+                                    {"line", stage->line},
+                                    {"verdict", StringRef(rt::name(verdict))}});
+    console() << formatv("{0,-10} {1} (line {2})\n", rt::name(verdict), stage->name, stage->line);
+    if (verdict == rt::Verdict::Error) {
+      console() << formatv("the kernel is first wrong {0} {1}\n",
+                           stage->before ? "before" : "after", stage->pass);
+      return conclude(**judgement, json::Object{{"stages", std::move(verdicts)},
+                                                {"first_wrong_stage", json::fixUTF8(stage->name)}});
+    }
+    // A stage that could not be judged outranks the clean ones.
+    if (!shown || shown->outcome.report.verdict() == rt::Verdict::Clean)
+      shown = std::move(*judgement);
+  }
+  return conclude(*shown, json::Object{{"stages", std::move(verdicts)}});
+}
+
+/// Says which values of a sweep the outcome is for, in words and for the JSON.
+static std::pair<std::string, json::Object> describeSweep(const Judgement &judgement,
+                                                          rt::Verdict verdict) {
+  const Outcome &outcome = judgement.outcome;
+  json::Object sweep{{"runs", outcome.runs}}, values;
+  if (outcome.report.findings.empty())
+    return {formatv("all {0} runs of the sweep are clean", outcome.runs), std::move(sweep)};
+
+  std::string text = verdict == rt::Verdict::Error        ? "the sweep first fails with"
+                     : verdict == rt::Verdict::Incomplete ? "the sweep is first incomplete with"
+                                                          : "the sweep first warns with";
+  for (const SweepRange &range : judgement.scenario->sweeps) {
+    int64_t value = std::get<int64_t>(outcome.arguments[range.position]);
+    text += formatv(" --arg {0}={1}", range.position, value);
+    values[std::to_string(range.position)] = value;
+  }
+  sweep["arguments"] = std::move(values);
+  return {text, std::move(sweep)};
+}
+
+Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object extra) {
+  const rt::Report &report = judgement.outcome.report;
+  rt::Verdict verdict = verdictOf(report, flags.warningsAreErrors);
+  console().flush();
+  printFindings(report, sources, errs());
+  if (judgement.scenario && !judgement.scenario->sweeps.empty()) {
+    auto [text, sweep] = describeSweep(judgement, verdict);
+    console() << text << '\n';
+    extra["sweep"] = std::move(sweep);
+  }
+  console() << summarize(report, flags.warningsAreErrors) << '\n';
+
+  OutputFiles files;
+  if (verdict == rt::Verdict::Clean) {
+    for (auto &[path, array] : judgement.scenario->outputsOf(judgement.outcome.arguments))
+      if (Error error = files.add(path, [&](raw_ostream &os) { array.write(os); }))
+        return error;
+  } else if (!flags.scenario.outputs.empty()) {
+    console() << "nothing was saved, because the run is not clean\n";
+  }
+  if (!flags.json.empty()) {
+    json::Object object = toJSON(report, flags.warningsAreErrors);
+    for (auto &[key, value] : extra)
+      object[key] = std::move(value);
+    json::Value value(std::move(object));
+    if (Error error =
+            files.add(flags.json, [&](raw_ostream &os) { os << formatv("{0:2}\n", value); }))
+      return error;
+  }
+  if (Error error = files.commit())
+    return error;
+  return verdict == rt::Verdict::Clean   ? kClean
+         : verdict == rt::Verdict::Error ? kErrors
+                                         : kIncomplete;
+}
+
+int runMain(int argc, char **argv) {
+  std::optional<RunFlags> flags = RunFlags::parse(argc, argv);
+  if (!flags)
+    return kBadInput;
+  Expected<Input> input = Input::open(flags->input, flags->inputLimits);
+  Expected<ExitStatus> status =
+      input ? Command(std::move(*flags), std::move(*input)).run() : input.takeError();
+  outs().flush();
+  if (status)
+    return *status;
+  WithColor::error(errs(), "hivm-run") << toString(status.takeError()) << '\n';
+  return kBadInput;
+}
+
+} // namespace hivm
