@@ -47,22 +47,22 @@ public:
   virtual void report(FindingKind kind, std::string message) = 0;
   virtual void print(std::string_view text) = 0;
 
+  /// Counts a kernel's own loop iterations against the limit. False if the run is stopping.
+  [[nodiscard]] virtual bool takeSteps(uint64_t steps) { return true; }
+  /// Makes the run incomplete, and stops it once the kernel returns.
+  virtual void giveUp(const Site &where, std::string reason) {
+    report(FindingKind::Incomplete, std::move(reason));
+  }
+  /// Adds to the estimated time for which it occupies its pipe. A kernel that never calls this is
+  /// timed by the bytes that it touches.
+  virtual void addCycles(double cycles) {}
+
   int64_t integer(unsigned operand) const { return words[site->operands[operand].firstWord]; }
 
   View view(unsigned index) {
     const Operand &operand = site->operands[index];
     const int64_t *word = words + operand.firstWord;
-    View view;
-    view.buffer = resolve(word[0]);
-    view.base = word[1];
-    view.offset = word[2];
-    view.type = operand.type;
-    view.rank = *operand.rank;
-    for (unsigned d = 0; d < view.rank; ++d) {
-      view.sizes[d] = word[kViewHeaderWords + d];
-      view.strides[d] = word[kViewHeaderWords + view.rank + d];
-    }
-    return view;
+    return operand.view(resolve(word[0]), word);
   }
 
 protected:

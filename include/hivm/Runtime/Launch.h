@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include "hivm/Runtime/Report.h"
+#include "hivm/Runtime/Timeline.h"
+#include "hivm/Target/Timing.h"
 
 #include <functional>
 
@@ -15,6 +16,8 @@ struct Limits {
   int64_t blocks = 1 << 20;
   /// Of any one buffer that grows or that the kernel allocates.
   int64_t bufferBytes = int64_t(4) << 30;
+  /// Instructions that wait in one core's queues. A core that reaches it stalls, as on the chip.
+  uint64_t queuedTasks = 1 << 18;
 };
 
 struct Launch {
@@ -38,6 +41,11 @@ struct Launch {
   std::function<void(std::string_view)> print;
   /// Called now and then with the steps taken so far. Returning false stops the run, incomplete.
   std::function<bool(uint64_t steps)> keepGoing;
+
+  /// The figures for `Stats::cycles`, if not the target's.
+  std::optional<Timing> timing;
+  /// If set, receives an event for each instruction, and the critical path.
+  Timeline *timeline = nullptr;
 };
 
 /// Deterministic, and safe to call from several threads on distinct buffers.

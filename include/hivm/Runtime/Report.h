@@ -75,6 +75,15 @@ struct Finding {
   std::string buffer;
 };
 
+/// Estimated shares of the time for which the cores of one kind ran.
+struct PipeUse {
+  CoreKind core;
+  Pipe pipe;
+  double busy = 0;
+  /// In a wait or a barrier.
+  double stalled = 0;
+};
+
 struct Stats {
   uint64_t instructions = 0;
   /// Flags, barriers and cross-core ops, with the events in a matmul's slots.
@@ -83,6 +92,8 @@ struct Stats {
   uint64_t syncOpsNeverRun = 0;
   /// An estimate, which no verdict depends on.
   uint64_t cycles = 0;
+  /// The pipes that ran anything.
+  std::vector<PipeUse> pipes;
 };
 
 struct Report {

@@ -31,9 +31,12 @@ struct Location {
 struct Origin {
   /// It derives from the sub-block index.
   bool subBlock = false;
-  /// It derives from what these scalar loads last returned on the same core.
+  /// It derives from what these scalar loads returned on the same core: `kUninitialized` from the
+  /// last time, the other marks from any time.
   std::vector<SiteId> loads;
 };
+
+inline constexpr unsigned kViewHeaderWords = 3;
 
 /// One operand of a site, and where its words lie among the site's words.
 ///
@@ -47,9 +50,22 @@ struct Operand {
   /// Absent for a scalar.
   std::optional<unsigned> rank;
   unsigned firstWord = 0;
-};
 
-inline constexpr unsigned kViewHeaderWords = 3;
+  /// Decodes a view operand from its own words, given the buffer that their handle names.
+  View view(Buffer *buffer, const int64_t *words) const {
+    View view;
+    view.buffer = buffer;
+    view.base = words[1];
+    view.offset = words[2];
+    view.type = type;
+    view.rank = *rank;
+    for (unsigned d = 0; d < view.rank; ++d) {
+      view.sizes[d] = words[kViewHeaderWords + d];
+      view.strides[d] = words[kViewHeaderWords + view.rank + d];
+    }
+    return view;
+  }
+};
 
 /// The part of an op that runs on one pipe. Most ops have one phase.
 struct Phase {

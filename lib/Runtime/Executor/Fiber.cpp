@@ -1,0 +1,64 @@
+// Switching stacks, and telling AddressSanitizer about it.
+
+#include "Fiber.h"
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define IF_ASAN(call) call
+#else
+#define IF_ASAN(call)
+#endif
+
+namespace hivm::rt {
+
+namespace context = boost::context;
+
+/// Data kernels run on these stacks too. Only the pages that are used take memory.
+constexpr size_t kStackBytes = 1 << 20;
+
+Fiber::Fiber() : stack(context::protected_fixedsize_stack(kStackBytes).allocate()) {}
+
+Fiber::~Fiber() {
+  forgetFrames();
+  context::protected_fixedsize_stack(kStackBytes).deallocate(stack);
+}
+
+void Fiber::forgetFrames() {
+  IF_ASAN(if (char *top = static_cast<char *>(other))
+              __asan_unpoison_memory_region(top, static_cast<char *>(stack.sp) - top));
+}
+
+void Fiber::start(void (*function)()) {
+  forgetFrames();
+  body = function;
+  other = context::detail::make_fcontext(stack.sp, stack.size, enter);
+}
+
+void Fiber::enter(context::detail::transfer_t from) {
+  auto *fiber = static_cast<Fiber *>(from.data);
+  fiber->arrive(from, nullptr);
+  fiber->body();
+}
+
+void Fiber::arrive(context::detail::transfer_t from, void *fakeStack) {
+  IF_ASAN(__sanitizer_finish_switch_fiber(fakeStack, &callerBottom, &callerSize));
+  other = from.fctx;
+}
+
+void Fiber::resume() {
+  [[maybe_unused]] void *fakeStack = nullptr;
+  IF_ASAN(__sanitizer_start_switch_fiber(&fakeStack, bottom(), stack.size));
+  other = context::detail::jump_fcontext(other, this).fctx;
+  IF_ASAN(__sanitizer_finish_switch_fiber(fakeStack, nullptr, nullptr));
+}
+
+void Fiber::suspend() {
+  void *fakeStack = nullptr;
+  IF_ASAN(__sanitizer_start_switch_fiber(&fakeStack, callerBottom, callerSize));
+  context::detail::transfer_t from = context::detail::jump_fcontext(other, nullptr);
+  arrive(from, fakeStack);
+}
+
+} // namespace hivm::rt

@@ -1,0 +1,53 @@
+// Collects a run's findings, one for each kind and pair of places, and words their common parts.
+
+#pragma once
+
+#include "Place.h"
+#include "Support.h"
+
+#include <deque>
+#include <map>
+
+namespace hivm::rt {
+
+class Findings {
+public:
+  explicit Findings(std::span<const Site> sites) : sites(sites) {}
+
+  /// Counts one occurrence at `place`, in which the op at `other` has a part too. Returns the finding
+  /// if it is new, for the caller to `say` what happened. An `instruction` other than 0 counts once.
+  Finding *add(FindingKind kind, CoreId core, const Place &place, SiteId other,
+               uint64_t instruction = 0);
+  Finding *add(FindingKind kind, CoreId core, const Place &place) {
+    return add(kind, core, place, place.site);
+  }
+  /// Words a new finding, as "message (AIV 0.1, iteration i=1)".
+  void say(Finding &finding, const Place &place, std::string_view message) const;
+  /// For a finding that is one sentence.
+  void report(FindingKind kind, CoreId core, const Place &place, std::string_view message);
+
+  Remark remark(SiteId site, std::string message) const;
+  /// "message, iteration i=0"
+  Remark remark(const Place &place, std::string_view message) const;
+  /// "line 21", with the file if it is not that of `from`.
+  std::string line(SiteId site, SiteId from) const;
+
+  /// Errors first, each class in the order in which it was found.
+  std::vector<Finding> take();
+
+private:
+  struct Group {
+    Finding finding;
+    uint64_t lastInstruction = 0;
+  };
+
+  std::string iteration(const Place &place) const;
+
+  std::span<const Site> sites;
+  std::deque<Group> groups;
+  std::map<std::tuple<FindingKind, SiteId, SiteId>, Group *> bySites;
+  /// Several sites may share a source location.
+  std::map<std::string, Group *> byLocations;
+};
+
+} // namespace hivm::rt
