@@ -53,7 +53,7 @@ public:
 
 private:
   friend class DeadlockAnalysis;
-  friend class Execution;
+  friend class RunningInstruction;
   friend class MatmulIssuer;
 
   // Machine.cpp: blocks, and the scheduling of their cores.

@@ -14,9 +14,9 @@ std::string describe(const Buffer &buffer, ByteRange range) {
 }
 
 /// One instruction while its pipe runs it.
-class Execution final : public Instruction, public Accessor {
+class RunningInstruction final : public Instruction, public Accessor {
 public:
-  Execution(Machine &machine, Core &runner, PipeState &pipe, const Place &place, Tick tick)
+  RunningInstruction(Machine &machine, Core &runner, PipeState &pipe, const Place &place, Tick tick)
       : machine(machine), runner(runner), pipe(pipe) {
     site = &machine.sites[place.site];
     target = &machine.target;
@@ -94,7 +94,7 @@ private:
   std::optional<double> ownCycles;
 };
 
-Memory &Execution::memoryOf(const Buffer &buffer) {
+Memory &RunningInstruction::memoryOf(const Buffer &buffer) {
   for (Memory *memory : resolved)
     if (memory && memory->buffer == &buffer)
       return *memory;
@@ -109,7 +109,7 @@ Memory &Execution::memoryOf(const Buffer &buffer) {
   return *std::ranges::find(machine.globals, &buffer, &Memory::buffer);
 }
 
-void Execution::reportFault(FindingKind kind, const Buffer &buffer, std::string_view message) {
+void RunningInstruction::reportFault(FindingKind kind, const Buffer &buffer, std::string_view message) {
   Findings &findings = machine.findings;
   if (Finding *finding =
           findings.add(kind, core, access.place, access.place.site, machine.serial)) {
@@ -118,7 +118,7 @@ void Execution::reportFault(FindingKind kind, const Buffer &buffer, std::string_
   }
 }
 
-bool Execution::checkBounds(Memory &memory, std::optional<ByteRange> bounds, AccessKind kind) {
+bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bounds, AccessKind kind) {
   Buffer &buffer = *memory.buffer;
   int64_t size = memory.limit.value_or(buffer.size());
   if (bounds && ByteRange{0, size}.contains(*bounds))
@@ -145,7 +145,7 @@ bool Execution::checkBounds(Memory &memory, std::optional<ByteRange> bounds, Acc
   return false;
 }
 
-void Execution::record(const Footprint &footprint) {
+void RunningInstruction::record(const Footprint &footprint) {
   access.footprint = footprint;
   bool inGM = touched->buffer->space() == Space::GM;
   (inGM ? gmBytes : access.kind == AccessKind::Read ? readBytes : writtenBytes) += footprint.bytes();
@@ -155,7 +155,7 @@ void Execution::record(const Footprint &footprint) {
     machine.checkCaches(runner, pipe, *touched, access);
 }
 
-bool Execution::touch(const View &view, AccessKind kind, Marks written) {
+bool RunningInstruction::touch(const View &view, AccessKind kind, Marks written) {
   if (view.empty())
     return true;
   if (!view.buffer) {
@@ -196,7 +196,7 @@ bool Execution::touch(const View &view, AccessKind kind, Marks written) {
   return !machine.stopped;
 }
 
-void Execution::spendTime() {
+void RunningInstruction::spendTime() {
   const Timing &timing = machine.timing;
   double cycles = 0, latency = 0;
   if (pipe.pipe == Pipe::S) {
@@ -223,20 +223,20 @@ void Machine::runPhase(Core &core, PipeState &pipe, const Task &task) {
     info.kernel = makeKernel(sites[task.place.site], sites);
 
   Operation &operation = *task.operation;
-  Execution execution(*this, core, pipe, task.place,
+  RunningInstruction instruction(*this, core, pipe, task.place,
                       task.ticksAhead ? pipe.started + task.ticksAhead : ++pipe.started);
-  execution.words = operation.words.data();
-  execution.phase = task.phase;
-  if (execution.site->phases.size() > 1)
-    execution.carried = &operation.carried;
+  instruction.words = operation.words.data();
+  instruction.phase = task.phase;
+  if (instruction.site->phases.size() > 1)
+    instruction.carried = &operation.carried;
   if (task.phase == 0)
     operation.carried.reset();
-  execution.scalarMarks = operation.scalarMarks;
-  execution.control = operation.control;
-  execution.holdLock(operation.lock);
-  info.kernel->run(execution);
+  instruction.scalarMarks = operation.scalarMarks;
+  instruction.control = operation.control;
+  instruction.holdLock(operation.lock);
+  info.kernel->run(instruction);
   if (!task.ticksAhead)
-    execution.spendTime();
+    instruction.spendTime();
 }
 
 /// Whose memory a core means by a space. Only on dav-3510 can it be another core's.
@@ -318,15 +318,15 @@ Buffer *Machine::touchScalar(SiteId site, Handle handle, View &view, AccessKind 
     idleLoads = idle;
 
   PipeState &pipe = core.scalar();
-  Execution execution(*this, core, pipe, place, isPrivate ? pipe.started : ++pipe.started);
-  execution.holdLock(core.heldLock);
-  view.buffer = execution.resolve(handle);
-  if (!execution.touch(view, kind, marks))
+  RunningInstruction instruction(*this, core, pipe, place, isPrivate ? pipe.started : ++pipe.started);
+  instruction.holdLock(core.heldLock);
+  view.buffer = instruction.resolve(handle);
+  if (!instruction.touch(view, kind, marks))
     return nullptr;
   if (!isPrivate)
-    execution.spendTime();
+    instruction.spendTime();
   if (view.buffer->space() == Space::GM)
-    accessThroughCache(core, *memory, execution.lastAccess());
+    accessThroughCache(core, *memory, instruction.lastAccess());
   return view.buffer;
 }
 
