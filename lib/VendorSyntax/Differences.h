@@ -23,6 +23,8 @@ void upgradeViews(mlir::ModuleOp module);
 
 /// Before printing, on a copy.
 void downgradeOps(mlir::ModuleOp module, Arch arch, bool genericForm);
+/// Gives views the types that the vendor's verifiers want, which ours may then reject.
+void downgradeViews(mlir::ModuleOp module);
 /// After printing.
 std::string downgradeText(llvm::StringRef text);
 

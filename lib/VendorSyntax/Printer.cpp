@@ -14,9 +14,10 @@ void printForVendor(ModuleOp module, Arch arch, raw_ostream &os, const OpPrintin
   OwningOpRef<ModuleOp> copy = module.clone();
   syntax::detachInputLocations(*copy);
   syntax::downgradeOps(*copy, arch, flags.shouldPrintGenericOpForm());
+  syntax::downgradeViews(*copy);
   std::string text;
   llvm::raw_string_ostream stream(text);
-  copy->print(stream, flags);
+  copy->print(stream, OpPrintingFlags(flags).assumeVerified());
   os << syntax::downgradeText(text);
 }
 

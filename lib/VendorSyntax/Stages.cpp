@@ -17,8 +17,7 @@ namespace {
 constexpr StringLiteral kLowering = "convert-hivm-to-std";
 constexpr StringLiteral kSyncPasses[] = {"hivm-graph-sync-solver", "hivm-inject-sync"};
 /// With the above, passes that run once in a compile: a second run is another attempt.
-constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "hacc-append-device-spec",
-                                                "lower-memref-ext", "convert-vector-to-hivmave"};
+constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "lower-memref-ext", "convert-vector-to-hivmave"};
 
 /// The dumps of one stage, in the log's order.
 using Group = SmallVector<const Dump *, 2>;
@@ -97,21 +96,24 @@ std::vector<Group> groupDumps(ArrayRef<Dump> dumps) {
 SmallVector<size_t> findAttempts(ArrayRef<Group> groups) {
   SmallVector<size_t> starts = {0};
   StringMap<size_t> lastRun;
-  std::string opening = titleOf(*groups.front().front());
-  size_t lastOpening = 0;
+  // The first return to the log's opening pass since a pass that runs once; 0 if there is none.
+  size_t reopening = 0;
   for (auto [i, group] : enumerate(groups)) {
-    const Dump &dump = *group.front();
+    const Dump &dump = *group.front(), &opening = *groups[starts.back()].front();
     std::string title = titleOf(dump);
-    if (title == opening)
-      lastOpening = i;
-    if (dump.followsError && title == opening && i > 0)
-      starts.push_back(i);
+    if (i > 0 && title == titleOf(*groups.front().front())) {
+      bool repeatsInput = dump.isModule && dump.tensor && dump.text == opening.text;
+      if (dump.followsError || repeatsInput)
+        starts.push_back(i);
+      reopening = reopening ? reopening : i;
+    }
     if (!is_contained(kSyncPasses, dump.pass) && !is_contained(kOtherSinglePasses, dump.pass))
       continue;
     auto [previous, isFirst] = lastRun.try_emplace(title, i);
     if (!isFirst && previous->second >= starts.back())
-      starts.push_back(lastOpening > previous->second ? lastOpening : i);
+      starts.push_back(reopening ? reopening : i);
     previous->second = i;
+    reopening = 0;
   }
   starts.push_back(groups.size());
   return starts;

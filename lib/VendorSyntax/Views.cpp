@@ -1,4 +1,4 @@
-// Makes views that the vendor's verifiers accept pass ours. Each gets a `memref.cast`, which
+// Reconciles the vendor's verifiers of views with ours. A view gets a `memref.cast`, which
 // changes what the type promises and never an address.
 
 #include "Differences.h"
@@ -14,9 +14,18 @@ namespace {
 /// Gives `view` the type `inferred`, and its users a cast to the type that it had.
 void retype(Value view, Type inferred) {
   Type declared = view.getType();
+  if (inferred == declared)
+    return;
+  view.setType(inferred);
+  // Undo an earlier cast rather than add its inverse.
+  if (auto cast = dyn_cast_or_null<memref::CastOp>(view.hasOneUse() ? *view.user_begin() : nullptr);
+      cast && cast->getNumResults() == 1 && cast->getResult(0).getType() == inferred) {
+    cast->getResult(0).replaceAllUsesWith(view);
+    cast.erase();
+    return;
+  }
   OpBuilder builder(view.getContext());
   builder.setInsertionPointAfterValue(view);
-  view.setType(inferred);
   auto cast = memref::CastOp::create(builder, view.getLoc(), declared, view);
   view.replaceAllUsesExcept(cast, cast);
 }
@@ -50,31 +59,36 @@ void upgrade(memref::ReinterpretCastOp op) {
     retype(op, withLayout(type, sizes, strides, offset));
 }
 
-/// Some of the vendor's builds keep a static stride for a group whose innermost size is dynamic.
-void upgrade(memref::CollapseShapeOp op) {
+/// Where a group is one dynamic size among ones, the vendor keeps that dimension's stride and MLIR
+/// 22 makes it dynamic. Returns the result's type by the one rule or the other.
+MemRefType collapsedType(memref::CollapseShapeOp op, bool byVendor) {
   MemRefType source = op.getSrcType(), type = op.getType();
   SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
-  SmallVector<int64_t> strides;
+  SmallVector<int64_t> sourceStrides, strides;
   int64_t offset = 0;
   if (source.getLayout().isIdentity() || type.getRank() != std::ssize(groups) ||
+      failed(source.getStridesAndOffset(sourceStrides, offset)) ||
       failed(type.getStridesAndOffset(strides, offset)))
-    return;
+    return type;
   bool changed = false;
   for (auto [stride, group] : llvm::zip(strides, groups)) {
-    ArrayRef<int64_t> dimensions = group;
-    if (llvm::any_of(dimensions, [&](int64_t i) { return i < 0 || i >= source.getRank(); }))
-      return;
-    while (dimensions.size() > 1 && source.getDimSize(dimensions.back()) == 1)
-      dimensions = dimensions.drop_back();
-    if (dimensions.size() > 1 && source.isDynamicDim(dimensions.back()) &&
-        ShapedType::isStatic(stride)) {
-      stride = ShapedType::kDynamic;
+    if (llvm::any_of(group, [&](int64_t i) { return i < 0 || i >= source.getRank(); }))
+      return type;
+    auto wide = llvm::filter_to_vector(group, [&](int64_t i) { return source.getDimSize(i) != 1; });
+    if (wide.size() != 1 || wide[0] == group[0] || !source.isDynamicDim(wide[0]))
+      continue;
+    int64_t from = sourceStrides[wide[0]], to = ShapedType::kDynamic;
+    if (byVendor)
+      std::swap(from, to);
+    if (stride == from && from != to) {
+      stride = to;
       changed = true;
     }
   }
-  if (changed)
-    retype(op, withLayout(type, type.getShape(), strides, offset));
+  return changed ? withLayout(type, type.getShape(), strides, offset) : type;
 }
+
+void upgrade(memref::CollapseShapeOp op) { retype(op, collapsedType(op, /*byVendor=*/false)); }
 
 /// MLIR 19 lets a slice reach past its source. Whether an access does is for the run to say.
 void upgrade(memref::SubViewOp op) {
@@ -107,16 +121,31 @@ bool isWellFormed(Op op) {
 
 } // namespace
 
+/// Walking would be unsafe, since `retype` erases later ops.
+static SmallVector<Operation *> findViews(ModuleOp module) {
+  SmallVector<Operation *> views;
+  module.walk([&](Operation *op) {
+    if (isa<memref::ReinterpretCastOp, memref::CollapseShapeOp, memref::SubViewOp>(op))
+      views.push_back(op);
+  });
+  return views;
+}
+
 void upgradeViews(ModuleOp module) {
   // The verifier will report what is malformed.
   ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) { return success(); });
-  module.walk([](Operation *op) {
+  for (Operation *op : findViews(module))
     llvm::TypeSwitch<Operation *>(op)
         .Case<memref::ReinterpretCastOp, memref::CollapseShapeOp, memref::SubViewOp>([](auto view) {
           if (isWellFormed(view))
             upgrade(view);
         });
-  });
+}
+
+void downgradeViews(ModuleOp module) {
+  for (Operation *op : findViews(module))
+    if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op))
+      retype(collapse, collapsedType(collapse, /*byVendor=*/true));
 }
 
 } // namespace hivm::syntax

@@ -7,11 +7,11 @@
 
 namespace hivm {
 
-/// Prints `module` in the spelling of the vendor's build for `arch`. `Input` reads it back.
+/// Prints a valid `module` in the spelling of the vendor's build for `arch`. `Input` reads it back.
 void printForVendor(mlir::ModuleOp module, Arch arch, llvm::raw_ostream &os,
                     const mlir::OpPrintingFlags &flags = {});
 
-/// The same, for the architecture of the module's `hacc.target`, or else for dav-2201.
+/// The same, for the architecture of the module's target, or else for dav-2201.
 void printForVendor(mlir::ModuleOp module, llvm::raw_ostream &os,
                     const mlir::OpPrintingFlags &flags = {});
 
