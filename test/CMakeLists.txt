@@ -4,3 +4,8 @@ if(HIVM_RUNTIME_ONLY)
 endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+option(HIVM_BUILD_FUZZERS "Build the libFuzzer targets, and instrument what they test" OFF)
+if(HIVM_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()

@@ -3,6 +3,7 @@
 #include "Differences.h"
 
 #include "Text.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr StringLiteral kPrefix = "mlir19.";
 constexpr StringLiteral kSystemSpec = "#dlti.target_system_spec<";
 constexpr StringLiteral kAssume = "llvm.intr.assume";
+constexpr StringLiteral kHIVM = "hivm.hir.";
+constexpr StringLiteral kSegments = "operandSegmentSizes";
 
 /// Ops that MLIR has since removed.
 constexpr StringLiteral kSplat = "vector.splat", kExtract = "vector.extractelement",
@@ -108,31 +111,46 @@ size_t dropVectorLayout(StringRef rest, std::string &out) {
   return out.size();
 }
 
-/// Replaces `op` by one of another name, with the same results.
-void recreate(Operation *op, StringRef name, ValueRange operands, Attribute properties,
-              ArrayRef<NamedAttribute> attributes) {
-  OpBuilder builder(op);
+/// Replaces `op` by one of another name, with the same results and regions.
+Operation *recreate(Operation *op, StringRef name, ValueRange operands,
+                    ArrayRef<NamedAttribute> attributes) {
   op->getContext()->getOrLoadDialect(name.split('.').first);
-  OperationState state(op->getLoc(), name, operands, op->getResultTypes(), attributes);
-  state.propertiesAttr = properties;
-  op->replaceAllUsesWith(builder.create(state));
+  OperationState state(op->getLoc(), name, operands, op->getResultTypes(), attributes,
+                       op->getSuccessors());
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  Operation *replacement = OpBuilder(op).create(state);
+  op->replaceAllUsesWith(replacement);
   op->erase();
+  return replacement;
+}
+
+/// MLIR silently drops a property that an op lacks, though it may change the result. This keeps it
+/// as an attribute, as the custom form would.
+LogicalResult setProperties(Operation *op, NamedAttrList properties) {
+  if (!op->isRegistered() || !op->getPropertiesStorage()) {
+    op->setDiscardableAttrs(properties);
+    return success();
+  }
+  for (NamedAttribute property : properties)
+    if (!op->getInherentAttr(property.getName()))
+      op->setDiscardableAttr(property.getName(), property.getValue());
+  return op->setPropertiesFromAttribute(properties.getDictionary(op->getContext()), [&] {
+    return emitError(op->getLoc()) << "'" << op->getName() << "' op has invalid properties: ";
+  });
 }
 
 LogicalResult upgradeStandIn(Operation *op) {
   StringRef name = realName(op->getName());
-  if (op->getNumRegions() != 0 || op->getNumSuccessors() != 0)
-    return emitError(op->getLoc()) << "'" << name << "' op takes no regions or successors";
   OpBuilder builder(op);
   SmallVector<Value> operands = op->getOperands();
-  // A new op takes its properties from among its attributes.
-  NamedAttrList attributes = op->getAttrDictionary();
-  if (auto properties = dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute()))
-    for (NamedAttribute property : properties)
-      attributes.set(property.getName(), property.getValue());
+  NamedAttrList properties = op->getAttrDictionary();
+  if (auto given = dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute()))
+    for (NamedAttribute property : given)
+      properties.set(property.getName(), property.getValue());
 
   if (name == kAssume) {
-    attributes.set("op_bundle_sizes", builder.getDenseI32ArrayAttr({}));
+    properties.set("op_bundle_sizes", builder.getDenseI32ArrayAttr({}));
   } else if (name == kSplat) {
     name = "vector.broadcast";
   } else if (name == kExtract || name == kInsert) {
@@ -143,9 +161,15 @@ LogicalResult upgradeStandIn(Operation *op) {
       if (Value &index = operands.back(); !index.getType().isIndex())
         index = arith::IndexCastOp::create(builder, op->getLoc(), builder.getIndexType(), index);
     }
-    attributes.set("static_position", builder.getDenseI64ArrayAttr(position));
+    properties.set("static_position", builder.getDenseI64ArrayAttr(position));
     name.consume_back("element");
-  } else if (auto array = dyn_cast_or_null<ArrayAttr>(attributes.get(arrayProperty(name)))) {
+  } else if (name == "hivm.hir.mmadmxL1" && !properties.get(kSegments)) {
+    // In the vendor's release it has no optional operands.
+    properties.set(kSegments, builder.getDenseI32ArrayAttr(SmallVector<int>(operands.size(), 1)));
+  } else if (name == "hivm.hir.fixpipe" && properties.erase("enable_nz2nd")) {
+    op->getContext()->loadDialect<HIVMDialect>();
+    properties.set("dma_mode", builder.getAttr<DmaModeAttr>(DmaMode::nz2nd));
+  } else if (auto array = dyn_cast_or_null<ArrayAttr>(properties.get(arrayProperty(name)))) {
     SmallVector<int64_t> values;
     for (Attribute element : array) {
       auto integer = dyn_cast<IntegerAttr>(element);
@@ -153,24 +177,42 @@ LogicalResult upgradeStandIn(Operation *op) {
         return emitError(op->getLoc()) << "'" << name << "' op expects integers in " << array;
       values.push_back(integer.getValue().getSExtValue());
     }
-    attributes.set(arrayProperty(name), builder.getDenseI64ArrayAttr(values));
+    properties.set(arrayProperty(name), builder.getDenseI64ArrayAttr(values));
   }
-  recreate(op, name, operands, {}, attributes);
-  return success();
+  return setProperties(recreate(op, name, operands, {}), properties);
 }
 
-void replaceByStandIn(Operation *op, Attribute properties) {
+/// Whether the vendor's op lacks the last of our groups of operands.
+bool lacksLastGroup(StringRef name, Arch arch) {
+  static constexpr StringLiteral kWithoutTemporary[] = {
+      "vatan",  "vcmp",   "vcos",    "verf",      "vexp2",  "vexpm1", "vilogb",
+      "visinf", "visnan", "vldexp",  "vlog10",    "vlog1p", "vlog2",  "vmod",
+      "vmodui", "vsin",   "vmulext", "vmulextui", "vtan",   "vtanh"};
+  return name.consume_front(kHIVM) &&
+         (llvm::is_contained(kWithoutTemporary, name) ||
+          (arch == Arch::Dav3510 && (name == "vreduce" || name == "custom_macro")));
+}
+
+/// Replaces `op` by a stand-in that has only attributes. The vendor's parser takes from them the
+/// properties that its op has, and keeps the rest, which it would drop from `<{...}>`.
+void replaceByStandIn(Operation *op, Arch arch) {
+  Builder builder(op->getContext());
+  StringRef name = op->getName().getStringRef();
+  NamedAttrList attributes = op->getAttrDictionary();
+  attributes.erase("op_bundle_sizes");
+  if (auto array = dyn_cast_or_null<DenseI64ArrayAttr>(attributes.get(arrayProperty(name))))
+    attributes.set(arrayProperty(name), builder.getI64ArrayAttr(array.asArrayRef()));
+  if (auto sizes = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(kSegments));
+      sizes && lacksLastGroup(name, arch) && sizes.asArrayRef().back() == 0)
+    attributes.set(kSegments, builder.getDenseI32ArrayAttr(sizes.asArrayRef().drop_back()));
   op->getContext()->loadDialect<StandInDialect>();
-  recreate(op, (kPrefix + op->getName().getStringRef()).str(), op->getOperands(), properties,
-           llvm::to_vector(op->getDiscardableAttrs()));
+  recreate(op, (kPrefix + name).str(), op->getOperands(), attributes);
 }
 
-/// The vendor's parser silently drops a property that its op lacks, but keeps an attribute.
-void demoteProperty(Operation *op, StringRef name) {
-  if (Attribute value = op->getInherentAttr(name).value_or(nullptr)) {
-    op->setInherentAttr(StringAttr::get(op->getContext(), name), nullptr);
-    op->setDiscardableAttr(name, value);
-  }
+/// Whether the generic form of an op may differ.
+bool needsStandIn(StringRef name) {
+  return name.starts_with(kHIVM) || name == "annotation.mark" || name == kAssume ||
+         !arrayProperty(name).empty();
 }
 
 } // namespace
@@ -184,14 +226,12 @@ std::string upgradeText(StringRef text) {
     if (rest.starts_with("vector<"))
       return dropVectorLayout(rest, out);
     StringRef quote = rest.front() == '"' ? "\"" : "";
-    StringRef name = rest.drop_front(quote.size());
-    if (!name.starts_with("vector.") && !name.starts_with("llvm."))
+    if (quote.empty() && !rest.starts_with("vector."))
       return 0;
-    name = name.take_while(isNameChar);
+    StringRef name = rest.drop_front(quote.size()).take_while(isNameChar);
     bool generic = !quote.empty() && rest.substr(1 + name.size()).starts_with("\"(");
     bool removed = name == kSplat || name == kExtract || name == kInsert;
-    bool changed = name == kAssume || !arrayProperty(name).empty();
-    if (!(generic && (removed || changed)) && !(quote.empty() && removed))
+    if (!(generic && (removed || needsStandIn(name))) && !(quote.empty() && removed))
       return 0;
     out = (quote + kPrefix + name + quote).str();
     return name.size() + 2 * quote.size();
@@ -211,8 +251,6 @@ void downgradeOps(ModuleOp module, Arch arch, bool genericForm) {
   Builder builder(module.getContext());
   module.walk([&](Operation *op) {
     StringRef name = op->getName().getStringRef();
-    if (name == kAssume)
-      return replaceByStandIn(op, {});
     // The custom form leaves out a default value, and the generic form only a null one.
     auto omit = [&](StringRef property, Attribute defaultValue) {
       op->setInherentAttr(builder.getStringAttr(property), genericForm ? nullptr : defaultValue);
@@ -226,16 +264,15 @@ void downgradeOps(ModuleOp module, Arch arch, bool genericForm) {
     if (name == "hivm.hir.load" && arch == Arch::Dav3510)
       omit("may_implicit_transpose_with_last_axis", builder.getBoolAttr(false));
 
-    if (!genericForm)
-      return;
-    if (name == "func.func" || name == "func.call")
-      demoteProperty(op, "no_inline");
-    if (StringRef property = arrayProperty(name); !property.empty()) {
-      NamedAttrList properties = cast<DictionaryAttr>(op->getPropertiesAsAttribute());
-      auto values = cast<DenseI64ArrayAttr>(properties.get(property));
-      properties.set(property, builder.getI64ArrayAttr(values.asArrayRef()));
-      replaceByStandIn(op, properties.getDictionary(op->getContext()));
+    bool lacksCustomForm = name == kAssume || (name == "hivm.hir.vgather" &&
+                                               arch == Arch::Dav2201 && op->hasAttr("gather_axis"));
+    bool hasNewProperty = (name == "func.func" || name == "func.call") && op->hasAttr("no_inline");
+    if (genericForm && hasNewProperty) {
+      omit("no_inline", nullptr);
+      op->setDiscardableAttr("no_inline", builder.getUnitAttr());
     }
+    if (genericForm ? needsStandIn(name) : lacksCustomForm)
+      replaceByStandIn(op, arch);
   });
 }
 

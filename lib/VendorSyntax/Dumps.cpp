@@ -221,6 +221,12 @@ void readBanner(StringRef banner, Dump &dump) {
     dump.subject = symbolName(scope);
 }
 
+/// Whether a last line that lacks its line end is one with which MLIR ends a dump.
+bool canEndDump(StringRef line) {
+  return line.ends_with('}') ||
+         (line.ends_with(')') && (line.starts_with('#') || line.starts_with('}')) && line != "})");
+}
+
 /// Location aliases follow the module, so a dump can be cut after its last brace.
 bool lacksLocationAlias(StringRef text) {
   StringSet<> defined, used;
@@ -273,7 +279,8 @@ std::vector<Dump> findDumps(std::string &storage) {
                   span(bannerLines[i].begin(), dump.banner).rtrim());
     DumpScanner(dump).scan(body);
     lastIR = dump.text.end();
-    if (dump.empty() || (isLast && lacksLocationAlias(dump.text)))
+    bool stopsMidLine = lastIR == text.end() && !canEndDump(dump.text.rsplit('\n').second.trim());
+    if (dump.empty() || (isLast && (stopsMidLine || lacksLocationAlias(dump.text))))
       dump.cut = dump.text.empty() ? dump.banner : dump.text.end();
   }
   return dumps;

@@ -42,6 +42,8 @@ private:
       StringRef op = StringRef(message).split("custom op '").second.split('\'').first;
       diagnostic = Diagnostic(diagnostic.getLocation(), diagnostic.getSeverity());
       diagnostic << Twine("custom op '") + op + "' is unknown";
+      if (llvm::is_contained({"bufferization", "hfusion", "linalg", "tensor"}, op.split('.').first))
+        diagnostic.attachNote() << "it belongs to an early stage; " << kHowToDump;
     }
     return failure();
   }

@@ -17,7 +17,8 @@ namespace {
 constexpr StringLiteral kLowering = "convert-hivm-to-std";
 constexpr StringLiteral kSyncPasses[] = {"hivm-graph-sync-solver", "hivm-inject-sync"};
 /// With the above, passes that run once in a compile: a second run is another attempt.
-constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "lower-memref-ext", "convert-vector-to-hivmave"};
+constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "lower-memref-ext",
+                                                "convert-vector-to-hivmave"};
 
 /// The dumps of one stage, in the log's order.
 using Group = SmallVector<const Dump *, 2>;
@@ -150,9 +151,9 @@ bool isKernel(Part part) {
 std::optional<Obstacle> findObstacle(const Group &group, const StageText &text, bool lowered) {
   const Dump &first = *group.front();
   const char *start = first.banner ? first.banner : first.text.begin();
-  // The compiler's input need not use a tensor, but only it marks kernels this way.
+  // The compiler's input need not use a tensor, and older compilers keep its mark to the end.
   if (size_t at = first.banner ? StringRef::npos : first.text.find("global_kernel = ");
-      at != StringRef::npos)
+      at != StringRef::npos && (first.tensor || !first.text.contains("#hivm.address_space<")))
     return Obstacle{Obstacle::CompilerInput, first.text.begin() + at,
                     "this is the input of the vendor's compiler (a .ttadapter), which has no "
                     "pipes or sync yet"};

@@ -10,3 +10,7 @@ function(hivm_add_unit_test folder)
 endfunction()
 
 hivm_add_unit_test(Target HIVMTarget)
+
+if(NOT HIVM_RUNTIME_ONLY)
+  hivm_add_unit_test(VendorSyntax HIVMVendorSyntax)
+endif()

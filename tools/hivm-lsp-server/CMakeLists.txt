@@ -1,0 +1,1 @@
+hivm_add_tool(hivm-lsp-server HIVMVendorSyntax MLIRLspServerLib LLVMSupportLSP)
