@@ -14,3 +14,7 @@ hivm_add_unit_test(Target HIVMTarget)
 if(NOT HIVM_RUNTIME_ONLY)
   hivm_add_unit_test(VendorSyntax HIVMVendorSyntax)
 endif()
+hivm_add_unit_test(Data HIVMRuntime)
+target_include_directories(test-Data PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+# It compares whole buffers after every run.
+set_source_files_properties(Data/Machine.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -13,6 +13,8 @@ namespace {
 
 /// Up to this size, which is above that of every on-chip space, memory is taken on first use.
 constexpr int64_t kLargestDeferred = 1 << 20;
+/// A view that visits its bits more often than this beyond once counts as its whole span.
+constexpr int64_t kMostRepeatedRuns = 1 << 16;
 
 /// The bits of a view that is in bounds, as runs of one length in no particular order.
 class Runs {
@@ -39,8 +41,7 @@ public:
       span += steps[d].stride * (steps[d].count - 1);
       count *= double(steps[d].count);
     }
-    // Only a view that overlaps itself many times over has more runs than bits.
-    if (count > double(span))
+    if (count > double(span + kMostRepeatedRuns))
       length = span, inner = rank;
   }
 
