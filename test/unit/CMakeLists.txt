@@ -18,3 +18,4 @@ hivm_add_unit_test(Data HIVMRuntime)
 target_include_directories(test-Data PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 # It compares whole buffers after every run.
 set_source_files_properties(Data/Machine.cpp PROPERTIES COMPILE_OPTIONS -O2)
+hivm_add_unit_test(VectorFunction HIVMRuntime)

@@ -2,6 +2,7 @@
 
 #include "Kernels.h"
 
+#include "../VectorFunction/CallKernel.h"
 #include "Bodies.h"
 
 using namespace hivm;
@@ -147,6 +148,8 @@ std::string_view rt::describeArithmetic(std::string_view op) {
 }
 
 std::unique_ptr<Kernel> rt::makeKernel(const Site &site, std::span<const Site> sites) {
+  if (site.body)
+    return vf::makeCallKernel(site, sites);
   if (const Family *family = findFamily(site.op))
     if (Body body = family->make(site))
       return std::make_unique<NamedKernel>(site, std::move(body));

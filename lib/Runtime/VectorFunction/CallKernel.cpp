@@ -1,0 +1,156 @@
+// Runs a call of a vector function as one instruction, by the cheapest passes that will do.
+
+#include "CallKernel.h"
+
+#include "Machine.h"
+
+#include <algorithm>
+
+using namespace hivm;
+using namespace hivm::rt;
+using namespace hivm::rt::vf;
+
+namespace {
+
+constexpr uint64_t bit(uint8_t group) { return uint64_t(1) << group; }
+
+/// What a survey found for one set of call words.
+struct Footprint {
+  std::vector<int64_t> words;
+  std::vector<Region> regions;
+  uint64_t iterations = 0;
+};
+
+class CallKernel final : public Kernel {
+public:
+  CallKernel(const Function &function, std::span<const Site> sites)
+      : function(function), machine(function, sites), recorder(function.accesses.size()) {}
+
+  void run(Instruction &instruction) override;
+
+private:
+  const Footprint *survey(Instruction &instruction);
+  void touchTraced(Instruction &instruction, std::span<const Region> regions);
+  uint64_t reachedFrom(uint64_t groups, std::span<const Region> regions) const;
+
+  const Function &function;
+  Machine machine;
+  FootprintRecorder recorder;
+  /// A call in a loop cycles through a few sets of buffers.
+  std::array<std::optional<Footprint>, 8> recent;
+  size_t nextEvicted = 0;
+};
+
+} // namespace
+
+static View viewOf(Instruction &instruction, const Region &region) {
+  return region.box.view(instruction.resolve(region.handle));
+}
+
+/// Null if the body had to stop.
+const Footprint *CallKernel::survey(Instruction &instruction) {
+  std::span words(instruction.words, function.numCallWords);
+  for (const std::optional<Footprint> &known : recent)
+    if (known && std::ranges::equal(known->words, words))
+      return instruction.takeSteps(known->iterations) ? &*known : nullptr;
+
+  recorder.clear();
+  if (!machine.run(instruction, Pass::Survey, &recorder))
+    return nullptr;
+  return &recent[nextEvicted++ % recent.size()].emplace(
+      Footprint{{words.begin(), words.end()}, recorder.finish(), machine.iterations});
+}
+
+/// Declares accesses that a trace has made, and whose bounds it has checked.
+void CallKernel::touchTraced(Instruction &instruction, std::span<const Region> regions) {
+  for (const Region &region : regions) {
+    Marks written = region.kind == AccessKind::Read ? 0 : machine.written[region.group];
+    if (!instruction.touch(viewOf(instruction, region), region.kind, written))
+      return;
+  }
+}
+
+/// The groups whose stores may hold data from the loads of `groups`, through registers or memory.
+uint64_t CallKernel::reachedFrom(uint64_t groups, std::span<const Region> regions) const {
+  struct Hull {
+    int64_t start = INT64_MAX, end = 0;
+  };
+  std::array<Hull, 64> read, stored;
+  unsigned numGroups = 0;
+  for (const Region &region : regions) {
+    Hull &hull = (region.kind == AccessKind::Read ? read : stored)[region.group];
+    hull = {std::min(hull.start, region.box.start), std::max(hull.end, region.box.end())};
+    numGroups = std::max(numGroups, region.group + 1u);
+  }
+
+  uint64_t reached = 0;
+  for (uint64_t before = 0; groups != before;) {
+    before = groups;
+    for (uint8_t to = 0; to < numGroups; ++to) {
+      if (reached & bit(to) || !(function.sources[to] & groups))
+        continue;
+      reached |= bit(to);
+      for (uint8_t from = 0; from < numGroups; ++from)
+        if (read[from].start < stored[to].end && stored[to].start < read[from].end)
+          groups |= bit(from);
+    }
+  }
+  return reached;
+}
+
+void CallKernel::run(Instruction &instruction) {
+  if (instruction.computes && function.footprintNeedsData) {
+    recorder.clear();
+    if (machine.run(instruction, Pass::Trace, &recorder))
+      touchTraced(instruction, recorder.finish());
+    return;
+  }
+
+  const Footprint *footprint = survey(instruction);
+  if (!footprint)
+    return;
+  std::span regions = footprint->regions;
+  auto firstWrite = std::ranges::find(regions, AccessKind::Write, &Region::kind);
+  std::span reads(regions.begin(), firstWrite), writes(firstWrite, regions.end());
+
+  Marks wanted = instruction.computes          ? kUninitialized | kPoisoned | kSubBlock
+                 : instruction.tracksSubBlocks ? kSubBlock
+                                               : 0;
+  Marks seen = instruction.scalarMarks | (function.poisons ? kPoisoned : 0);
+  uint64_t varying = 0;
+  for (const Region &region : reads) {
+    View view = viewOf(instruction, region);
+    if (!instruction.touch(view, AccessKind::Read))
+      return;
+    Marks marks = view.buffer->mayHave(wanted) ? view.buffer->marksOf(view) : 0;
+    seen |= marks;
+    varying |= marks & kSubBlock ? bit(region.group) : 0;
+  }
+
+  // Garbage must be followed lane by lane. The sub-block mark alone is followed by argument.
+  if (seen & wanted & ~kSubBlock) {
+    if (machine.run(instruction, Pass::Trace))
+      touchTraced(instruction, writes);
+    return;
+  }
+  uint64_t reached = varying ? reachedFrom(varying, regions) : 0;
+  for (bool marked : {false, true}) {
+    for (const Region &region : writes) {
+      // The marked go last, so that they prevail where arguments overlap.
+      if (marked != (instruction.scalarMarks & kSubBlock || reached & bit(region.group)))
+        continue;
+      View view = viewOf(instruction, region);
+      if (!instruction.touch(view, AccessKind::Write, marked ? kSubBlock : 0))
+        return;
+      // A footprint that needs data is only bounded here, so some of it may keep its old marks.
+      if (wanted && (marked || !function.footprintNeedsData))
+        view.buffer->setMarks(view, marked ? kSubBlock : 0);
+    }
+  }
+  if (instruction.computes)
+    machine.run(instruction, Pass::Compute);
+}
+
+std::unique_ptr<Kernel> vf::makeCallKernel(const Site &site, std::span<const Site> sites) {
+  return std::make_unique<CallKernel>(*sites[site.attribute<int64_t>("function")].function, sites);
+}

@@ -1,0 +1,209 @@
+// Runs the body of a vector function, and the steps that stay in registers.
+
+#include "Machine.h"
+
+#include "Lanes.h"
+#include "hivm/Runtime/ABI.h"
+
+#include <algorithm>
+
+using namespace hivm;
+using namespace hivm::rt;
+using namespace hivm::rt::vf;
+
+/// A body runs to its end without switching cores, so a thread has one at a time.
+static thread_local Machine *running;
+
+void hivm_rt_vector_run(int64_t segment, const int64_t *words) {
+  running->runSegment(segment, words);
+}
+int64_t hivm_rt_vector_scalar(int64_t site, int64_t read) {
+  return running->readScalar(SiteId(site), read);
+}
+void hivm_rt_vector_iterate() { running->iterate(); }
+void hivm_rt_vector_give_up(int64_t site) { running->giveUp(SiteId(site)); }
+
+Machine::Machine(const Function &function, std::span<const Site> sites)
+    : function(function), sites(sites), registers(function.registers.size() / sizeof(Line) + 1),
+      words(function.words), casts(function.casts.begin(), function.casts.end()) {
+  std::ranges::copy(function.registers, lanes(0));
+}
+
+bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *recorder) {
+  this->instruction = &instruction;
+  this->pass = pass;
+  this->recorder = recorder;
+  iterations = countedIterations = 0;
+  controlMarks = instruction.scalarMarks & kSubBlock;
+  std::copy_n(instruction.words, function.numCallWords, words.begin());
+  if (pass == Pass::Trace) {
+    laneMarks.resize(function.registers.size());
+    written = {};
+  }
+  select(Handle(Space::UB));
+
+  running = this;
+  if (setjmp(exit))
+    return false;
+  instruction.site->body(instruction.words);
+  countIterations();
+  return true;
+}
+
+void Machine::iterate() {
+  if (++iterations % 4096 == 0)
+    countIterations();
+}
+
+void Machine::countIterations() {
+  if (!recorder)
+    return;
+  if (!instruction->takeSteps(iterations - countedIterations))
+    stop();
+  countedIterations = iterations;
+  if (recorder->overflowed()) {
+    instruction->giveUp(*instruction->site, "the accesses of this call are too scattered to track");
+    stop();
+  }
+}
+
+void Machine::giveUp(SiteId site) {
+  instruction->giveUp(sites[site], sites[site].attribute<std::string>("reason"));
+  stop();
+}
+
+int64_t Machine::readScalar(SiteId site, int64_t index) {
+  const ScalarRead &read = function.scalarReads[index];
+  if (pass == Pass::Survey && read.needsData) {
+    instruction->giveUp(sites[site], "an address or a branch of this vector function depends on "
+                                     "data that it loads, so it can only be checked with data");
+    stop();
+  }
+  Marks found = pass == Pass::Trace ? *marks(read.source) : 0;
+  if (found & kPoisoned) {
+    instruction->giveUp(sites[site], "an address or a branch depends on the result of an op "
+                                     "whose arithmetic is not modelled");
+    stop();
+  }
+  if (found & kUninitialized)
+    instruction->report(FindingKind::UninitializedRead,
+                        "an address or a branch depends on data that nothing wrote");
+  controlMarks |= found & kSubBlock;
+
+  uint64_t bits = 0;
+  std::memcpy(&bits, lanes(read.source), laneBytes(read.type));
+  bool isSigned = read.type >= ElementType::I8 && read.type <= ElementType::I64;
+  unsigned unused = isSigned ? 64 - bitWidth(read.type) : 0;
+  return int64_t(bits << unused) >> unused;
+}
+
+void Machine::runSegment(int64_t index, const int64_t *segmentWords) {
+  const Segment &segment = function.segments[index];
+  for (Slot slot : segment.slots)
+    words[slot] = *segmentWords++;
+  std::span steps(function.steps.data() + segment.firstStep, segment.numSteps);
+  switch (pass) {
+  case Pass::Survey:
+    return runSteps<Pass::Survey>(steps);
+  case Pass::Compute:
+    return runSteps<Pass::Compute>(steps);
+  case Pass::Trace:
+    return runSteps<Pass::Trace>(steps);
+  }
+}
+
+template <Pass thisPass>
+void Machine::runSteps(std::span<const Step> steps) {
+  for (const Step &step : steps) {
+    if (step.kind == Step::Kind::Load || step.kind == Step::Kind::Store) {
+      thisPass == Pass::Compute ? computeAccess(step) : access(step);
+    } else if (thisPass != Pass::Survey || step.shapesFootprint) {
+      const std::byte *in[] = {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])};
+      if (step.loop)
+        step.loop(lanes(step.out), in, step.count);
+      else
+        compute(step);
+      if (thisPass == Pass::Trace)
+        traceMarks(step);
+    }
+  }
+}
+
+/// The steps that have no loop.
+void Machine::compute(const Step &step) {
+  std::byte *out = lanes(step.out);
+  switch (step.kind) {
+  case Step::Kind::Convert:
+    return casts[step.index](out, lanes(step.in[0]), step.lanes);
+  case Step::Kind::Move:
+    return copyLanes(step.width, out + step.to.first * step.width, step.to.stride,
+                     lanes(step.in[0]) + step.from.first * step.width, step.from.stride,
+                     step.lanes);
+  case Step::Kind::Reinterpret:
+    return copyLanes(step.width, out, 1, lanes(step.in[0]), 1, step.lanes);
+  case Step::Kind::Fill:
+    return copyLanes(step.width, out, 1, &words[step.index], 0, step.lanes);
+  case Step::Kind::Prefix: {
+    int64_t selected = std::clamp<int64_t>(words[step.index], 0, step.lanes);
+    std::memset(out, 1, selected);
+    std::memset(out + selected, 0, step.lanes - selected);
+    return;
+  }
+  default:
+    return;
+  }
+}
+
+static Marks unite(const Marks *marks, uint32_t count) {
+  Marks all = 0;
+  for (uint32_t i = 0; i < count; ++i)
+    all |= marks[i];
+  return all;
+}
+
+void Machine::traceMarks(const Step &step) {
+  Marks *__restrict out = marks(step.out);
+  const Marks *a = marks(step.in[0]), *b = marks(step.in[1]), *c = marks(step.in[2]);
+  auto *first = reinterpret_cast<const uint8_t *>(lanes(step.in[0]));
+  auto *second = reinterpret_cast<const uint8_t *>(lanes(step.in[1]));
+  uint32_t count = step.lanes, decisive = step.index;
+  switch (step.kind) {
+  case Step::Kind::Map:
+  case Step::Kind::Convert:
+    // The first input stands in for those that are absent.
+    b = step.in[1] ? b : a;
+    c = step.in[2] ? c : a;
+    for (uint32_t i = 0; i < count; ++i)
+      out[i] = a[i] | b[i] | c[i];
+    return;
+  case Step::Kind::Select:
+    for (uint32_t i = 0; i < count; ++i)
+      out[i] = a[i] | (b[i] & -first[i]) | (c[i] & (first[i] - 1));
+    return;
+  case Step::Kind::Logic:
+    for (uint32_t i = 0; i < count; ++i) {
+      bool decided = (!a[i] & (first[i] == decisive)) | (!b[i] & (second[i] == decisive));
+      out[i] = (a[i] | b[i]) & (decided - 1);
+    }
+    return;
+  case Step::Kind::Reduce:
+    *out = unite(a, step.count);
+    return;
+  case Step::Kind::Move:
+    return copyLanes(1, out + step.to.first, step.to.stride, a + step.from.first, step.from.stride,
+                     count);
+  case Step::Kind::Reinterpret:
+    for (uint32_t i = 0; i < count; ++i)
+      out[i] = unite(a + i * step.count / count, std::max(step.count / count, 1u));
+    return;
+  case Step::Kind::Fill:
+    std::fill_n(out, count, instruction->scalarMarks);
+    return;
+  case Step::Kind::Poison:
+    // An op has one such step for each operand, so marks only gather here.
+    std::fill_n(out, count, Marks(*out | kPoisoned | (unite(a, step.count) & kSubBlock)));
+    return;
+  default:
+    return;
+  }
+}

@@ -1,0 +1,101 @@
+// Runs the body of a vector function: its registers, their marks, and its steps.
+
+#pragma once
+
+#include "Arithmetic.h"
+#include "Footprint.h"
+#include "hivm/Runtime/Kernel.h"
+#include "hivm/Runtime/VectorFunction.h"
+
+#include <csetjmp>
+
+namespace hivm::rt::vf {
+
+/// What one run of the body does.
+enum class Pass : uint8_t {
+  /// Finds the footprint, and leaves memory alone.
+  Survey,
+  /// Moves data, none of which is uninitialised or poisoned.
+  Compute,
+  /// Moves data, and the marks of each lane.
+  Trace,
+};
+
+class Machine {
+public:
+  Machine(const Function &function, std::span<const Site> sites);
+
+  /// Runs the body of the instruction's site. With a recorder, adds every access to it and counts
+  /// iterations against the step limit. Returns false if the body had to stop, which is reported.
+  bool run(Instruction &instruction, Pass pass, FootprintRecorder *recorder = nullptr);
+
+  /// Of the last run.
+  uint64_t iterations = 0;
+  /// The marks that the last `Trace` stored, by group.
+  std::array<Marks, 64> written = {};
+
+  // The body's calls, as ABI.def describes them.
+  void runSegment(int64_t index, const int64_t *segmentWords);
+  int64_t readScalar(SiteId site, int64_t index);
+  void iterate();
+  [[noreturn]] void giveUp(SiteId site);
+
+private:
+  /// Lanes that are equally far apart in memory.
+  struct Run {
+    uint32_t lane, count;
+    /// In elements.
+    int64_t offset, stride;
+  };
+  struct alignas(kRegisterAlignment) Line {
+    std::byte bytes[kRegisterAlignment];
+  };
+
+  std::byte *lanes(Register reg) { return reinterpret_cast<std::byte *>(registers.data()) + reg; }
+  /// A byte for each lane, whatever its width.
+  Marks *marks(Register reg) { return laneMarks.data() + reg; }
+
+  template <Pass pass>
+  void runSteps(std::span<const Step> steps);
+  void compute(const Step &step);
+  void traceMarks(const Step &step);
+
+  // In Memory.cpp.
+  void computeAccess(const Step &step);
+  void access(const Step &step);
+  void accessRows(const Step &step, unsigned dimension, uint32_t lane, uint32_t count,
+                  uint64_t offset);
+  void accessIndexed(const Step &step);
+  void checkAddressing(const Step &step);
+  void transfer(const Step &step, Run run);
+  void transferMarks(const Step &step, Run run, int64_t firstBit);
+  int64_t locate(const Step &step, Run run);
+  void select(Handle handle);
+
+  /// Leaves the body. No frame between here and `run` may need a destructor.
+  [[noreturn]] void stop() { std::longjmp(exit, 1); }
+  void countIterations();
+
+  const Function &function;
+  std::span<const Site> sites;
+  std::vector<Line> registers;
+  std::vector<Marks> laneMarks;
+  std::vector<int64_t> words;
+  std::vector<Caster> casts;
+
+  Instruction *instruction = nullptr;
+  Pass pass = Pass::Survey;
+  FootprintRecorder *recorder = nullptr;
+  uint64_t countedIterations = 0;
+  /// `kSubBlock`, if addresses or branches may differ between the vector cores.
+  Marks controlMarks = 0;
+  std::jmp_buf exit;
+
+  /// The buffer of the last access.
+  Handle handle = 0;
+  Buffer *buffer = nullptr;
+  std::byte *memory = nullptr;
+  int64_t memorySize = 0;
+};
+
+} // namespace hivm::rt::vf
