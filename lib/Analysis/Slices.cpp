@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -156,10 +157,33 @@ Slices::Origin Slices::originOf(Operation *op) const {
 // Backwards: control
 //===----------------------------------------------------------------------===//
 
+/// A load or a store in a vector function, in any dialect.
+static bool accessesLanes(Operation *op) {
+  return llvm::any_of(op->getOperands(), isMemRef) && !isMemoryEffectFree(op) &&
+         inVectorFunction(op);
+}
+
+/// The indices and the mask of such an access. A mask cannot be told from stored bits, so the
+/// runtime bounds the footprint of those instead.
+static void addLaneAddresses(Operation *op, SmallVectorImpl<Value> &values) {
+  StringRef name = op->getName().getStringRef();
+  bool takesOffsets = name.contains("gather") || name.contains("scatter");
+  bool storesBits = getElementTypeOrSelf(*llvm::find_if(op->getOperands(), isMemRef)).isInteger(1);
+  for (Value operand : op->getOperands()) {
+    auto vector = dyn_cast<VectorType>(operand.getType());
+    if (vector ? std::exchange(takesOffsets, false) ||
+                     (vector.getElementType().isInteger(1) && !storesBits)
+               : operand.getType().isIndex())
+      values.push_back(operand);
+  }
+}
+
 /// The operands of `op` that pick a path, an address or an id.
 static void addControlOperands(Operation *op, SmallVectorImpl<Value> &values) {
   llvm::append_range(values, llvm::make_filter_range(op->getOperands(), isMemRef));
-  if (auto load = dyn_cast<memref::LoadOp>(op)) {
+  if (accessesLanes(op)) {
+    addLaneAddresses(op, values);
+  } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
     llvm::append_range(values, load.getIndices());
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     llvm::append_range(values, store.getIndices());
@@ -296,11 +320,10 @@ void Slices::findNeeded() {
         continue;
       if (auto found = inputs.find(value); found != inputs.end())
         llvm::append_range(values, found->second);
-      if (auto load = value.getDefiningOp<memref::LoadOp>()) {
+      if (Operation *op = value.getDefiningOp(); op && accessesLanes(op))
+        llvm::for_each(callers.lookup(op->getParentOfType<func::FuncOp>()), needWriter);
+      else if (auto load = value.getDefiningOp<memref::LoadOp>())
         needMemory(load.getMemRef());
-        if (inVectorFunction(load))
-          llvm::for_each(callers.lookup(load->getParentOfType<func::FuncOp>()), needWriter);
-      }
     }
   };
 
