@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -163,18 +162,18 @@ static bool accessesLanes(Operation *op) {
          inVectorFunction(op);
 }
 
-/// The indices and the mask of such an access. A mask cannot be told from stored bits, so the
-/// runtime bounds the footprint of those instead.
+/// The indices and the mask of such an access. They follow its memref, and a mask precedes data.
 static void addLaneAddresses(Operation *op, SmallVectorImpl<Value> &values) {
   StringRef name = op->getName().getStringRef();
   bool takesOffsets = name.contains("gather") || name.contains("scatter");
-  bool storesBits = getElementTypeOrSelf(*llvm::find_if(op->getOperands(), isMemRef)).isInteger(1);
-  for (Value operand : op->getOperands()) {
+  for (Value operand :
+       llvm::make_range(llvm::find_if(op->getOperands(), isMemRef), op->operand_end())) {
     auto vector = dyn_cast<VectorType>(operand.getType());
-    if (vector ? std::exchange(takesOffsets, false) ||
-                     (vector.getElementType().isInteger(1) && !storesBits)
-               : operand.getType().isIndex())
+    bool isMask = vector && vector.getElementType().isInteger(1);
+    if (isMask || operand.getType().isIndex() || (vector && takesOffsets))
       values.push_back(operand);
+    if (isMask)
+      return;
   }
 }
 
@@ -195,10 +194,6 @@ static void addControlOperands(Operation *op, SmallVectorImpl<Value> &values) {
       for (OpOperand &operand : group.operands)
         if (!spec.kind && spec.name != "pad_value" && operand.get().getType().isIntOrIndex())
           values.push_back(operand.get());
-  } else if (func::FuncOp callee = calleeOf(op); callee && isVectorFunction(callee)) {
-    for (Value operand : op->getOperands())
-      if (operand.getType().isIntOrIndex())
-        values.push_back(operand);
   }
 }
 

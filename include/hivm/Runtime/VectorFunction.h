@@ -86,11 +86,8 @@ struct Access {
   Slot handle, base, offset;
   /// Outermost first, and never empty.
   std::vector<Dimension> dimensions;
-  /// For a gather or scatter: the elements of the whole memref, as an offset and a count.
-  Slot memrefOffset = 0, memrefExtent = 0;
-
-  bool maskNeedsData = false;
-  bool indicesNeedData = false;
+  /// Loaded data decides its mask or its indices.
+  bool needsData = false;
 };
 
 struct Step {
@@ -144,6 +141,8 @@ struct Step {
 
 struct Segment {
   uint32_t firstStep, numSteps;
+  /// The steps that stand for an instruction of the hardware.
+  uint32_t numInstructions;
   /// Where the words that the body passes go.
   std::vector<Slot> slots;
 };
@@ -152,7 +151,6 @@ struct Segment {
 struct ScalarRead {
   Register source;
   ElementType type;
-  bool needsData = false;
 };
 
 struct Function {

@@ -35,13 +35,6 @@ Placement VectorLowering::place(Value memref, ValueRange indices) {
   return placement;
 }
 
-Word VectorLowering::extentOf(const Descriptor &memref) {
-  Word extent = 1;
-  for (auto [size, stride] : llvm::zip(memref.sizes, memref.strides))
-    extent = add(extent, multiply(add(size, -1), stride));
-  return extent;
-}
-
 /// Drops what is known to be idle, so that most accesses end up as one whole, unmasked row.
 static void simplify(Placement &placement) {
   auto &dimensions = placement.dimensions;
@@ -85,8 +78,6 @@ Step VectorLowering::describe(Placement &placement) {
     Lanes indices = placement.indices->slice(step.lanes);
     step.in[Step::kIndices] = steps.materialize(
         steps.convert(indices.width() <= 2 ? indices.asUnsigned() : indices, ElementType::I64));
-    access.memrefOffset = slotOf(view.offset);
-    access.memrefExtent = slotOf(extentOf(view));
   }
   function.accesses.push_back(std::move(access));
   return step;

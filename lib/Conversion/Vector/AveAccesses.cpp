@@ -52,7 +52,9 @@ void VectorLowering::lowerAveLoad(Operation *op) {
   if (Value root = op->hasAttr("1xi1 processed") ? rootOfRawView(memref) : Value()) {
     placement.offset = add(view.offset, multiply(subtract(placement.offset, view.offset), 8));
     Descriptor whole = descriptor(root);
-    available = subtract(add(whole.offset, extentOf(whole)), placement.offset);
+    available = subtract(add(whole.offset, 1), placement.offset);
+    for (auto [size, stride] : llvm::zip(whole.sizes, whole.strides))
+      available = add(available, multiply(add(size, -1), stride));
     elements = count;
   }
   auto row = [&](size_t length) {

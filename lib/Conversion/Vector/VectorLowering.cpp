@@ -142,6 +142,9 @@ void VectorLowering::flush() {
   if (firstStep == function.steps.size())
     return;
   vf::Segment segment = {uint32_t(firstStep), uint32_t(function.steps.size() - firstStep)};
+  segment.numInstructions =
+      llvm::count_if(llvm::drop_begin(function.steps, firstStep),
+                     [](const vf::Step &step) { return step.kind != vf::Step::Kind::Move; });
   SmallVector<Word> dynamic;
   for (auto [value, slot] : segmentSlots) {
     dynamic.push_back(value);

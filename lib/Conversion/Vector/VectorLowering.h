@@ -80,8 +80,6 @@ private:
 
   // Accesses.cpp
   Placement place(mlir::Value memref, mlir::ValueRange indices);
-  /// The elements from a memref's first to its last.
-  Word extentOf(const Descriptor &memref);
   vf::Step describe(Placement &placement);
   Lanes load(Placement placement, const std::optional<Lanes> &padding = std::nullopt);
   void store(Placement placement, const Lanes &value);

@@ -18,7 +18,7 @@ constexpr uint64_t bit(uint8_t group) { return uint64_t(1) << group; }
 struct Footprint {
   std::vector<int64_t> words;
   std::vector<Region> regions;
-  uint64_t iterations = 0;
+  uint64_t iterations = 0, instructions = 0;
 };
 
 class CallKernel final : public Kernel {
@@ -57,8 +57,8 @@ const Footprint *CallKernel::survey(Instruction &instruction) {
   recorder.clear();
   if (!machine.run(instruction, Pass::Survey, &recorder))
     return nullptr;
-  return &recent[nextEvicted++ % recent.size()].emplace(
-      Footprint{{words.begin(), words.end()}, recorder.finish(), machine.iterations});
+  return &recent[nextEvicted++ % recent.size()].emplace(Footprint{
+      {words.begin(), words.end()}, recorder.finish(), machine.iterations, machine.instructions});
 }
 
 /// Declares accesses that a trace has made, and whose bounds it has checked.
@@ -99,16 +99,20 @@ uint64_t CallKernel::reachedFrom(uint64_t groups, std::span<const Region> region
 }
 
 void CallKernel::run(Instruction &instruction) {
-  if (instruction.computes && function.footprintNeedsData) {
+  if (function.footprintNeedsData) {
+    if (!instruction.computes)
+      return instruction.giveUp(*instruction.site, "the footprint of this call depends on data "
+                                                   "that the run does not compute");
     recorder.clear();
     if (machine.run(instruction, Pass::Trace, &recorder))
       touchTraced(instruction, recorder.finish());
-    return;
+    return instruction.addCycles(double(machine.instructions));
   }
 
   const Footprint *footprint = survey(instruction);
   if (!footprint)
     return;
+  instruction.addCycles(double(footprint->instructions));
   std::span regions = footprint->regions;
   auto firstWrite = std::ranges::find(regions, AccessKind::Write, &Region::kind);
   std::span reads(regions.begin(), firstWrite), writes(firstWrite, regions.end());
@@ -142,8 +146,7 @@ void CallKernel::run(Instruction &instruction) {
       View view = viewOf(instruction, region);
       if (!instruction.touch(view, AccessKind::Write, marked ? kSubBlock : 0))
         return;
-      // A footprint that needs data is only bounded here, so some of it may keep its old marks.
-      if (wanted && (marked || !function.footprintNeedsData))
+      if (wanted)
         view.buffer->setMarks(view, marked ? kSubBlock : 0);
     }
   }

@@ -69,14 +69,14 @@ void Function::analyze() {
     if (step.kind != Step::Kind::Load && step.kind != Step::Kind::Store)
       continue;
     Access &access = accesses[step.index];
-    access.maskNeedsData = needsData(step.in[Step::kMask]);
-    access.indicesNeedData = needsData(step.in[Step::kIndices]);
+    for (unsigned input : {Step::kMask, Step::kIndices})
+      access.needsData |= needsData(step.in[input]);
     if (step.kind == Step::Kind::Store)
       for (Register input : step.in)
         sources[access.group] |= groups[input];
   }
-  for (ScalarRead &read : scalarReads)
-    read.needsData = needsData(read.source);
+  for (const ScalarRead &read : scalarReads)
+    needsData(read.source);
   for (Step &step : steps)
     step.shapesFootprint = needed[step.out];
 }

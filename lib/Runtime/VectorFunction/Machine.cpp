@@ -33,7 +33,7 @@ bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *record
   this->instruction = &instruction;
   this->pass = pass;
   this->recorder = recorder;
-  iterations = countedIterations = 0;
+  iterations = countedIterations = instructions = 0;
   controlMarks = instruction.scalarMarks & kSubBlock;
   std::copy_n(instruction.words, function.numCallWords, words.begin());
   if (pass == Pass::Trace) {
@@ -74,11 +74,6 @@ void Machine::giveUp(SiteId site) {
 
 int64_t Machine::readScalar(SiteId site, int64_t index) {
   const ScalarRead &read = function.scalarReads[index];
-  if (pass == Pass::Survey && read.needsData) {
-    instruction->giveUp(sites[site], "an address or a branch of this vector function depends on "
-                                     "data that it loads, so it can only be checked with data");
-    stop();
-  }
   Marks found = pass == Pass::Trace ? *marks(read.source) : 0;
   if (found & kPoisoned) {
     instruction->giveUp(sites[site], "an address or a branch depends on the result of an op "
@@ -101,6 +96,7 @@ void Machine::runSegment(int64_t index, const int64_t *segmentWords) {
   const Segment &segment = function.segments[index];
   for (Slot slot : segment.slots)
     words[slot] = *segmentWords++;
+  instructions += segment.numInstructions;
   std::span steps(function.steps.data() + segment.firstStep, segment.numSteps);
   switch (pass) {
   case Pass::Survey:

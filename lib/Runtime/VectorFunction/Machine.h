@@ -30,7 +30,7 @@ public:
   bool run(Instruction &instruction, Pass pass, FootprintRecorder *recorder = nullptr);
 
   /// Of the last run.
-  uint64_t iterations = 0;
+  uint64_t iterations = 0, instructions = 0;
   /// The marks that the last `Trace` stored, by group.
   std::array<Marks, 64> written = {};
 

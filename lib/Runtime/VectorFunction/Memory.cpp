@@ -133,7 +133,7 @@ void Machine::accessRows(const Step &step, unsigned dimension, uint32_t lane, ui
     return;
   }
 
-  bool masked = step.in[Step::kMask] && !(pass == Pass::Survey && access.maskNeedsData);
+  bool masked = step.in[Step::kMask];
   auto *mask = reinterpret_cast<const char *>(lanes(step.in[Step::kMask])) + lane;
   auto find = [&](char value, uint32_t from) {
     auto *found = static_cast<const char *>(std::memchr(mask + from, value, limit - from));
@@ -150,13 +150,7 @@ void Machine::accessRows(const Step &step, unsigned dimension, uint32_t lane, ui
 
 void Machine::accessIndexed(const Step &step) {
   const Access &access = function.accesses[step.index];
-  if (pass == Pass::Survey && access.indicesNeedData) {
-    auto extent = uint32_t(std::clamp<int64_t>(words[access.memrefExtent], 0, INT32_MAX));
-    if (extent)
-      transfer(step, {0, extent, words[access.memrefOffset], 1});
-    return;
-  }
-  bool masked = step.in[Step::kMask] && !(pass == Pass::Survey && access.maskNeedsData);
+  bool masked = step.in[Step::kMask];
   Register indices = step.in[Step::kIndices];
   for (uint32_t lane = 0; lane < step.lanes; ++lane) {
     if (masked && lanes(step.in[Step::kMask])[lane] == std::byte(0))
@@ -208,7 +202,7 @@ void Machine::access(const Step &step) {
       pad(marks(step.out), marks(padding), step.lanes);
   }
 
-  bool checks = pass == Pass::Trace && (access.maskNeedsData || access.indicesNeedData);
+  bool checks = pass == Pass::Trace && access.needsData;
   if (checks && !loads)
     checkAddressing(step);
   if (step.in[Step::kIndices])

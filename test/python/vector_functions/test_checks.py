@@ -90,12 +90,13 @@ def test_loaded_indices(run, flags):
     assert run(GATHER, *flags, x=X, i=i, during={"x": (4, 4)}).kinds == []
 
 
-def test_a_loaded_mask_over_bits_is_bounded_without_data(run):
+@pytest.mark.parametrize("flags", [[], ["--no-data"]])
+def test_loaded_masks(run, flags):
     body = f"""%m = vector.load %k[%c0] : $k, {M}
         vector.maskedstore %x[%c0], %m, %m : $x, {M}, {M}"""
-    buffers = {"x": lanes("i1"), "k": np.arange(64) < 8, "during": {"x": (7, 1)}}
-    assert run(body, **buffers).kinds == []
-    assert run(body, "--no-data", **buffers).kinds == ["race"]
+    buffers = {"x": lanes("i1"), "k": np.arange(64) < 9}
+    assert run(body, *flags, during={"x": (1, 1)}, **buffers).kinds == ["race"]
+    assert run(body, *flags, during={"x": (2, 1)}, **buffers).kinds == []
 
 
 @pytest.mark.parametrize("index", [-1, 1 << 20, 1 << 62])
