@@ -14,7 +14,8 @@ namespace {
 struct Options {
   cl::OptionCategory kernel{"Kernel and launch"}, results{"Results"}, limits{"Limits"};
 
-  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("<.mlir file or compiler log>"),
+  cl::opt<std::string> input{cl::Positional, cl::Required,
+                             cl::desc("<.mlir file, compiler log or .ttadapter file>"),
                              cl::cat(kernel)};
   cl::opt<std::string> target{
       "target", cl::value_desc("T"), cl::cat(kernel),
@@ -34,6 +35,9 @@ struct Options {
   cl::list<std::string> sweeps{
       "sweep", cl::value_desc("I=A..B"), cl::cat(kernel),
       cl::desc("Runs every value of an integer argument, and reports the smallest that fails")};
+  cl::list<std::string> compilerFlags{
+      "compiler-flag", cl::value_desc("FLAG"), cl::cat(kernel),
+      cl::desc("Goes to the vendor's compiler, which compiles a .ttadapter file first")};
   cl::opt<bool> noData{
       "no-data", cl::cat(kernel),
       cl::desc("Checks sync only, skipping arithmetic that no branch or address depends on")};
@@ -56,6 +60,8 @@ struct Options {
                              cl::desc("Blocks of one launch")};
   cl::opt<int64_t> maxBuffer{"max-buffer-bytes", cl::init(rt::Limits().bufferBytes),
                              cl::cat(limits), cl::desc("Size of a buffer that no file gives")};
+  cl::opt<unsigned> compileTimeout{"compile-timeout", cl::init(VendorOptions().timeoutSeconds),
+                                   cl::cat(limits), cl::desc("Seconds for the vendor's compiler")};
   cl::opt<uint64_t> maxInput{"max-input-bytes", cl::init(InputLimits().maxBytes), cl::cat(limits),
                              cl::desc("Size of the input file")};
   cl::opt<unsigned> maxNesting{"max-nesting", cl::init(InputLimits().maxNesting), cl::cat(limits),
@@ -90,6 +96,9 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   RunFlags flags{options.input, options.stage, options.json};
   flags.warningsAreErrors = options.werror;
   flags.inputLimits = {options.maxInput, options.maxNesting};
+  flags.vendor.target = options.target;
+  flags.vendor.timeoutSeconds = options.compileTimeout;
+  append_range(flags.vendor.flags, options.compilerFlags);
   flags.compile = {options.target, options.entry, !options.noData};
   flags.run.blocks = ifGiven(options.blocks);
   flags.run.launch.limits.steps = options.maxSteps;

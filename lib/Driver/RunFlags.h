@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Scenario.h"
+#include "hivm/Driver/VendorCompiler.h"
 #include "hivm/VendorSyntax/Input.h"
 
 namespace hivm {
@@ -14,6 +15,7 @@ struct RunFlags {
   std::string input, stage, json, trace;
   bool warningsAreErrors = false;
   InputLimits inputLimits;
+  VendorOptions vendor;
   CompileOptions compile;
   RunOptions run;
   ScenarioFlags scenario;

@@ -220,11 +220,22 @@ Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object 
                                          : kIncomplete;
 }
 
+static Expected<Input> openInput(const RunFlags &flags) {
+  Expected<Input> input = Input::open(flags.input, flags.inputLimits);
+  if (!input || !input->isCompilerInput())
+    return input;
+  Expected<std::string> compiled = compileWithVendor(input->text(), flags.vendor);
+  if (!compiled)
+    return compiled.takeError();
+  return Input::fromBytes(std::move(*compiled), (input->name() + " (compiled)").str(),
+                          flags.inputLimits);
+}
+
 int runMain(int argc, char **argv) {
   std::optional<RunFlags> flags = RunFlags::parse(argc, argv);
   if (!flags)
     return kBadInput;
-  Expected<Input> input = Input::open(flags->input, flags->inputLimits);
+  Expected<Input> input = openInput(*flags);
   Expected<ExitStatus> status =
       input ? Command(std::move(*flags), std::move(*input)).run() : input.takeError();
   outs().flush();
