@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  # pip would pick the compiler that built Python.
+  find_program(CMAKE_C_COMPILER NAMES clang-22 clang REQUIRED)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
+endif()
 project(hivm VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HIVM_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(HIVM_BUILD_PYTHON "Build the Python package, which needs nanobind" ON)
 option(HIVM_RUNTIME_ONLY "Build only the parts that need no MLIR" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,6 +35,9 @@ endif()
 add_subdirectory(lib)
 if(NOT HIVM_RUNTIME_ONLY)
   hivm_add_subdirectories(${PROJECT_SOURCE_DIR}/tools)
+  if(HIVM_BUILD_PYTHON)
+    add_subdirectory(python)
+  endif()
 endif()
 if(HIVM_BUILD_TESTS)
   add_subdirectory(test)

@@ -1,0 +1,95 @@
+"""What `kernel[grid](...)` does for every frontend: compile once, run, and raise or warn."""
+
+import functools
+import math
+import sys
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hivm import _hivm
+from hivm._errors import IncompleteError, SyncError, SyncWarning
+from hivm._kernel import Kernel
+from hivm._module import parse
+from hivm._report import Finding, Report
+
+Grid = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Target:
+    #: "dav-2201" or "dav-3510".
+    arch: str
+    #: The `hacc.target` name.
+    part: str
+    cube_cores: int
+    vector_cores: int
+
+    @staticmethod
+    def named(name: str) -> "Target":
+        return Target(*_hivm.describe_target(name))
+
+
+#: What kernels are compiled for. `hivm.triton.install` and the pytest plug-in change it.
+target = Target.named("dav-2201")
+
+#: Each hears the kernel's name and the report of every launch.
+observers: list[Callable[[str, Report], None]] = []
+
+
+@functools.lru_cache(maxsize=256)
+def compiled(ir: str, name: str, part: str) -> Kernel:
+    return parse(ir, name=f"{name}.mlir").compile(target=part)
+
+
+@dataclass(frozen=True)
+class Launch:
+    #: As the user knows it.
+    name: str
+    kernel: Kernel
+    #: In the kernel's order, under the user's names. Arrays stand for pointers.
+    arguments: Mapping[str, Any]
+    grid: Grid
+    #: The program id of a block, or None where one block runs several programs.
+    program_id: Callable[[int], Grid] | None
+    #: Whether the user can act on advice about flags.
+    places_flags: bool = True
+
+    def run(self, explain: Callable[[SyncError], None] | None = None) -> Report | None:
+        """Raises unless the verdict is clean, after `explain` has added its advice.
+
+        An empty grid runs nothing and has no report.
+        """
+        __tracebackhide__ = True
+        if math.prod(self.grid) == 0:
+            return None
+        report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
+        for observer in observers:
+            observer(self.name, report)
+        heading = f"{self.name}[{self.grid}] on {self.kernel.target}"
+        if report.verdict == "incomplete":
+            raise IncompleteError(f"{heading} could not be checked in full\n{report}", report)
+        if report.verdict == "error":
+            error = SyncError(f"{heading}\n{report}", report)
+            if explain:
+                explain(error)
+            raise error
+        if any(finding.kind != "harmless-race" for finding in report.findings):
+            warnings.warn(SyncWarning(f"{heading}\n{report}"), stacklevel=_caller_level())
+        return report
+
+    def programs(self, finding: Finding) -> str:
+        """Such as "programs (0, 0, 0) and (1, 0, 0)": who took part in a finding first."""
+        blocks = sorted({core.block for core in finding.cores[:2]})
+        noun = "program" if self.program_id else "block"
+        names = [str(self.program_id(b) if self.program_id else b) for b in blocks]
+        return f"{noun}{'s' * (len(names) > 1)} {' and '.join(names)}" if names else f"a {noun}"
+
+
+def _caller_level() -> int:
+    """The `stacklevel` of the user's launch, for a warning from this function's caller."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] in ("hivm", "triton"):
+        level, frame = level + 1, frame.f_back
+    return level

@@ -1,0 +1,32 @@
+"""Runs `@triton.jit` kernels through the vendor's compiler and on the executor."""
+
+from hivm import _launch, _vendor
+
+__all__ = ["install"]
+
+
+def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT) -> None:
+    """Makes Triton-Ascend launch on the CPU, checked. Call it again to switch the target.
+
+    `target` is an architecture or a part, such as "Ascend910B4". The vendor's compiler is stopped
+    after `compile_timeout` seconds.
+    """
+    chosen = _launch.Target.named(target)
+    if compile_timeout < 1:
+        raise ValueError(f"compile_timeout is at least 1 second, not {compile_timeout}")
+    _vendor.require("triton-ascend")
+    _vendor.require("ascendnpu-ir")
+    try:
+        from hivm.triton import _autotune, _backend, _driver
+    except ImportError as error:
+        raise ImportError(
+            f"Triton-Ascend does not import ({error}). Upstream Triton overwrites its files: "
+            "`pip uninstall triton triton-ascend`, then install hivm-sync[triton]"
+        ) from error
+
+    if chosen != _launch.target:
+        _autotune.forget_choices()
+    _launch.target = chosen
+    _backend.register(compile_timeout)
+    _driver.register()
+    _autotune.register()

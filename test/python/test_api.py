@@ -1,0 +1,203 @@
+"""Loading IR, running passes, proving, and running kernels on arrays."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+from numpy.testing import assert_array_equal
+
+import hivm
+from hivm import _launch
+
+PATH = Path(__file__).parent / "Inputs" / "add.mlir"
+ADD = PATH.read_text()
+RACY = ADD.replace("hivm.hir.pipe_barrier[<PIPE_ALL>]", "")
+ENDLESS = """
+func.func @spin(%x: memref<?xf32, #hivm.address_space<gm>>)
+    attributes {hacc.entry, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+  %true = arith.constant true
+  scf.while : () -> () { scf.condition(%true) } do {
+    hivm.hir.pipe_barrier[<PIPE_ALL>]
+    scf.yield
+  }
+  return
+}"""
+
+
+@pytest.fixture(scope="module")
+def add():
+    return hivm.load(PATH).compile()
+
+
+def test_runs_in_place(add, normal):
+    x, y = normal(2, 3, 64)
+    expected = x + y
+    report = add.run(x, y, tiles=3)
+    assert_array_equal(y, expected)
+    assert (report.verdict, report.findings, report.stats.sync_instructions) == ("clean", (), 15)
+    assert repr(add) == "<hivm.Kernel add(x, y, tiles) for dav-2201>"
+
+
+def test_the_report_is_that_of_hivm_run(tmp_path, root):
+    path = tmp_path / "racy.mlir"
+    path.write_text(RACY)
+    report = hivm.load(path).compile().run(tiles=2)
+    command = [root / "build/bin/hivm-run", path, "--arg=tiles=2"]
+    assert report.to_dict() == json.loads(subprocess.run([*command, "--json=-"], stdout=-1).stdout)
+    assert str(report) == subprocess.run(command, stdout=-1, stderr=-2, text=True).stdout.rstrip()
+
+    race = report.findings[1]
+    assert (report.verdict, race.kind, race.severity, race.buffer) == (
+        "error",
+        "race",
+        "error",
+        "ub",
+    )
+    assert race.location == hivm.Location(str(path), 19, 5)
+    assert race.notes[0].location.line == 23 and "set_flag" in race.fix.message
+    assert race.cores[0] == hivm.Core("AIV", 0, 0)
+
+
+class Tensor:
+    """Offers nothing but DLPack. NumPy exports no bf16, so `code` relabels what it does export."""
+
+    def __init__(self, array, code=None):
+        self.array, self.code = array, code
+
+    def __dlpack__(self, **_):
+        capsule = self.array.__dlpack__()
+        if self.code is not None:
+            unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            ctypes.c_uint8.from_address(tensor + 20).value = self.code  # DLTensor.dtype.code
+        return capsule
+
+
+def test_dlpack(add, normal):
+    x, y = normal(2, 64)
+    expected = x + y
+    add.run(Tensor(x), Tensor(y), 1)
+    assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize("wrap", [lambda a: a, lambda a: Tensor(a.view(np.uint16), code=4)])
+def test_bf16(normal, wrap):
+    x, y = normal(2, 64, dtype=bfloat16)
+    expected = x + y
+    hivm.parse(ADD.replace("f32", "bf16")).compile(target="dav-3510").run(wrap(x), wrap(y), 1)
+    assert y.tolist() == expected.tolist()
+
+
+def test_read_only_arrays_are_read_and_never_written(add):
+    frozen, y = (
+        np.frombuffer(np.ones(64, np.float32).tobytes(), np.float32),
+        np.ones(64, np.float32),
+    )
+    add.run(frozen, y, 1)
+    assert_array_equal(y, 2)
+    with pytest.raises(ValueError, match="writes to y, which is read-only"):
+        add.run(y, frozen, 1)
+    assert_array_equal(frozen, 1)
+
+
+X = np.zeros(128, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named", "error", "message"),
+    [
+        ((X, X), {}, TypeError, "needs a value for the integer tiles"),
+        ((X, X, 1, 1), {}, TypeError, "takes 3 arguments, not 4"),
+        ((X, X), {"n": 1}, TypeError, "got n but it takes x, y, tiles"),
+        ((X, X, 1), {"x": X}, TypeError, "got x twice"),
+        ((X, X, 1.5), {}, TypeError, "tiles takes i64, not float"),
+        ((X, X, 2**64), {}, ValueError, "does not fit"),
+        ((X.astype(np.float64), X, 1), {}, TypeError, "x takes f32 elements, not float64"),
+        ((X.astype(">f4"), X, 1), {}, TypeError, "x takes f32 elements"),
+        (([0.0], X, 1), {}, TypeError, "x takes a NumPy array or a DLPack tensor, not list"),
+        ((X[::2], X, 1), {}, ValueError, "x takes a contiguous array"),
+    ],
+)
+def test_wrong_arguments(add, arguments, named, error, message):
+    with pytest.raises(error, match=message):
+        add.run(*arguments, **named)
+
+
+def test_one_kernel_on_several_threads(add, normal):
+    x, ys = normal(640), np.zeros((8, 640), np.float32)
+    with ThreadPoolExecutor(4) as pool:
+        assert {report.verdict for report in pool.map(lambda y: add.run(x, y, 10), ys)} == {"clean"}
+    assert (ys == x).all()
+
+
+def test_ctrl_c_stops_a_run():
+    kernel = hivm.parse(ENDLESS).compile()
+    # The timer's thread can only send the signal if the run has released the GIL.
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        kernel.run(max_steps=2**62)
+    assert kernel.run(max_steps=1000).verdict == "incomplete"
+
+
+def test_a_launch_raises_or_warns():
+    def launch(text, tiles):
+        arguments = {"x": X, "y": X.copy(), "tiles": tiles}
+        text = text.replace("%tiles: index", "%tiles: index, %gx: i32, %gy: i32, %gz: i32")
+        kernel = _launch.compiled(text, "add", "dav-2201")
+        return _launch.Launch("add", kernel, arguments, (1, 1, 1), None).run()
+
+    assert launch(RACY, 1).verdict == "clean"
+    with pytest.raises(hivm.SyncError, match=r"add.mlir:19:5: error: race"):
+        launch(RACY, 2)
+    lines = ADD.splitlines()
+    lines[20], lines[21] = lines[21], lines[20]
+    with pytest.warns(hivm.SyncWarning, match="wait-before-set") as warned:
+        launch("\n".join(lines), 1)
+    assert warned[0].filename == __file__
+    with pytest.raises(hivm.IncompleteError, match="could not be checked in full"):
+        launch(ADD.replace("arith.muli %i, %c64", "arith.divui %i, %c0"), 1)
+
+
+def test_passes():
+    module = hivm.parse(ADD)
+    assert module.run_passes("hivm-verify-sync{target=dav-3510}", "hivm-strip-sync") == []
+    assert "set_flag" not in str(module) and "vadd" in str(module)
+    assert "race" in hivm.parse(str(module)).compile().run(None, None, 1).kinds
+    with pytest.raises(ValueError, match="no-such-pass"):
+        module.run_passes("no-such-pass")
+
+
+def test_a_failed_pass_leaves_the_module_as_it_was():
+    module = hivm.parse(ADD.replace("<PIPE_V>, <PIPE_MTE3>", "<PIPE_V>, <PIPE_FIX>"), name="k.mlir")
+    before = str(module)
+    with pytest.raises(hivm.CompileError, match=r"k.mlir:24:5: error: .*FIX"):
+        module.run_passes("cse", "hivm-verify-sync")
+    assert str(module) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ADD[:700], r"<string>:\d+:\d+: error"),
+        (ADD.replace("vadd", "vmagic"), "vmagic"),
+        (b"\xff(", ""),
+    ],
+)
+def test_unreadable_input(text, message):
+    with pytest.raises(hivm.CompileError, match=message or None):
+        hivm.parse(text)
+
+
+def test_unknown_target_and_entry():
+    with pytest.raises(hivm.CompileError, match="dav-9"):
+        hivm.parse(ADD).compile(target="dav-9")
+    with pytest.raises(hivm.CompileError, match="absent"):
+        hivm.parse(ADD).compile(entry="absent")

@@ -1,0 +1,42 @@
+"""The wheel works by itself, outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+PROGRAM = """
+import hivm, numpy as np, sys
+assert hivm.__file__.startswith(sys.prefix)
+x, y = np.arange(64, dtype=np.float32), np.ones(64, np.float32)
+print(hivm.load("add.mlir").compile().run(x, y, 1).verdict, y.sum())
+"""
+
+
+def test_wheel_in_a_new_environment(tmp_path, root):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+    def run(*command):
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run(root / "dev", "wheel", tmp_path)
+    (wheel,) = tmp_path.glob("hivm_sync-*.whl")
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    run(sys.executable, "-m", "pip", "--python=venv/bin/python", "install", "--no-compile", wheel)
+
+    shutil.copy(root / "test/python/Inputs/add.mlir", tmp_path)
+    assert run("venv/bin/python", "-c", PROGRAM) == "clean 2080.0\n"
+    assert '"clean"' in run("venv/bin/hivm-run", "add.mlir", "--arg=tiles=2", "--json=-")
+    stripped = run("venv/bin/hivm-opt", "add.mlir", "--hivm-strip-sync")
+    assert "vadd" in stripped and "set_flag" not in stripped
+
+    (extension,) = tmp_path.glob("venv/lib/*/site-packages/hivm/_hivm*.so")
+    assert {"py.typed", "_hivm.pyi"} <= {path.name for path in extension.parent.iterdir()}
+    needed = set(re.findall(r"NEEDED +([\w+]+)", run("objdump", "-p", extension)))
+    assert needed <= {"ld", "libc", "libm", "libgcc_s", "libz", "libdl", "libpthread", "librt"}
+    assert run("nm", "-D", "--defined-only", "-j", extension) == "PyInit__hivm\n"
