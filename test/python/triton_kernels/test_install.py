@@ -1,0 +1,186 @@
+"""Launch options, caching, autotuning and the compiler's failures."""
+
+import importlib.metadata
+import runpy
+import subprocess
+import types
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from numpy.testing import assert_array_equal
+from triton.backends.ascend import compiler as ascend
+from triton.compiler.errors import MLIRCompilationError
+
+import hivm.triton
+from hivm import _launch, _vendor
+from hivm.triton._options import compiler_flags
+
+one_target = pytest.mark.hivm_target("dav-2201")
+
+
+@pytest.fixture
+def compiles(monkeypatch):
+    """The target of every call of the vendor's compiler."""
+    calls, real = [], _vendor.compile
+    monkeypatch.setattr(_vendor, "compile", lambda *a: calls.append(a[1]) or real(*a))
+    return calls
+
+
+def increment(x, step, unused, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(x + at, tl.load(x + at) + step)
+
+
+@one_target
+def test_each_target_compiles_once(compiles):
+    x = np.zeros(16, np.int32)
+    for target in ["dav-2201", "dav-3510", "dav-2201", "Ascend910B4"]:
+        hivm.triton.install(target)
+        # A new function object has only the cache on disk. 1 and None are no kernel arguments.
+        triton.jit(increment)[(2,)](x, 1, None, 8)
+    assert_array_equal(x, 4)
+    assert compiles == ["Ascend910B1", "Ascend910_9589", "Ascend910B4"]
+    assert triton.runtime.driver.active.utils.get_device_properties(0)["num_aicore"] == 20
+
+
+@one_target
+def test_a_kernel_that_moves_is_reported_in_its_new_file(tmp_path):
+    for name in ["first.py", "second 副本.py"]:
+        (tmp_path / name).write_text(
+            "import triton, triton.language as tl\n"
+            "@triton.jit\ndef kernel(x):\n    tl.store(x + tl.arange(0, 8), 1.0)\n"
+        )
+        with pytest.raises(hivm.SyncError) as caught:
+            runpy.run_path(str(tmp_path / name))["kernel"][(1,)](np.zeros(4, np.float32))
+        assert caught.value.report.findings[0].location.file == str(tmp_path / name)
+
+
+@one_target
+def test_flags_are_those_of_triton_ascend(monkeypatch):
+    """Runs Triton-Ascend's own last stage up to its call of the compiler."""
+
+    def capture(command, **_):
+        raise subprocess.CalledProcessError(1, command)
+
+    monkeypatch.setattr(ascend, "subprocess", types.SimpleNamespace(run=capture))
+    monkeypatch.setattr(ascend, "NPUUtils", lambda: triton.runtime.driver.active.utils)
+    monkeypatch.setattr(ascend, "_get_npucompiler_path", lambda: "compiler")
+    monkeypatch.setattr(ascend, "_check_bishengir_api_change", lambda: True)
+    monkeypatch.setattr(ascend, "_check_bishengir_is_regbased", lambda: False)
+    monkeypatch.setenv("TRITON_DISABLE_LINE_INFO", "1")
+    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    options = {name: i for i, name in enumerate(vars(ascend.NPUOptions()))}
+    with pytest.raises(subprocess.CalledProcessError) as caught:
+        source = 'func.func @k mix_mode = "aiv" parallel_mode = "simd"'
+        ascend.linalg_to_bin_enable_npu_compile_A2_A3(source, dict(options), None)
+    assert sorted(caught.value.cmd[3:-2]) == sorted(compiler_flags(options, "dav-2201"))
+
+
+def test_options_reach_the_compiler():
+    kernel, x = triton.jit(increment), np.zeros(8, np.int32)
+    assert "set_flag" in kernel[(1,)](x, 2, None, 8).asm["npubin"].decode()
+    barriers = kernel[(1,)](x, 2, None, 8, inject_barrier_all=True).asm["npubin"].decode()
+    assert "set_flag" not in barriers
+    assert_array_equal(x, 4)
+
+
+def test_more_programs_than_cores_in_a_loop(monkeypatch):
+    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    x = np.zeros(8 * 150, np.int32)
+    triton.jit(increment)[(150,)](x, 3, None, 8)
+    assert_array_equal(x, 3)
+
+
+@one_target
+def test_an_empty_grid_runs_nothing():
+    x = np.zeros(8, np.int32)
+    triton.jit(increment)[(0,)](x, 1, None, 8)
+    assert_array_equal(x, 0)
+
+
+@one_target
+def test_torch_tensors():
+    torch = pytest.importorskip("torch", reason="torch is optional")
+    x = torch.zeros(16, dtype=torch.bfloat16, requires_grad=True)
+    triton.jit(increment)[(2,)](x, 0.5, None, 8)
+    assert x.tolist() == [0.5] * 16
+
+
+def tuned(blocks, **options):
+    configs = [triton.Config({"BLOCK": block}) for block in blocks]
+    return triton.autotune(configs, key=[], **options)(triton.jit(increment))
+
+
+@one_target
+def test_autotune_checks_every_config_on_every_target_and_writes_once(monkeypatch):
+    launches = []
+    monkeypatch.setattr(_launch, "observers", [lambda name, report: launches.append(name)])
+    kernel, x = tuned([8, 16, 32]), np.zeros(32, np.int32)
+    for target, expected in [("dav-2201", 4), ("dav-2201", 5), ("dav-3510", 9)]:
+        hivm.triton.install(target)
+        kernel[lambda meta: (32 // meta["BLOCK"],)](x, 2, None)
+        assert len(launches) == expected
+    assert_array_equal(x, 6)
+
+
+@one_target
+def test_autotune_resets_numpy_arrays():
+    x = np.full(16, 9, np.int32)
+    tuned([8, 16], reset_to_zero=["x"])[lambda meta: (16 // meta["BLOCK"],)](x, 2, None)
+    assert_array_equal(x, 2)
+
+
+@one_target
+def test_autotune_names_the_faulty_config():
+    x = np.zeros(16, np.int32)
+    with pytest.raises(hivm.SyncError, match="autotuning, with the config {'BLOCK': 32}"):
+        tuned([16, 32])[(1,)](x, 2, None)
+    assert_array_equal(x, 0)
+
+
+def test_the_compilers_own_error_is_shown_once():
+    with pytest.raises(MLIRCompilationError) as caught:
+        triton.jit(increment)[(1,)](np.zeros(2**18, np.int32), 2, None, 2**18)
+    message = str(caught.value)
+    assert message.count("error: ub overflow") == 1 and f"\n{__file__}:" in message
+    assert "hivmc" not in message and "Failed to run" not in message
+
+
+@one_target
+def test_a_compiler_that_hangs_is_stopped(tmp_path, monkeypatch):
+    compiler = tmp_path / "bishengir-compile"
+    compiler.write_text("#!/bin/sh\nexec /bin/sleep 100\n")
+    compiler.chmod(0o755)
+    hivm.triton.install(compile_timeout=1)
+    package = types.SimpleNamespace(locate_file=lambda _: tmp_path)
+    monkeypatch.setattr(_vendor, "require", lambda _: package)
+    with pytest.raises(MLIRCompilationError, match="did not finish in 1 s"):
+        triton.jit(increment)[(1,)](np.zeros(24, np.int16), 2, None, 8)
+
+
+@one_target
+@pytest.mark.parametrize("package", _vendor.TESTED)
+def test_missing_and_untested_packages(package, monkeypatch):
+    real, remedy = importlib.metadata.distribution, f"pip install {package}=="
+    newer = types.SimpleNamespace(version="9.0")
+    with monkeypatch.context() as patch, pytest.warns(match=f"{package} 9.0.*{remedy}"):
+        patch.setattr(
+            "importlib.metadata.distribution", lambda n: newer if n == package else real(n)
+        )
+        hivm.triton.install()
+    with monkeypatch.context() as patch, pytest.raises(ImportError, match=remedy):
+        patch.setattr(
+            "importlib.metadata.distribution", lambda n: real(n.replace(package, "absent"))
+        )
+        hivm.triton.install()
+
+
+def test_hivm_run_compiles_a_ttadapter_file(tmp_path, root, hivm_target):
+    compiled = triton.jit(increment).warmup(np.zeros(8, np.int32), 2, None, 8, grid=(1,))
+    (tmp_path / "k.ttadapter").write_text(compiled.asm["ttadapter"])
+    np.save(tmp_path / "x.npy", np.arange(16, dtype=np.int32))
+    command = [root / "build/bin/hivm-run", "k.ttadapter", "--grid=2,1,1", "--arg=3=@x.npy"]
+    subprocess.run([*command, "--arg=4=5", "--out=3=y.npy"], cwd=tmp_path, check=True)
+    assert_array_equal(np.load(tmp_path / "y.npy"), np.arange(16) + 5)
