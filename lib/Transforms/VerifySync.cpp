@@ -293,7 +293,7 @@ void KernelVerifier::checkOp(Operation *op, Placement placement) {
             {placement.owner->getLoc(), formatv("this runs on the {0}", name(*placement.core))});
     return;
   }
-  if (required && !placement.core)
+  if (required && (!placement.core || op->getNumRegions()))
     placement = {required, op};
 
   if (call) {

@@ -40,7 +40,21 @@ static ParseResult parseElementwise(OpAsmParser &parser, OperationState &state) 
       return failure();
     state.attributes.set(name, dimensions);
   }
-  return parser.parseOptionalArrowTypeList(state.types);
+  return failed(parser.parseOptionalArrow()) ? success() : parser.parseTypeList(state.types);
+}
+
+/// The vendor's sources have a colon after the keyword, and its released builds an equals sign.
+static ParseResult parseSignedness(OpAsmParser &parser, BoolAttr &isSigned) {
+  if (failed(parser.parseOptionalKeyword("is_signed")))
+    return success();
+  if (failed(parser.parseOptionalColon()) && parser.parseEqual())
+    return failure();
+  return parser.parseAttribute(isSigned);
+}
+
+static void printSignedness(OpAsmPrinter &printer, Operation *, BoolAttr isSigned) {
+  if (isSigned && !isSigned.getValue())
+    printer << " is_signed = false";
 }
 
 static ArrayRef<int64_t> getDimensions(Operation *op, StringRef name) {

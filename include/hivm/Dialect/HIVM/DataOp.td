@@ -71,6 +71,8 @@ def Dimensions : DefaultValuedAttr<DenseI64ArrayAttr, "{}">;
 // defines `getPhases` itself.
 class HIVM_DataOp<string mnemonic, string pipe, dag args, list<Trait> traits = []>
     : HIVM_Op<mnemonic, traits # [HIVM_DataOpInterface]> {
+  // For the reference pages.
+  string runsOn = pipe;
   let arguments = args;
   let results = (outs Variadic<AnyType>:$result_tensors);
 

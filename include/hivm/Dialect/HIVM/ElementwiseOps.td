@@ -76,7 +76,7 @@ def HIVM_VSubOp : Binary<"vsub", "`a - b`">;
 def HIVM_VMulOp : Binary<"vmul", "`a * b`">;
 def HIVM_VModOp : Binary<"vmod", "`a % b`">;
 def HIVM_VModUIOp : Binary<"vmodui", "unsigned `a % b`", "!ints">;
-def HIVM_VPowOp : Binary<"vpow", "`pow(a, b)`">;
+def HIVM_VPowOp : Binary<"vpow", "`pow(a, b)`", "!ints">;
 def HIVM_VLdexpOp : Binary<"vldexp", "`ldexp(a, b)`">;
 def HIVM_VAndOp : Binary<"vand", "`a & b`", "!ints">;
 def HIVM_VOrOp : Binary<"vor", "`a | b`", "!ints">;
@@ -108,7 +108,7 @@ let details = "Integers are signed unless `is_signed` is false. " in {
   def HIVM_VCmpOp : HIVM_ElementwiseOp<"vcmp", "`compare_mode(a, b)`", ["!row", "!row"], ["!mask"],
       !con(Signedness,
            (ins DefaultValuedAttr<HIVM_CompareModeAttr, "::hivm::CompareMode::eq">:$compare_mode)),
-      "(`compare_mode` `=` $compare_mode^)? (`is_signed` `:` $is_signed^)?">;
+      "(`compare_mode` `=` $compare_mode^)? `` custom<Signedness>($is_signed)">;
 }
 
 def HIVM_VDivOp : Binary<"vdiv", "`a / b`", "!row",

@@ -172,7 +172,7 @@ def HIVM_GatherLoadOp : HIVM_IndexedOp<"gather_load",
     `burst_len` is the length of the runs. The vendor's compiler uses it on tensors.
 
     ```mlir
-    hivm.hir.gather_load ins(%x : !array, %at : tensor<64xi32>, %run : i32) outs(%y : !row)
+    hivm.hir.gather_load ins(%x : !array, %at : !ints, %run : i32) outs(%y : !row)
     ```
   }];
 }
@@ -187,8 +187,7 @@ def HIVM_ScatterStoreOp : HIVM_IndexedOp<"scatter_store",
     `burst_len` is the length of the runs. The vendor's compiler uses it on tensors.
 
     ```mlir
-    hivm.hir.scatter_store ins(%at : tensor<64xi32>, %x : tensor<64xf32>, %run : i32)
-        outs(%y : !array)
+    hivm.hir.scatter_store ins(%at : !ints, %x : !row, %run : i32) outs(%y : !array)
     ```
   }];
 }

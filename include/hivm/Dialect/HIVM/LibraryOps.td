@@ -8,6 +8,7 @@ include "hivm/Dialect/HIVM/DataOp.td"
 
 class HIVM_OpaqueOp<string mnemonic, dag args, list<Trait> traits = []>
     : HIVM_DataOp<mnemonic, "", args, traits> {
+  let runsOn = "not modelled";
   let phasesBody = " { return ::mlir::failure(); }";
 }
 
@@ -25,13 +26,15 @@ defvar CustomFormat = [{
 }];
 
 def HIVM_CustomOp : HIVM_DataOp<"custom", "", CustomArguments, [AttrSizedOperandSegments]> {
+  let runsOn = "`hivm.pipe`";
   let summary = "Calls a routine that runs on one pipe";
   let description = [{
     `hivm.pipe` names the pipe, and `hivm.tcore_type` the core. The routine is taken to read its
     inputs and write its outputs and `tmps`. What it computes is not known.
 
     ```mlir
-    hivm.hir.custom {hivm.pipe = #hivm.pipe<PIPE_V>, hivm.tcore_type = #hivm.tcore_type<VECTOR>}
+    hivm.hir.custom {hivm.pipe = #hivm.pipe<PIPE_V>, hivm.tcore_type = #hivm.tcore_type<VECTOR>,
+                     hivm.vf_mode = #hivm.vf_mode<SIMD>, symbol = "smooth_f32"}
         "smooth" ins(%x : !row) outs(%y : !row)
     ```
   }];

@@ -226,8 +226,8 @@ def HIVM_SyncBlockOp : HIVM_Op<"sync_block"> {
                        OptionalAttr<HIVM_PipeAttr>:$vector_pipe);
   let assemblyFormat = [{
     attr-dict `[` $sync_block_mode (`,` $flag_id^)? `]` (`ffts_base_addr` `=` $ffts_base_addr^)?
-    oilist(`tcube_pipe` `=` $tcube_pipe | `cube_pipe` `=` $cube_pipe
-           | `tvector_pipe` `=` $tvector_pipe | `vector_pipe` `=` $vector_pipe)
+    (`tcube_pipe` `=` $tcube_pipe^)? (`cube_pipe` `=` $cube_pipe^)?
+    (`tvector_pipe` `=` $tvector_pipe^)? (`vector_pipe` `=` $vector_pipe^)?
   }];
   let hasVerifier = 1;
 }

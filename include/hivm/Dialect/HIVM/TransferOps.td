@@ -14,6 +14,7 @@ def HIVM_LoadOp : HIVM_DataOp<"load", "",
          OptionalAttr<HIVM_EvictionPolicyAttr>:$eviction_policy,
          OptionalAttr<HIVM_CoreTypeAttr>:$tcoretype),
     [AttrSizedOperandSegments]> {
+  let runsOn = "MTE2";
   let summary = "Copies from global memory to the chip, on MTE2";
   let description = [{
     With a `pad_mode`, it also fills `left_padding_num` elements before each row of `dst` and the
@@ -40,6 +41,7 @@ def HIVM_LoadOp : HIVM_DataOp<"load", "",
 def HIVM_StoreOp : HIVM_DataOp<"store", "",
     (ins In<>:$src, Out<>:$dst, OptionalAttr<HIVM_AtomicKindAttr>:$atomic_kind,
          OptionalAttr<BoolAttr>:$may_implicit_transpose_with_last_axis)> {
+  let runsOn = "MTE3";
   let summary = "Copies from the chip to global memory, on MTE3";
   let description = [{
     With `atomic`, each element is combined with the one in memory. Two atomic stores do not race
@@ -57,6 +59,7 @@ def HIVM_StoreOp : HIVM_DataOp<"store", "",
 def HIVM_CopyOp : HIVM_DataOp<"copy", "",
     (ins In<>:$src, Out<>:$dst, OptionalAttr<HIVM_PadModeAttr>:$pad_mode,
          Optional<HIVM_Scalar>:$pad_value, OptionalAttr<ArrayAttr>:$collapse_reassociation)> {
+  let runsOn = "V, MTE2, MTE3 or FIX";
   let summary = "Copies between two buffers, on the pipe that joins their memories";
   let description = [{
     The pipe is V within UB, MTE2 from global memory, MTE3 from UB to L1 or to global memory, and
@@ -78,6 +81,7 @@ def HIVM_ND2NZOp : HIVM_DataOp<"nd2nz", "",
          DefaultBool<"false">:$init_out_buffer, Optional<HIVM_Scalar>:$pad_value,
          Optional<HIVM_Scalar>:$init_condition),
     [AttrSizedOperandSegments]> {
+  let runsOn = "MTE2";
   let summary = "Loads a matrix into L1 as fractal blocks, on MTE2";
   let description = [{
     A block has 16 rows of 32 bytes, and `dst` is indexed by block column, block row, row and

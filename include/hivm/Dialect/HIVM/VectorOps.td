@@ -17,6 +17,7 @@ def HIVM_VBrcOp : HIVM_VectorOp<"vbrc",
     (ins In<"Whole", HIVM_BufferOrScalar>:$src, Out<>:$dst, Scratch:$temp_buffer,
          Dimensions:$broadcast_dims),
     Head # Syntax<>.temp # "(`broadcast_dims` `=` $broadcast_dims^)?", [], ""> {
+  let runsOn = "V or MTE2";
   let summary = "Fills a buffer with a scalar, or repeats dimensions of size 1";
   let description = [{
     Runs on V, except that filling L1 runs on the cube core's MTE2.
