@@ -12,6 +12,7 @@ endfunction()
 hivm_add_unit_test(Target HIVMTarget)
 
 if(NOT HIVM_RUNTIME_ONLY)
+  hivm_add_unit_test(Dialect HIVMDialect MLIRArithDialect MLIRParser)
   hivm_add_unit_test(VendorSyntax HIVMVendorSyntax)
 endif()
 hivm_add_unit_test(Data HIVMRuntime)
