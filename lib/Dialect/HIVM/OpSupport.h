@@ -4,8 +4,21 @@
 
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/ODSSupport.h"
 
 namespace hivm {
+
+/// Generated code finds this overload when it reads `operandSegmentSizes` in the generic form.
+/// Builds of the vendor's compiler differ in the optional operands that end an op, so a short list
+/// means that those are absent.
+template <size_t N>
+mlir::LogicalResult convertFromAttribute(std::array<int32_t, N> &sizes, mlir::Attribute attr,
+                                         llvm::function_ref<mlir::InFlightDiagnostic()> emitError) {
+  sizes.fill(0);
+  auto given = llvm::dyn_cast<mlir::DenseI32ArrayAttr>(attr);
+  size_t count = given ? std::min<size_t>(N, given.size()) : N;
+  return mlir::convertFromAttribute(llvm::MutableArrayRef(sizes.data(), count), attr, emitError);
+}
 
 mlir::ParseResult parseUnitFlagMode(mlir::OpAsmParser &parser, mlir::ArrayAttr &modes);
 void printUnitFlagMode(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ArrayAttr modes);

@@ -26,6 +26,15 @@ func.func @defaults_are_left_out(%gm: !gm, %row: !row) {
   return
 }
 
+// CHECK-LABEL: @generic_form_without_a_scratch_operand
+func.func @generic_form_without_a_scratch_operand(%row: !row, %mask: !mask) {
+  // CHECK: hivm.hir.vcmp ins(%{{.*}}, %{{.*}}) outs({{.*}}) compare_mode = <lt>
+  "hivm.hir.vcmp"(%row, %row, %mask)
+      <{compare_mode = #hivm.compare_mode<lt>, operandSegmentSizes = array<i32: 2, 1>}>
+      : (!row, !row, !mask) -> ()
+  return
+}
+
 // CHECK-LABEL: @either_separator
 func.func @either_separator(%x: memref<64xi8>, %mask: !mask) {
   // CHECK-COUNT-2: ) is_signed = false{{$}}
