@@ -1,0 +1,26 @@
+// RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=FLAG-LEAK
+// RUN: %exits 1 hivm-run %s --arg 0=3 --werror 2>&1 | FileCheck %s --check-prefix=FLAG-LEAK
+// FLAG-LEAK: error: flag-leak:
+
+// The last "buffer free" token is never collected, and would reach the next kernel.
+func.func @flag_left_set(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  %c4096_i64 = arith.constant 4096 : i64
+  %t = hivm.hir.pointer_cast(%c4096_i64) : memref<16x16xf32, #hivm.address_space<ub>>
+  hivm.hir.set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+  scf.for %i = %c0 to %n step %c1 {
+    hivm.hir.wait_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+    %0 = arith.muli %i, %c16 : index
+    %1 = memref.subview %X[%0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
+    hivm.hir.load ins(%1 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>) outs(%t : memref<16x16xf32, #hivm.address_space<ub>>)
+    hivm.hir.set_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+    hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]
+    %2 = arith.muli %i, %c16 : index
+    %3 = memref.subview %Y[%2, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
+    hivm.hir.store ins(%t : memref<16x16xf32, #hivm.address_space<ub>>) outs(%3 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>)
+    hivm.hir.set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+  }
+  return
+}

@@ -1,0 +1,20 @@
+// RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RACE: error: race:
+
+// Two distinct values share half of their bytes.
+func.func @planned_addresses_overlap(%n: index, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+  %one = arith.constant 1.0 : f32
+  %c0_i64 = arith.constant 0 : i64
+  %c0 = arith.constant 0 : index
+  %c512_i64 = arith.constant 512 : i64
+  %a = hivm.hir.pointer_cast(%c0_i64) : memref<16x16xf32, #hivm.address_space<ub>>
+  %b = hivm.hir.pointer_cast(%c512_i64) : memref<16x16xf32, #hivm.address_space<ub>>
+  hivm.hir.vbrc ins(%one : f32) outs(%a : memref<16x16xf32, #hivm.address_space<ub>>)
+  hivm.hir.set_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
+  hivm.hir.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
+  %0 = memref.subview %Y[%c0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
+  hivm.hir.store ins(%a : memref<16x16xf32, #hivm.address_space<ub>>) outs(%0 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>)
+  hivm.hir.pipe_barrier[<PIPE_V>]
+  hivm.hir.vbrc ins(%one : f32) outs(%b : memref<16x16xf32, #hivm.address_space<ub>>)
+  return
+}

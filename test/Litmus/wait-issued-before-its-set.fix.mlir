@@ -1,0 +1,19 @@
+// RUN: hivm-run %s --arg 0=0 --werror
+
+// The corrected twin of wait-issued-before-its-set.bug.mlir.
+func.func @wait_issued_before_its_set(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+  %one = arith.constant 1.0 : f32
+  %c4096_i64 = arith.constant 4096 : i64
+  %c0 = arith.constant 0 : index
+  %p = hivm.hir.pointer_cast(%c4096_i64) : memref<16x16xf32, #hivm.address_space<ub>>
+  hivm.hir.vbrc ins(%one : f32) outs(%p : memref<16x16xf32, #hivm.address_space<ub>>)
+  hivm.hir.set_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
+  hivm.hir.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
+  %0 = memref.subview %Y[%c0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
+  hivm.hir.store ins(%p : memref<16x16xf32, #hivm.address_space<ub>>) outs(%0 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>)
+  hivm.hir.set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+  hivm.hir.wait_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+  %1 = memref.subview %X[%c0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
+  hivm.hir.load ins(%1 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>) outs(%p : memref<16x16xf32, #hivm.address_space<ub>>)
+  return
+}
