@@ -1,0 +1,82 @@
+# Installs what `./dev` needs and puts it on the PATH. Sourced, with $root set to the checkout.
+
+debian_packages=(
+  clang-22 clang-format-22 clang-tidy-22 lld-22 libclang-rt-22-dev
+  llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools
+  ccache cmake git ninja-build python3-dev python3-venv
+  libbenchmark-dev libboost-context-dev libeigen3-dev libgmock-dev libgtest-dev
+  libzstd-dev zlib1g-dev
+)
+# conda-forge has no complete set of 22.
+conda_packages=(
+  {clang,clangxx,clang-tools,compiler-rt,lld,llvm-tools,llvmdev,mlir}=21.1.8
+  benchmark ccache cmake eigen=3.4 gmock gtest libboost-devel ninja pip python=3.11
+  libxml2-devel zlib zstd-static
+)
+build_requirements=('nanobind>=2.9')
+test_requirements=(
+  lit ml_dtypes mypy 'numpy<2.4' pytest pytest-xdist ruff 'scikit-build-core>=1.0'
+)
+vendor_requirements=(ascendnpu-ir==1.2.0 triton-ascend==3.2.0 pybind11 setuptools)
+
+say() { echo "dev: $*" >&2; }
+
+has_debian_packages() {
+  local states
+  states=$(dpkg-query -Wf '${db:Status-Status}\n' "${debian_packages[@]}" 2>/dev/null) &&
+    ! grep -qvx installed <<<"$states"
+}
+
+install_debian_packages() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
+  command -v apt-get >/dev/null && command -v "${apt[0]}" >/dev/null || return
+  say "installing Debian's LLVM 22 and the other build tools"
+  "${apt[@]}" update && "${apt[@]}" install -y "${debian_packages[@]}" >/dev/null
+}
+
+use_debian() {
+  llvm=/usr/lib/llvm-22
+  environment=$root/.venv
+  [ -x "$environment/bin/pip" ] || python3 -m venv --system-site-packages "$environment"
+  export PATH=$environment/bin:$llvm/bin:$PATH
+}
+
+use_conda() {
+  llvm=$root/.conda
+  environment=$llvm
+  if [ ! -x "$llvm/bin/pip" ]; then
+    command -v micromamba >/dev/null || {
+      say "this needs either root on a system with Debian's libmlir-22-dev, or micromamba"
+      exit 2
+    }
+    say "installing conda-forge's LLVM 21 and the other build tools into .conda"
+    micromamba create -qy -p "$llvm" --override-channels -c conda-forge "${conda_packages[@]}" >&2
+  fi
+  export PATH=$llvm/bin:$llvm/libexec/llvm:$PATH CMAKE_PREFIX_PATH=$llvm
+}
+
+# pip_install NAME REQUIREMENTS...: does nothing if that list was installed before.
+pip_install() {
+  local stamp=$environment/installed-$1
+  shift
+  [ "$(cat "$stamp" 2>/dev/null)" = "$*" ] && return
+  say "installing $*"
+  python3 -m pip install -q --disable-pip-version-check "$@" >&2 && echo "$*" >"$stamp"
+}
+
+set_up_build() {
+  if [ "${HIVM_TOOLCHAIN:-}" != conda ] && [ ! -d "$root/.conda" ] &&
+    { has_debian_packages || install_debian_packages; }; then
+    use_debian
+  else
+    use_conda
+  fi
+  pip_install build "${build_requirements[@]}"
+}
+
+set_up_tests() {
+  pip_install test "${test_requirements[@]}"
+  pip_install vendor "${vendor_requirements[@]}" ||
+    say "the vendor's packages do not install here, so the tests that need them will skip"
+}
