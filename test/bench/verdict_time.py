@@ -1,0 +1,96 @@
+"""A whole `hivm-run` against the vendor's compile of the same kernel.
+
+The corpus has `ttadapter/NAME.ttadapter`, and for each target `NAME.mlir` and an `expected.tsv`
+whose first row for a file gives its launch.
+"""
+
+import argparse
+import csv
+import importlib.util
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HIVM_RUN = Path(__file__).parents[2] / "build/bin/hivm-run"
+PARTS = {"2201": "Ascend910B1", "3510": "Ascend910_9589"}
+COMPILER_FLAGS = [
+    "--enable-hfusion-compile",
+    "--enable-hivm-compile",
+    "--enable-triton-kernel-compile",
+    "--enable-auto-multi-buffer",
+    "--mlir-disable-threading",
+]
+
+
+def seconds(command, repeats, **options):
+    """The quickest of several runs, and the last one's exit status."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(command, capture_output=True, **options)
+        times.append(time.perf_counter() - start)
+    return min(times), done.returncode
+
+
+def compile_seconds(source, part, binaries, repeats):
+    """Leaves out the closed back end, which the package lacks, so a real compile takes longer."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for back_end in ("hivmc", "hivmc-a5"):
+            Path(scratch, back_end).symlink_to("/bin/true")
+        text = re.sub(r'#hacc\.target<"\w+', f'#hacc.target<"{part}', source.read_text())
+        Path(scratch, "k.mlir").write_text(text)
+        command = ["bishengir-compile", "k.mlir", "-o", "k", f"--target={part}", *COMPILER_FLAGS]
+        environment = {"PATH": os.pathsep.join([scratch, str(binaries), os.defpath])}
+        return seconds(command, repeats, cwd=scratch, env=environment)[0]
+
+
+def first_launches(table):
+    launches = {}
+    with table.open() as rows:
+        for row in csv.DictReader(rows, delimiter="\t"):
+            launches.setdefault(table.parent / row["file"], shlex.split(row["flags"]))
+    return launches
+
+
+def compare(title, table, extra_flags, corpus, binaries, repeats):
+    rows = []
+    for kernel, flags in first_launches(table).items():
+        source = corpus / "ttadapter" / f"{kernel.stem}.ttadapter"
+        ours, status = seconds([HIVM_RUN, kernel, *flags, *extra_flags], repeats)
+        if status not in (0, 1):
+            sys.exit(f"{kernel} got no verdict")
+        theirs = compile_seconds(source, PARTS[kernel.parent.name], binaries, repeats)
+        rows.append((ours / theirs, ours, theirs, kernel.stem))
+    ratio, ours, theirs = (statistics.median(row[column] for row in rows) for column in range(3))
+    print(
+        f"{title}: {len(rows)} kernels, median {ratio:.2f}x the compile "
+        f"({ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms)"
+    )
+    for ratio, ours, theirs, name in sorted(rows, reverse=True)[:3]:
+        print(f"  {ratio:.2f}x  {ours * 1e3:4.0f} ms against {theirs * 1e3:4.0f} ms  {name}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path)
+    parser.add_argument("--repeats", type=int, default=2)
+    options = parser.parse_args()
+    package = importlib.util.find_spec("ascendnpuir")
+    if not options.corpus or not package:
+        print("skipped: this needs --corpus and the package ascendnpu-ir")
+        return
+    corpus = options.corpus.resolve()
+    common = (corpus, Path(package.origin).parent / "bin", options.repeats)
+    compare("first.tsv, with data", corpus / "first.tsv", [], *common)
+    for folder in PARTS:
+        compare(f"dav-{folder}, --no-data", corpus / folder / "expected.tsv", ["--no-data"], *common)
+
+
+if __name__ == "__main__":
+    main()
