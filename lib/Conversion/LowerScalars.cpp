@@ -63,7 +63,7 @@ static const ScalarMathFunction *findMath(StringRef op) {
 bool FunctionLowering::lowerScalar(Operation *op) {
   if (isHint(op) || (isa<arith::ConstantOp>(op) && !isa<ShapedType>(op->getResultTypes()[0])))
     return true;
-  if (isPure(op) && !module.computeData && !module.slices.isNeeded(op))
+  if (isMemoryEffectFree(op) && !module.computeData && !module.slices.isNeeded(op))
     return true;
 
   std::optional<Runtime> query = llvm::TypeSwitch<Operation *, std::optional<Runtime>>(op)
