@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the reference pages beside this file from the TableGen definitions."""
+"""Writes the reference pages beside this file, and ../ops.md, from the ops' definitions."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parent.parent / "include"
 DIALECT = INCLUDE / "hivm/Dialect/HIVM"
+KERNELS = HERE.parent.parent / "lib/Runtime/Data"
 NOTICE = "<!-- Generated from the TableGen definitions by `./dev docs`. -->"
 GROUPS = {
     "Sync": "Synchronisation",
@@ -23,8 +24,9 @@ GROUPS = {
     "Indexed": "Indexed access to global memory",
     "Library": "Library routines",
 }
-VERBS = {"Read": "read", "Write": "written", "ReadWrite": "updated"}
-EXTENTS = {"Whole": "", "Part": " in part", "Unbounded": " at any offset"}
+VERBS = {"Read": "reads", "Write": "writes", "ReadWrite": "updates"}
+EXTENTS = {"Whole": "", "Part": " (part)", "Unbounded": " (any offset)"}
+LANES = {"numbers": "floats and integers", "floats": "floats", "integers": "integers"}
 
 Record = dict[str, Any]
 
@@ -37,7 +39,7 @@ class Definitions:
         self.records: dict[str, Record] = json.loads(subprocess.check_output(command))
 
     def derived_from(self, base: str) -> list[Record]:
-        found = [self.records[name] for name in self.records["!instanceof"][base]]
+        found = [self.records[name] for name in self.records["!instanceof"].get(base, [])]
         return sorted(found, key=lambda record: int(record["!locs"][0].rsplit(":")[-1]))
 
     def resolve(self, reference: Record) -> Record:
@@ -68,9 +70,6 @@ def describe_arguments(definitions: Definitions, op: Record) -> list[str]:
                 notes.append(f"default `{argument['defaultValue'].split('::')[-1]}`")
         elif "Variadic" in bases:
             notes.append("a list")
-        if "access" in argument:
-            kind, extent = (part.split("::")[-1] for part in argument["access"].split(","))
-            notes.append(VERBS[kind] + EXTENTS[extent])
         text = f"`{name}` ({', '.join(notes)})" if notes else f"`{name}`"
         (attributes if "Attr" in bases else operands).append(text)
     lists = {"Operands": operands, "Attributes": attributes}
@@ -81,12 +80,53 @@ def mnemonic(op: Record) -> str:
     return str(op["opName"]).removeprefix("hir.")
 
 
+def describe_footprint(definitions: Definitions, op: Record) -> str:
+    operands: dict[str, list[str]] = {verb: [] for verb in VERBS.values()}
+    for reference, name in op["arguments"]["args"]:
+        if access := definitions.resolve(reference).get("access"):
+            kind, extent = (part.split("::")[-1] for part in access.split(","))
+            if name != "temp_buffer":
+                operands[VERBS[kind]].append(f"`{name}`{EXTENTS[extent]}")
+    return "; ".join(f"{verb} {', '.join(names)}" for verb, names in operands.items() if names)
+
+
+def read_arithmetic() -> dict[str, str]:
+    """What the runtime's two tables say that each op computes."""
+    loops = re.findall(rf'({"|".join(LANES)})\("(\w+)', (KERNELS / "Loops.cpp").read_text())
+    kernels = re.findall(
+        r'(?ms)^HIVM_KERNEL\("(\w+)", \w+,\s+"(.*?)"\)$', (KERNELS / "Kernels.def").read_text()
+    )
+    return {op: LANES[lanes] for lanes, op in reversed(loops)} | {
+        op: re.sub(r'"\s+"', "", text) for op, text in kernels
+    }
+
+
+def build_ops_page(groups: dict[str, Definitions]) -> list[str]:
+    page, arithmetic = [(HERE / "ops.md.in").read_text().strip()], read_arithmetic()
+    for group, definitions in groups.items():
+        rows = []
+        for op in definitions.derived_from("HIVM_DataOp"):
+            name = mnemonic(op)
+            row = [f"[`{name}`](reference/{group.lower()}-ops.md#{name.lower()})", op["runsOn"]]
+            if "HIVM_OpaqueOp" in op["!superclasses"]:
+                rows.append([*row, "not modelled", "none: `incomplete`"])
+            else:
+                footprint = describe_footprint(definitions, op)
+                rows.append([*row, footprint, arithmetic.get(name, "none: poison")])
+        if rows:
+            page += [f"## {GROUPS[group]}", table(["Op", "Pipe", "Footprint", "Arithmetic"], rows)]
+    return page
+
+
 def build_pages(groups: dict[str, Definitions], passes: Definitions) -> dict[str, list[str]]:
     """Each page as a list of paragraphs."""
     common = groups["Sync"]
     index = ["# The `hivm` dialect", prose(common.records["HIVM_Dialect"])]
-    index.append("See also the [attributes](attributes.md) and the [passes](passes.md).")
-    pages = {"README.md": index}
+    index.append(
+        "See also [each op's pipe, footprint and arithmetic](../ops.md), the "
+        "[attributes](attributes.md) and the [passes](passes.md)."
+    )
+    pages = {"README.md": index, "../ops.md": build_ops_page(groups)}
 
     for group, definitions in groups.items():
         page = f"{group.lower()}-ops.md"
@@ -96,10 +136,8 @@ def build_pages(groups: dict[str, Definitions], passes: Definitions) -> dict[str
             name = mnemonic(op)
             pages[page] += [f"## {name}", f"{op['summary']}.", prose(op)]
             pages[page] += describe_arguments(definitions, op)
-            rows.append([f"[`{name}`]({page}#{name.lower()})", op["summary"], op.get("runsOn", "")])
-        columns = 3 if all(row[2] for row in rows) else 2
-        index.append(f"## {GROUPS[group]}")
-        index.append(table(["Op", "Does", "Pipe"][:columns], [row[:columns] for row in rows]))
+            rows.append([f"[`{name}`]({page}#{name.lower()})", op["summary"]])
+        index += [f"## {GROUPS[group]}", table(["Op", "Does"], rows)]
 
     attributes = [
         [f"`#hivm.{attr['mnemonic']}`", attr["summary"], " ".join(prose(attr).split())]
@@ -130,7 +168,7 @@ def main() -> None:
         if not check:
             path.write_text(text)
         elif not path.exists() or path.read_text() != text:
-            sys.exit(f"docs/reference/{name} is out of date; run ./dev docs")
+            sys.exit(f"{path.resolve()} is out of date; run ./dev docs")
 
 
 if __name__ == "__main__":

@@ -53,6 +53,8 @@ constexpr Arithmetic floats(std::string_view name, F) {
   return {name, kArity<F, float>, loop<F, float>};
 }
 
+constexpr Arithmetic floats(std::string_view name, Loop unary) { return {name, 1, unary}; }
+
 template <typename F>
 constexpr Arithmetic integers(std::string_view name, F) {
   return {name, kArity<F, int64_t>, nullptr, loop<F, int64_t>, loop<F, uint64_t>};
@@ -154,7 +156,7 @@ constexpr Arithmetic kArithmetic[] = {
     integers("vmul.high16", [](auto a, auto b) { return a * b >> 16; }),
     integers("vmul.high32", [](auto a, auto b) { return a * b >> 32; }),
     integers("vmul.high64", [](auto a, auto b) { return __uint128_t(a) * __uint128_t(b) >> 64; }),
-    {"vexp", 1, exponential},
+    floats("vexp", exponential),
     floats("vexp2", [](float a) { return exp2f(a); }),
     floats("vexpm1", [](float a) { return expm1f(a); }),
     floats("vln", [](float a) { return logf(a); }),

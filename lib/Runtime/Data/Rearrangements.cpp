@@ -2,6 +2,7 @@
 
 #include "Bodies.h"
 
+#include <algorithm>
 #include <limits>
 
 using namespace hivm;
@@ -136,9 +137,13 @@ Body rt::makePad(const Site &site) {
     Array from = run.operand(source), to = run.operand(result), inside = to;
     for (unsigned d = 0, next = 0; d < to.rank; ++d) {
       int64_t before = low[d] == kDynamic ? run.integer(dynamicLow[next++]) : low[d];
-      if (before < 0 || before > to.sizes[d] || from.sizes[d] > to.sizes[d] - before)
-        return run.runOpaque();
-      inside = inside.slice(d, before, from.sizes[d]);
+      // A negative amount, on either side, crops the source.
+      int64_t length = std::max<int64_t>(from.sizes[d], 0),
+              room = std::max<int64_t>(to.sizes[d], 0);
+      int64_t cropped = -std::clamp<int64_t>(before, -length, 0);
+      int64_t first = std::clamp<int64_t>(before, 0, room);
+      from = from.slice(d, cropped, std::min(length - cropped, room - first));
+      inside = inside.slice(d, first, from.sizes[d]);
     }
     run.read(from);
     run.selectsElements();

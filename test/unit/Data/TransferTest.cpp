@@ -148,6 +148,16 @@ TEST_F(Rearrangement, Pad) {
   });
 }
 
+TEST_F(Rearrangement, ANegativePadCrops) {
+  Tensor from = random(I16, {3, 7}), to = blank(I16, {3, 4});
+  Op op("vpad");
+  op.in("src", from).out("dst", to).scalar("pad_value", I16, 9);
+  run(op.set("static_low", Index{1, -2}));
+  expectValues(to, [&](const Index &i) { return i[0] ? from(i[0] - 1, i[1] + 2) : 9; });
+  run(op.set("static_low", Index{0, -8}));
+  expectValues(to, [](const Index &) { return 9; });
+}
+
 TEST_F(Rearrangement, Range) {
   for (ElementType type : {I32, F16}) {
     Tensor to = blank(type, {3, 5});
