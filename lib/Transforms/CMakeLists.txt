@@ -1,1 +1,1 @@
-hivm_add_mlir_library(HIVMTransforms HIVMDialect MLIRArithDialect MLIRPass MLIRSCFDialect)
+hivm_add_mlir_library(HIVMTransforms HIVMAnalysis HIVMDialect MLIRArithDialect MLIRPass MLIRSCFDialect)

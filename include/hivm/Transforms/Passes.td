@@ -40,6 +40,29 @@ def SplitCoresPass : Pass<"hivm-split-cores", "::mlir::ModuleOp"> {
                            "::mlir::func::FuncDialect"];
 }
 
+def ProveSyncPass : Pass<"hivm-prove-sync", "::mlir::ModuleOp"> {
+  let summary = "Proves the synchronisation for all arguments, or finds a launch that fails";
+  let description = [{
+    Gives each kernel function one of three answers:
+
+    - a remark that starts `proved`: no deadlock, double set, leaked flag, counter overflow, bad id
+      or race in on-chip memory, for any arguments;
+    - an error, with the flags of a `hivm-run` that shows it;
+    - a warning that starts `not proved`, with the obstacle and a sweep to try.
+
+    The IR does not change, and its cores may be split or not. `docs/prover.md` says what a proof
+    covers and assumes. Examples are in `test/Transforms/prove-sync*.mlir`.
+  }];
+  let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect"];
+  let options = [
+    TargetOption,
+    Option<"budget", "budget", "uint64_t", "100",
+           "The work allowed for one attempt at a kernel, in millions of steps">
+  ];
+  let statistics = [Statistic<"numProved", "proved", "Kernels proved">];
+}
+
 def StripSyncPass : Pass<"hivm-strip-sync"> {
   let summary = "Removes synchronisation";
   let description = [{

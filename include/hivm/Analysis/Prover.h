@@ -1,0 +1,92 @@
+// Proves a kernel's synchronisation for all arguments, or finds a launch on which it fails.
+// docs/prover.md says what a proof covers and assumes.
+
+#pragma once
+
+#include "hivm/Analysis/Footprints.h"
+
+namespace hivm {
+
+enum class ProofVerdict : uint8_t { Proved, Error, NotProved };
+
+enum class FaultKind : uint8_t { Deadlock, Race, DoubleSet, FlagLeak, CounterOverflow, BadId };
+
+/// "proved", "error" or "not proved".
+llvm::StringRef name(ProofVerdict verdict);
+/// As a run names it: "double-set" and so on.
+llvm::StringRef name(FaultKind kind);
+
+/// A launch on which a fault happens.
+struct Witness {
+  struct Argument {
+    unsigned position;
+    /// A scalar's value, or a buffer's first elements.
+    std::variant<int64_t, std::vector<int64_t>> value;
+  };
+  /// Every integer argument, and the buffers whose contents matter. Other buffers hold zeros.
+  std::vector<Argument> arguments;
+  int64_t blocks = 1;
+  /// The loops whose trip count depends on the launch, with the count that each last had.
+  std::vector<std::pair<mlir::Operation *, int64_t>> tripCounts;
+
+  /// The flags of `hivm-run` for this launch.
+  std::string flags() const;
+};
+
+struct Proof {
+  ProofVerdict verdict = ProofVerdict::Proved;
+  /// The fault of an error, or the one that could not be ruled out. Absent for other obstacles.
+  std::optional<FaultKind> fault;
+  /// Unless proved: where, the earlier op that is involved (or null), and what is wrong or in the
+  /// way. The message does not repeat the verdict or the kind.
+  mlir::Operation *op = nullptr;
+  mlir::Operation *otherOp = nullptr;
+  std::string message;
+  /// Present for an error.
+  std::optional<Witness> witness;
+
+  /// Pairs in on-chip memory that may be unordered. Empty if proved; else only the first, unless
+  /// `ProofOptions::exhaustive`.
+  std::vector<Conflict> unordered;
+  /// Pairs in global memory that may be unordered and that the offsets do not separate. A proof
+  /// says nothing about these.
+  std::vector<Conflict> undecided;
+  /// The proof takes an index that was read from memory to lie within its memref.
+  bool trustsIndices = false;
+
+  /// Unless proved: a launch with the argument that is most worth sweeping, if any steers the kernel.
+  Witness suggestedLaunch;
+  std::optional<unsigned> suggestedSweep;
+};
+
+/// A sync op, or one slot of a product's `sync_related_args`.
+struct SyncPoint {
+  mlir::Operation *op;
+  std::optional<unsigned> slot;
+};
+
+struct ProofOptions {
+  /// Is treated as if it were not there.
+  llvm::ArrayRef<SyncPoint> ignored;
+  /// If false, what would be an error is only not proved, which is much quicker.
+  bool findWitness = true;
+  /// Goes on after the first race, to list them all.
+  bool exhaustive = false;
+  /// The work allowed, in units of very roughly 5 ns. Beyond it the kernel is not proved.
+  uint64_t budget = 100'000'000;
+};
+
+/// Reads a kernel once, and can then be asked many times. The kernel must not change meanwhile.
+class Prover {
+public:
+  Prover(const Kernel &kernel, const Target &target);
+  ~Prover();
+
+  Proof prove(const ProofOptions &options = {});
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace hivm

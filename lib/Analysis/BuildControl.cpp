@@ -1,0 +1,353 @@
+// Turns regions, loops and calls into instructions.
+
+#include "ModelBuilder.h"
+
+#include "hivm/Analysis/OwningLoop.h"
+#include "hivm/Dialect/Companions/Companions.h"
+
+using namespace mlir;
+
+namespace hivm::model {
+
+constexpr size_t kMaxInstructions = 1 << 18;
+constexpr size_t kMaxNesting = 64;
+
+Instruction &CoreBuilder::emit(Instruction::Kind kind, Operation *op) {
+  Instruction &instruction = model.instructions.emplace_back(Instruction{kind, op});
+  instruction.core = core;
+  instruction.loop = loop;
+  return instruction;
+}
+
+void CoreBuilder::obstacle(Operation *op, const Twine &reason) {
+  emit(Instruction::Nothing, op);
+  model.block(here() - 1, reason.str());
+}
+
+ValueRange CoreBuilder::addRegion(Region &region) {
+  if (region.empty())
+    return {};
+  if (!region.hasOneBlock())
+    obstacle(region.getParentOp(), "control flow between blocks is not modelled");
+  for (Operation &op : region.front().without_terminator()) {
+    if (here() > kMaxInstructions || guards.size() + frames.size() + sweeps.size() > kMaxNesting) {
+      obstacle(&op, "the kernel is too large or too deeply nested");
+      break;
+    }
+    addOp(&op);
+  }
+  return region.front().back().getOperands();
+}
+
+/// An op that changes nothing that sync depends on.
+static bool isInert(Operation *op) {
+  return isa<annotation::MarkOp, memref::DeallocOp, SetFFTSBaseAddrOp, SetCtrlOp, SetAtomicOp,
+             DcciOp, SetMaskNormOp, InitDebugOp, FinishDebugOp, AnchorOp, GetSysCntOp,
+             LoadScalarOp>(op) ||
+         op->getName().getStringRef() == "llvm.intr.assume" ||
+         (op->getNumRegions() == 0 && isMemoryEffectFree(op));
+}
+
+void CoreBuilder::addOp(Operation *op) {
+  if (addScalar(op) || addView(op) || addBuffer(op))
+    return;
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return addCall(call);
+  if (sweeping)
+    return sweep(op);
+  if (addSync(op) || addMemoryOp(op))
+    return;
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return addIf(branch);
+  if (auto counted = dyn_cast<scf::ForOp>(op))
+    return addFor(counted);
+  if (auto open = dyn_cast<scf::WhileOp>(op))
+    return addWhile(open);
+  if (isa<scf::ExecuteRegionOp>(op))
+    return bindAll(op->getResults(), addRegion(op->getRegion(0)));
+  if (!isInert(op))
+    obstacle(op, "'" + op->getName().getStringRef() + "' is not modelled");
+  for (Value result : op->getResults())
+    bindUnknown(result);
+}
+
+void CoreBuilder::addBranch(Operation *op, TermId condition, function_ref<void()> thenPart,
+                            function_ref<void()> elsePart) {
+  if (condition == kZero || condition == kOne) {
+    if (function_ref<void()> part = condition == kOne ? thenPart : elsePart)
+      part();
+    return;
+  }
+  guards.push_back(condition);
+  unsigned branch = here();
+  emit(Instruction::Branch, op).term = condition;
+  thenPart();
+  if (elsePart) {
+    emit(Instruction::Branch, op);
+    model.instructions[branch].target = here();
+    branch = here() - 1;
+    elsePart();
+  }
+  model.instructions[branch].target = here();
+  guards.pop_back();
+}
+
+void CoreBuilder::addIf(scf::IfOp op) {
+  TermId condition = term(op.getCondition());
+  SmallVector<Parts> results[2];
+  auto addPart = [&](unsigned index) {
+    for (Value value : addRegion(op->getRegion(index)))
+      results[index].push_back(partsOf(value));
+  };
+  auto elsePart = [&] { addPart(1); };
+  addBranch(
+      op, condition, [&] { addPart(0); },
+      op.getElseRegion().empty() ? function_ref<void()>() : elsePart);
+  for (auto [index, result] : llvm::enumerate(op.getResults())) {
+    Parts parts = results[condition == kZero][index];
+    if (condition != kZero && condition != kOne)
+      for (auto [part, other] : llvm::zip(parts, results[1][index]))
+        part = terms.select(condition, part, other);
+    bind(result, parts);
+  }
+}
+
+static bool tradesFlags(Operation *loop) {
+  return loop
+      ->walk([](Operation *op) {
+        return isCrossCoreSync(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// The next loop of an earlier core that this one can keep step with.
+unsigned CoreBuilder::findSharedLoop(Operation *op, TermId trips) {
+  if (core == 0 || trips == kNoTerm || !tradesFlags(op) ||
+      (shortLoops == ShortLoops::Apart && terms[trips].range.high <= kMaxCounterValue + 1))
+    return kNone;
+  for (unsigned index = lastSharedLoop; index < model.loops.size(); ++index) {
+    const Loop &other = model.loops[index];
+    const Loop::Part &part = *llvm::find_if(other.parts, [](auto &each) { return each.op; });
+    if (other.trips == trips && !other.parts[core].op &&
+        model.instructions[part.enter].loop == loop && tradesFlags(part.op))
+      return lastSharedLoop = index;
+  }
+  return kNone;
+}
+
+void CoreBuilder::openLoop(Operation *op, TermId trips) {
+  unsigned index = findSharedLoop(op, trips);
+  if (index == kNone) {
+    // Never a single value, so that the counter is a term of its own.
+    int64_t most = trips == kNoTerm ? kInfinity : std::max<int64_t>(terms[trips].range.high, 2);
+    Range range = Range::of(0, most == kInfinity ? most : most - 1);
+    index = model.loops.size();
+    model.loops.push_back({{}, terms.leaf(Atom::Counter, range, depth() + 1), trips, depth() + 1});
+  }
+  model.loops[index].parts[core] = {op, here(), 0};
+  emit(Instruction::Enter, op).first = index;
+  openLoops[op] = loop = index;
+  guards.push_back(trips);
+  // For `countIterations`.
+  emit(Instruction::Assign, op);
+}
+
+void CoreBuilder::closeLoop(Operation *op) {
+  Loop::Part &part = model.loops[loop].parts[core];
+  part.repeat = here();
+  Instruction &repeat = emit(Instruction::Repeat, op);
+  repeat.first = loop;
+  repeat.target = part.enter + 1;
+  model.instructions[part.enter].target = here();
+  loop = model.instructions[part.enter].loop;
+  guards.pop_back();
+  openLoops.erase(op);
+  runningCounts.erase(op);
+}
+
+/// Makes variables of what a loop hands from one iteration to the next.
+void CoreBuilder::carry(Operation *op, ValueRange arguments, ValueRange initial, ValueRange next) {
+  SmallVector<Assignment, 0> assignments;
+  for (auto [argument, first, later] : llvm::zip(arguments, initial, next)) {
+    Parts parts = partsOf(first);
+    if (later != argument && later != first) {
+      Range range = argument.getType().isInteger(1) ? Range::of(0, 1) : Range();
+      for (TermId &part : parts) {
+        assignments.push_back({terms.leaf(Atom::Carried, range, depth()), part});
+        part = terms.of(assignments.back().variable);
+      }
+    }
+    bind(argument, parts);
+  }
+  emit(Instruction::Assign, op).assignments = std::move(assignments);
+}
+
+/// The counterpart of `carry`, at the end of an iteration.
+void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
+  SmallVector<Assignment, 0> assignments;
+  for (auto [argument, later] : llvm::zip(arguments, next))
+    for (auto [variable, value] : llvm::zip(partsOf(argument), partsOf(later)))
+      if (std::optional<AtomId> atom = terms.asAtom(variable);
+          variable != value && atom && terms.atom(*atom).kind == Atom::Carried)
+        assignments.push_back({*atom, value});
+  emit(Instruction::Assign, op).assignments = std::move(assignments);
+}
+
+void CoreBuilder::addFor(scf::ForOp op) {
+  TermId lower = term(op.getLowerBound()), upper = term(op.getUpperBound());
+  TermId step = term(op.getStep());
+  if (terms[step].range.high <= 0 ||
+      (op.getUnsignedCmp() && (terms[lower].range.low < 0 || terms[upper].range.low < 0)))
+    obstacle(op, "the trip count of this loop is not modelled");
+  TermId trips = terms.ceilDiv(terms.sub(upper, lower), step);
+  if (terms[trips].range.high <= 0)
+    return bindAll(op.getResults(), op.getInitArgs());
+
+  carry(op, op.getRegionIterArgs(), op.getInitArgs(), op.getYieldedValues());
+  openLoop(op, trips);
+  bind(op.getInductionVar(),
+       terms.add(lower, terms.mul(step, terms.of(model.loops[loop].counter))));
+  assign(op, op.getRegionIterArgs(), addRegion(op.getRegion()));
+  closeLoop(op);
+  bindAll(op.getResults(), op.getRegionIterArgs());
+}
+
+void CoreBuilder::addWhile(scf::WhileOp op) {
+  carry(op, op.getBeforeArguments(), op.getInits(), op.getYieldOp().getOperands());
+  openLoop(op, kNoTerm);
+  ValueRange passed = addRegion(op.getBefore());
+  TermId condition = term(passed.front());
+  unsigned exit = here();
+  emit(Instruction::Branch, op).term = condition;
+  bindAll(op.getResults(), passed.drop_front());
+  bindAll(op.getAfterArguments(), passed.drop_front());
+  assign(op, op.getBeforeArguments(), addRegion(op.getAfter()));
+  closeLoop(op);
+  model.instructions[exit].target = here();
+}
+
+void CoreBuilder::addCall(func::CallOp op) {
+  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, op.getCalleeAttr());
+  if (!callee || callee.isExternal() || llvm::is_contained(llvm::make_first_range(frames), callee)) {
+    obstacle(op, "@" + op.getCallee() + " has no body, or calls itself");
+    for (Value result : op.getResults())
+      bindUnknown(result);
+    return;
+  }
+  bool isInstruction = !sweeping && isVectorFunction(callee);
+  bindAll(callee.getArguments(), op.getOperands());
+  if (isInstruction)
+    for (auto [argument, operand] : llvm::zip(callee.getArguments(), op->getOpOperands()))
+      sources[argument] = &operand;
+
+  frames.emplace_back(callee, here());
+  emit(Instruction::Assign, op);
+  unsigned first = model.accesses.size();
+  sweeping |= isInstruction;
+  ValueRange results = addRegion(callee.getBody());
+  frames.pop_back();
+  if (!isInstruction)
+    return bindAll(op.getResults(), results);
+  sweeping = false;
+  touch(op, Pipe::V, first);
+  for (Value result : op.getResults())
+    bindUnknown(result);
+}
+
+/// The number of earlier iterations of a loop, over all the times that it has been entered.
+TermId CoreBuilder::countIterations(Operation *op) {
+  if (!openLoops.contains(op))
+    return unknown(Range::atLeast(0));
+  const Loop &counted = model.loops[openLoops[op]];
+  if (counted.depth == 1)
+    return terms.of(counted.counter);
+  auto [entry, isNew] = runningCounts.try_emplace(op);
+  if (isNew) {
+    AtomId count = terms.leaf(Atom::Carried, Range::atLeast(-1), 0);
+    entry->second = terms.of(count);
+    model.instructions[frames.back().second].assignments.push_back({count, terms.constant(-1)});
+    model.instructions[counted.parts[core].enter + 1].assignments.push_back(
+        {count, terms.offset(entry->second, 1)});
+  }
+  return entry->second;
+}
+
+TermId CoreBuilder::slotOf(Value buffer, ValueRange choices) {
+  Operation *owner = choices.size() > 1 ? getOwningLoop(buffer) : nullptr;
+  if (!owner)
+    return term(choices.front());
+  TermId iteration = kZero, inner = kOne;
+  if (model.target.arch == Arch::Dav3510 || !isa<scf::ForOp>(owner) || sweeping) {
+    iteration = countIterations(owner);
+  } else {
+    for (Operation *op = owner; op; op = op->getParentOfType<scf::ForOp>()) {
+      const Loop &around = model.loops[openLoops[op]];
+      iteration = terms.add(iteration, terms.mul(terms.of(around.counter), inner));
+      inner = terms.mul(inner, around.trips);
+    }
+  }
+  TermId slot = terms.mod(iteration, terms.constant(choices.size()));
+  TermId chosen = term(choices.front());
+  for (int64_t index = 1; index < int64_t(choices.size()); ++index)
+    chosen = terms.select(terms.isZero(terms.offset(slot, -index)), term(choices[index]), chosen);
+  return chosen;
+}
+
+void CoreBuilder::build() {
+  func::FuncOp function = kernel.on(model.cores[core].kind);
+  model.cores[core].entry = here();
+  frames.emplace_back(function, here());
+  emit(Instruction::Assign, function);
+  if (kernel.lacksHalf)
+    obstacle(function, "the other half of this mixed kernel is missing");
+  for (BlockArgument argument : function.getArguments())
+    bindArgument(argument);
+  addRegion(function.getBody());
+  for (auto [lock, holder] : locks)
+    if (holder)
+      obstacle(holder, "this lock is never released");
+  emit(Instruction::End, function);
+}
+
+/// A `store` or `fixpipe` is atomic while control bits 6 to 8 say so.
+static bool mayTurnOnAtomics(func::FuncOp function) {
+  return function && function
+                         .walk([](Operation *op) {
+                           auto control = dyn_cast<SetCtrlOp>(op);
+                           bool sets = control && control.getIdx() >= 6 && control.getIdx() <= 8;
+                           return sets || isa<SetAtomicOp>(op) ? WalkResult::interrupt()
+                                                               : WalkResult::advance();
+                         })
+                         .wasInterrupted();
+}
+
+Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops) {
+  Model model{target, &terms};
+  if (kernel.aic)
+    model.cores.push_back({CoreKind::Cube, 0, 0});
+  unsigned vectorCores = kernel.isMixed() ? std::min(kernel.vectorCoresPerBlock, 2u) : 1;
+  for (unsigned subBlock = 0; kernel.aiv && subBlock < vectorCores; ++subBlock)
+    model.cores.push_back({CoreKind::Vector, subBlock, 0});
+
+  SmallVector<unsigned> divergent;
+  for (unsigned core = 0; core < model.cores.size(); ++core) {
+    CoreBuilder builder(model, kernel, core, shortLoops);
+    builder.build();
+    divergent.append(builder.divergent);
+  }
+  // One block speaks for all at a barrier only if they all trade the same flags.
+  if (llvm::any_of(model.instructions, [](auto &each) { return each.mode == CrossCoreMode::AllCores; })) {
+    for (unsigned at : divergent) {
+      model.block(at, "the kernel has an all-core flag, and blocks may differ in reaching this op");
+      model.instructions[at].inherent = true;
+    }
+  }
+  if (mayTurnOnAtomics(kernel.aic) || mayTurnOnAtomics(kernel.aiv))
+    for (Access &access : model.accesses)
+      if (access.space == Space::GM && access.kind == AccessKind::Write)
+        access.sure = kZero;
+  finish(model);
+  return model;
+}
+
+} // namespace hivm::model

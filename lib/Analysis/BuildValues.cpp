@@ -1,0 +1,473 @@
+// Turns integers and memrefs into terms.
+
+#include "ModelBuilder.h"
+
+#include "hivm/Dialect/Companions/Companions.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace hivm::model {
+
+/// Longer chains of arithmetic are hashes, not indices.
+constexpr unsigned kMaxHeight = 48;
+constexpr unsigned kMaxAddends = 32;
+/// The first number of a buffer that is not an argument.
+constexpr int64_t kFirstAllocation = 1 << 20;
+
+unsigned elementBits(Value memref) {
+  Type type = getElementTypeOrSelf(memref);
+  return type.isIntOrFloat() ? std::max(type.getIntOrFloatBitWidth(), 1u) : 64;
+}
+
+static unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
+
+/// Narrow integers wrap. Wide ones are taken not to, so they need no bounds.
+static Range rangeOf(Type type) {
+  unsigned width = widthOf(type);
+  return width == 1   ? Range::of(0, 1)
+         : width < 32 ? Range::of(-(1 << (width - 1)), (1 << (width - 1)) - 1)
+                      : Range();
+}
+
+TermId CoreBuilder::unknown(Range range) {
+  AtomId leaf = terms.leaf(sweeping ? Atom::Sweep : Atom::Local, range, depth(), 0, true);
+  if (!sweeping && loop != kNone)
+    emit(Instruction::Assign, model.loops[loop].parts[core].op).assignments = {{leaf, kNoTerm}};
+  return terms.of(leaf);
+}
+
+/// An index that comes from memory could point anywhere, so it is taken to be at most `limit`.
+TermId CoreBuilder::trusted(TermId index, TermId limit) {
+  int64_t most = terms[limit].range.high;
+  if (!terms[index].support.fromData || terms[index].range.within(0, most) || most < 0 ||
+      most == kInfinity)
+    return index;
+  model.trustsIndices = true;
+  return unknown(Range::of(0, most));
+}
+
+CoreBuilder::Parts CoreBuilder::partsOf(Value value) {
+  if (!values.contains(value))
+    bindUnknown(value);
+  return values.lookup(value);
+}
+
+TermId CoreBuilder::term(OpFoldResult value) {
+  if (auto constant = dyn_cast<Attribute>(value))
+    return terms.constant(cast<IntegerAttr>(constant).getValue().getSExtValue());
+  Parts parts = partsOf(cast<Value>(value));
+  return parts.size() == 1 ? parts[0] : unknown();
+}
+
+View CoreBuilder::view(Value value) {
+  Parts parts = partsOf(value);
+  ArrayRef<TermId> shape = ArrayRef(parts).drop_front(3);
+  return {parts[0],
+          parts[1],
+          parts[2],
+          SmallVector<TermId, 4>(shape.take_front(shape.size() / 2)),
+          SmallVector<TermId, 4>(shape.take_back(shape.size() / 2)),
+          sources.lookup(value)};
+}
+
+void CoreBuilder::bind(Value value, ArrayRef<TermId> parts) {
+  Parts bound(parts);
+  for (TermId &part : bound)
+    if (terms[part].support.height > kMaxHeight || terms[part].addends.size() > kMaxAddends)
+      part = unknown(terms[part].range);
+  // What the type says of a memref needs no variable.
+  if (auto type = dyn_cast<MemRefType>(value.getType()); type && type.isStrided()) {
+    SmallVector<int64_t> shape(type.getShape());
+    shape.append(type.getStridesAndOffset().first);
+    for (auto [part, fixed] : llvm::zip(llvm::drop_begin(bound, 3), shape))
+      if (ShapedType::isStatic(fixed) && !terms.asConstant(part))
+        part = terms.constant(fixed);
+  }
+  values[value] = std::move(bound);
+}
+
+void CoreBuilder::bindView(Value value, const View &view) {
+  Parts parts = {view.buffer, view.base, view.offset};
+  parts.append(view.sizes);
+  parts.append(view.strides);
+  bind(value, parts);
+  if (view.source)
+    sources[value] = view.source;
+}
+
+void CoreBuilder::bindAll(ValueRange targets, ValueRange from) {
+  for (auto [target, source] : llvm::zip(targets, from)) {
+    bind(target, partsOf(source));
+    sources[target] = sources.lookup(source);
+  }
+}
+
+void CoreBuilder::bindUnknown(Value value) {
+  Parts parts;
+  if (value.getType().isIntOrIndex())
+    parts.push_back(unknown(rangeOf(value.getType())));
+  if (auto type = dyn_cast<MemRefType>(value.getType())) {
+    parts = {terms.constant(-1), kZero};
+    for (int64_t index = 0; index < 1 + 2 * type.getRank(); ++index)
+      parts.push_back(unknown());
+  }
+  if (!parts.empty())
+    bind(value, parts);
+}
+
+/// Both functions of a mixed kernel get the same arguments, and so the same terms.
+static TermId input(Terms &terms, int64_t payload, Range range) {
+  for (AtomId id = 0; id < terms.numAtoms(); ++id)
+    if (terms.atom(id).kind == Atom::Input && terms.atom(id).payload == payload)
+      return terms.of(id);
+  return terms.of(terms.leaf(Atom::Input, range, 0, payload));
+}
+
+void CoreBuilder::bindArgument(BlockArgument argument) {
+  unsigned position = argument.getArgNumber();
+  if (argument.getType().isIntOrIndex())
+    return bind(argument, input(terms, position, rangeOf(argument.getType())));
+  auto type = dyn_cast<MemRefType>(argument.getType());
+  if (!type || !type.isStrided())
+    return;
+  TermId buffer = terms.constant(bufferOfArgument(position));
+  View whole = layOut(type, buffer, kZero, {});
+  for (auto [index, stride] : llvm::enumerate(type.getStridesAndOffset().first))
+    if (ShapedType::isDynamic(stride))
+      whole.strides[index] = unknown();
+  bindView(argument, whole);
+}
+
+View CoreBuilder::layOut(MemRefType type, TermId buffer, TermId base, ValueRange dynamicSizes) {
+  auto [strides, offset] = type.getStridesAndOffset();
+  View view{buffer, base, ShapedType::isStatic(offset) ? terms.constant(offset) : kZero};
+  for (int64_t size : type.getShape()) {
+    view.sizes.push_back(ShapedType::isStatic(size) ? terms.constant(size)
+                         : dynamicSizes.empty()     ? unknown(Range::atLeast(0))
+                                                    : term(dynamicSizes.front()));
+    if (ShapedType::isDynamic(size) && !dynamicSizes.empty())
+      dynamicSizes = dynamicSizes.drop_front();
+  }
+  view.strides.resize(type.getRank());
+  TermId dense = kOne;
+  for (int64_t d = type.getRank(); d-- > 0;) {
+    view.strides[d] = ShapedType::isStatic(strides[d]) ? terms.constant(strides[d]) : dense;
+    dense = terms.mul(view.strides[d], view.sizes[d]);
+  }
+  return view;
+}
+
+//===----------------------------------------------------------------------===//
+// Integers
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Integer arithmetic of one width. A term holds the signed value, but 0 or 1 for an `i1`.
+struct Arithmetic {
+  Terms &terms;
+  unsigned width;
+
+  TermId modulus() const { return terms.constant(int64_t(1) << width); }
+  TermId asSigned(TermId a) const { return width == 1 ? terms.scale(a, -1) : a; }
+  TermId asUnsigned(TermId a) const {
+    if (terms[a].range.low >= 0)
+      return a;
+    if (width <= 32)
+      return terms.add(a, terms.negate(terms.nonNegative(a)), int64_t(1) << width);
+    return terms.select(terms.nonNegative(a), a,
+                        terms.max(terms.make(Atom::Opaque, {a}), terms.constant(kInfinity / 2)));
+  }
+  /// A 32-bit value wraps only where constants alone make it, as in a hash.
+  TermId wrap(TermId a) const {
+    if (width == 1)
+      return terms.mod(a, modulus());
+    constexpr int64_t kLarge = 1 << 24;
+    const Term &term = terms[a];
+    bool isLarge = std::abs(term.constant) >= kLarge ||
+                   llvm::any_of(term.addends, [](auto &each) { return std::abs(each.factor) >= kLarge; });
+    if (width > 32 || (width == 32 && !isLarge))
+      return a;
+    int64_t half = int64_t(1) << (width - 1);
+    return terms.offset(terms.mod(terms.offset(a, half), modulus()), -half);
+  }
+  TermId less(TermId a, TermId b) const { return terms.positive(terms.sub(b, a)); }
+  TermId lessUnsigned(TermId a, TermId b) const {
+    TermId sameSign = terms.isZero(terms.sub(terms.nonNegative(a), terms.nonNegative(b)));
+    return terms.select(sameSign, less(a, b), terms.nonNegative(a));
+  }
+  TermId minUnsigned(TermId a, TermId b) const {
+    if (terms[b].range.low < 0)
+      return terms.select(lessUnsigned(a, b), a, b);
+    return terms.select(terms.nonNegative(a), terms.min(terms.max(a, kZero), b), b);
+  }
+  TermId compare(arith::CmpIPredicate predicate, TermId a, TermId b) const {
+    using enum arith::CmpIPredicate;
+    if (predicate == eq || predicate == ne) {
+      TermId equal = terms.isZero(terms.sub(a, b));
+      return predicate == eq ? equal : terms.negate(equal);
+    }
+    if (llvm::is_contained({sgt, sle, ugt, ule}, predicate))
+      std::swap(a, b);
+    TermId result = llvm::is_contained({slt, sle, sgt, sge}, predicate)
+                        ? less(asSigned(a), asSigned(b))
+                        : lessUnsigned(a, b);
+    return llvm::is_contained({slt, sgt, ult, ugt}, predicate) ? result : terms.negate(result);
+  }
+};
+} // namespace
+
+TermId CoreBuilder::evaluate(AffineExpr expr, ValueRange operands, unsigned numDims) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return terms.constant(constant.getValue());
+  if (auto dimension = dyn_cast<AffineDimExpr>(expr))
+    return term(operands[dimension.getPosition()]);
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return term(operands[numDims + symbol.getPosition()]);
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  TermId a = evaluate(binary.getLHS(), operands, numDims);
+  TermId b = evaluate(binary.getRHS(), operands, numDims);
+  switch (expr.getKind()) {
+  case AffineExprKind::Add:
+    return terms.add(a, b);
+  case AffineExprKind::Mul:
+    return terms.mul(a, b);
+  case AffineExprKind::Mod:
+    return terms.mod(a, b);
+  case AffineExprKind::FloorDiv:
+    return terms.floorDiv(a, b);
+  default:
+    return terms.ceilDiv(a, b);
+  }
+}
+
+/// `kNoTerm` if the op is not modelled.
+TermId CoreBuilder::scalarOf(Operation *op) {
+  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op)) {
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    TermId result = kNoTerm;
+    for (AffineExpr expr : map.getResults()) {
+      TermId next = evaluate(expr, op->getOperands(), map.getNumDims());
+      result = result == kNoTerm              ? next
+               : isa<affine::AffineMinOp>(op) ? terms.min(result, next)
+                                              : terms.max(result, next);
+    }
+    return result;
+  }
+  auto isInteger = [](Type type) { return type.isIntOrIndex() && widthOf(type) <= 64; };
+  if (!llvm::all_of(op->getOperandTypes(), isInteger) || !isInteger(op->getResultTypes()[0]))
+    return kNoTerm;
+
+  Arithmetic to{terms, widthOf(op->getResultTypes()[0])};
+  unsigned count = op->getNumOperands();
+  if (count == 0) {
+    unsigned peers = llvm::count_if(
+        model.cores, [&](const Core &each) { return each.kind == model.cores[core].kind; });
+    return llvm::TypeSwitch<Operation *, TermId>(op)
+        .Case([&](arith::ConstantOp op) { return to.wrap(term(op.getValue())); })
+        .Case([&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::atLeast(0)); })
+        .Case([&](GetBlockNumOp) { return input(terms, kBlockCount, Range::atLeast(1)); })
+        .Case([&](GetSubBlockIdxOp) { return terms.constant(model.cores[core].subBlock); })
+        .Case([&](GetSubBlockNumOp) { return terms.constant(peers); })
+        .Case([&](MultiBufferCounterOp) {
+          return countIterations(op->getParentOfType<LoopLikeOpInterface>());
+        })
+        .Default(kNoTerm);
+  }
+  if (!isa_and_nonnull<arith::ArithDialect>(op->getDialect()))
+    return kNoTerm;
+
+  Arithmetic from{terms, widthOf(op->getOperandTypes()[0])};
+  TermId a = term(op->getOperand(0)), b = term(op->getOperand(count - 1));
+  auto signedOp = [&](TermId (Terms::*function)(TermId, TermId)) {
+    return (terms.*function)(from.asSigned(a), from.asSigned(b));
+  };
+  auto unsignedOp = [&](TermId (Terms::*function)(TermId, TermId)) {
+    return (terms.*function)(from.asUnsigned(a), from.asUnsigned(b));
+  };
+  int64_t right = terms.asConstant(b).value_or(-1);
+  TermId power = right >= 0 && right < 62 ? terms.constant(int64_t(1) << right) : kNoTerm;
+  using namespace arith;
+  TermId result =
+      llvm::TypeSwitch<Operation *, TermId>(op)
+          .Case([&](AddIOp) { return terms.add(a, b); })
+          .Case([&](SubIOp) { return terms.sub(a, b); })
+          .Case([&](MulIOp) { return terms.mul(a, b); })
+          .Case([&](DivSIOp) { return signedOp(&Terms::truncDiv); })
+          .Case([&](RemSIOp) { return signedOp(&Terms::truncRem); })
+          .Case([&](FloorDivSIOp) { return right > 0 ? terms.floorDiv(a, b) : kNoTerm; })
+          .Case([&](CeilDivSIOp) { return right > 0 ? terms.ceilDiv(a, b) : kNoTerm; })
+          .Case([&](DivUIOp) { return unsignedOp(&Terms::floorDiv); })
+          .Case([&](CeilDivUIOp) { return unsignedOp(&Terms::ceilDiv); })
+          .Case([&](RemUIOp) {
+            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b) : unsignedOp(&Terms::mod);
+          })
+          .Case([&](MinSIOp) { return signedOp(&Terms::min); })
+          .Case([&](MaxSIOp) { return signedOp(&Terms::max); })
+          .Case([&](MinUIOp) { return from.minUnsigned(a, b); })
+          .Case([&](MaxUIOp) { return terms.select(from.lessUnsigned(a, b), b, a); })
+          .Case([&](AndIOp) { return terms.bitwise(Atom::And, a, b); })
+          .Case([&](OrIOp) { return terms.bitwise(Atom::Or, a, b); })
+          .Case([&](XOrIOp) { return terms.bitwise(Atom::Xor, a, b); })
+          .Case([&](ShLIOp) { return power == kNoTerm ? power : terms.mul(a, power); })
+          .Case([&](ShRSIOp) { return power == kNoTerm ? power : terms.floorDiv(a, power); })
+          .Case([&](ShRUIOp) {
+            return power == kNoTerm ? power : terms.floorDiv(from.asUnsigned(a), power);
+          })
+          .Case([&](CmpIOp compare) { return from.compare(compare.getPredicate(), a, b); })
+          .Case([&](SelectOp select) { return terms.select(a, term(select.getTrueValue()), b); })
+          .Case<IndexCastOp, ExtSIOp, TruncIOp>([&](auto) { return from.asSigned(a); })
+          .Case<IndexCastUIOp, ExtUIOp>(
+              [&](auto) { return to.width > from.width ? from.asUnsigned(a) : a; })
+          .Default(kNoTerm);
+  return result == kNoTerm ? result : to.wrap(result);
+}
+
+bool CoreBuilder::addScalar(Operation *op) {
+  if (op->getNumResults() != 1 || !op->getResultTypes()[0].isIntOrIndex())
+    return false;
+  TermId result = scalarOf(op);
+  if (result != kNoTerm)
+    bind(op->getResult(0), result);
+  return result != kNoTerm;
+}
+
+//===----------------------------------------------------------------------===//
+// Memrefs
+//===----------------------------------------------------------------------===//
+
+static bool isCell(Operation *op, MemRefType type) {
+  return isa<memref::AllocaOp>(op) && getSpace(type) == Space::Private && type.hasStaticShape() &&
+         type.getNumElements() == 1 && type.getElementType().isIntOrIndex() &&
+         llvm::all_of(op->getUsers(),
+                      llvm::IsaPred<memref::LoadOp, memref::StoreOp, annotation::MarkOp>);
+}
+
+bool CoreBuilder::addBuffer(Operation *op) {
+  auto type = op->getNumResults() == 1 ? dyn_cast<MemRefType>(op->getResultTypes()[0]) : nullptr;
+  if (!type || !type.isStrided())
+    return false;
+  Value result = op->getResult(0);
+  if (auto cast = dyn_cast<PointerCastOp>(op); cast && !cast.getAddrs().empty()) {
+    TermId buffer = terms.constant(getSpace(type) == Space::GM ? -1 : kPlannedMemory);
+    bindView(result, layOut(type, buffer, terms.scale(slotOf(result, cast.getAddrs()), 8),
+                            cast.getDynamicSizes()));
+  } else if (auto workspace = dyn_cast<memref_ext::AllocWorkspaceOp>(op);
+             workspace && workspace.getWorkspaceArg() && !workspace.getOffset().empty()) {
+    // Each block has a part of its own, and only one block is modelled.
+    View pool = view(workspace.getWorkspaceArg());
+    TermId base = terms.add(pool.base, slotOf(result, workspace.getOffset()), 8);
+    bindView(result, layOut(type, pool.buffer, base, workspace.getDynamicSize()));
+  } else if (isCell(op, type) && !sweeping) {
+    cells[result] = terms.leaf(Atom::Carried, rangeOf(type.getElementType()), depth());
+    emit(Instruction::Assign, op).assignments = {{cells[result], kNoTerm}};
+  } else if (isa<memref::AllocOp, memref::AllocaOp, CreateSyncBlockLockOp>(op)) {
+    // One buffer for all iterations, as it will be once memory is planned. A run allocates anew,
+    // so nothing is sure to be shared.
+    AtomId unique = terms.leaf(Atom::Local, Range::exactly(0), 0);
+    bindView(result, layOut(type, terms.constant(kFirstAllocation + unique), kZero,
+                            isa<CreateSyncBlockLockOp>(op) ? ValueRange() : op->getOperands()));
+  } else if (isa<memref::GetGlobalOp>(op)) {
+    bindView(result, layOut(type, terms.constant(-1), kZero, {}));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool CoreBuilder::addView(Operation *op) {
+  if (op->getNumResults() == 0 || op->getNumOperands() == 0 ||
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedMemRefType>))
+    return false;
+  Value result = op->getResult(0), source = op->getOperand(0);
+  if (auto select = dyn_cast<arith::SelectOp>(op); select && isa<MemRefType>(result.getType())) {
+    Parts parts = partsOf(select.getTrueValue());
+    for (auto [part, other] : llvm::zip(parts, partsOf(select.getFalseValue())))
+      part = terms.select(term(source), part, other);
+    bind(result, parts);
+    return true;
+  }
+  if (!isa<MemRefType>(source.getType()) || isa<memref::LoadOp>(op) || !isMemoryEffectFree(op))
+    return false;
+
+  auto termsOf = [&](ArrayRef<OpFoldResult> mixed) {
+    return llvm::map_to_vector<4>(mixed, [&](OpFoldResult value) { return term(value); });
+  };
+  View from = view(source), to{from.buffer, from.base, from.offset, {}, {}, from.source};
+  if (auto part = dyn_cast<memref::SubViewOp>(op)) {
+    auto offsets = termsOf(part.getMixedOffsets()), sizes = termsOf(part.getMixedSizes());
+    auto steps = termsOf(part.getMixedStrides());
+    llvm::SmallBitVector dropped = part.getDroppedDims();
+    for (auto [d, stride] : llvm::enumerate(from.strides)) {
+      if (getSpace(source.getType()) != Space::GM) {
+        TermId least = terms.constant(std::max<int64_t>(terms[sizes[d]].range.low, 0));
+        offsets[d] = trusted(offsets[d], terms.sub(from.sizes[d], least));
+        if (terms[sizes[d]].range.high > terms[from.sizes[d]].range.high)
+          sizes[d] = trusted(sizes[d], from.sizes[d]);
+      }
+      to.offset = terms.add(to.offset, terms.mul(offsets[d], stride));
+      if (!dropped[d]) {
+        to.sizes.push_back(sizes[d]);
+        to.strides.push_back(terms.mul(steps[d], stride));
+      }
+    }
+  } else if (auto cast = dyn_cast<memref::ReinterpretCastOp>(op)) {
+    to.offset = term(cast.getMixedOffsets()[0]);
+    to.sizes = termsOf(cast.getMixedSizes());
+    to.strides = termsOf(cast.getMixedStrides());
+  } else if (auto bytes = dyn_cast<memref::ViewOp>(op)) {
+    TermId shift = terms.add(from.offset, term(bytes.getByteShift()));
+    to = layOut(bytes.getType(), from.buffer, terms.add(from.base, shift, 8), bytes.getSizes());
+    to.source = from.source;
+  } else if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op)) {
+    for (const ReassociationIndices &group : collapse.getReassociationIndices()) {
+      to.sizes.push_back(kOne);
+      to.strides.push_back(from.strides[group.back()]);
+      for (int64_t d : group) {
+        to.sizes.back() = terms.mul(to.sizes.back(), from.sizes[d]);
+        if (from.sizes[d] != kOne)
+          to.strides.back() = from.strides[d];
+      }
+    }
+  } else if (auto expand = dyn_cast<memref::ExpandShapeOp>(op)) {
+    to.sizes = termsOf(expand.getMixedOutputShape());
+    to.strides.assign(to.sizes.size(), kOne);
+    for (auto [group, stride] : llvm::zip(expand.getReassociationIndices(), from.strides)) {
+      for (int64_t d : llvm::reverse(group)) {
+        to.strides[d] = stride;
+        stride = terms.mul(stride, to.sizes[d]);
+      }
+    }
+  } else if (auto transpose = dyn_cast<memref::TransposeOp>(op)) {
+    to.sizes = applyPermutationMap<TermId>(transpose.getPermutation(), from.sizes);
+    to.strides = applyPermutationMap<TermId>(transpose.getPermutation(), from.strides);
+  } else if (isa<memref::ExtractStridedMetadataOp>(op)) {
+    to.offset = kZero;
+    for (auto [value, part] :
+         llvm::zip(op->getResults().drop_front(), llvm::drop_begin(partsOf(source), 2)))
+      bind(value, part);
+  } else if (auto dim = dyn_cast<memref::DimOp>(op)) {
+    uint64_t index = terms.asConstant(term(dim.getIndex())).value_or(-1);
+    bind(result, index < from.sizes.size() ? from.sizes[index] : unknown());
+    return true;
+  } else if (auto type = dyn_cast<MemRefType>(result.getType());
+             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(op) &&
+             type && op->getNumResults() == 1 && size_t(type.getRank()) == from.sizes.size() &&
+             elementBits(result) == elementBits(source) &&
+             getSpace(type) == getSpace(source.getType())) {
+    to = from;
+  } else {
+    return false;
+  }
+  // A reshape follows its type, which may know more about a dimension of one element.
+  if (auto type = dyn_cast<MemRefType>(result.getType());
+      isa<memref::CollapseShapeOp, memref::ExpandShapeOp>(op) && type.isStrided())
+    for (auto [stride, fixed] : llvm::zip(to.strides, type.getStridesAndOffset().first))
+      if (ShapedType::isStatic(fixed))
+        stride = terms.constant(fixed);
+  bindView(result, to);
+  return true;
+}
+
+} // namespace hivm::model

@@ -1,0 +1,28 @@
+// Follows every path through a model to a fixed point.
+
+#pragma once
+
+#include "Footprint.h"
+#include "Plan.h"
+
+namespace hivm::model {
+
+struct ExploreOptions {
+  Precision precision = Precision::Quick;
+  /// Roughly the number of state entries that may be visited.
+  uint64_t budget = 0;
+  /// Goes on after the first suspect that stands in the way of a proof.
+  bool exhaustive = false;
+  /// Is shown each footprint that an access has on some path.
+  llvm::function_ref<void(unsigned access, const Footprint &)> onFootprint;
+};
+
+/// All that could go wrong, for any inputs. It errs only by listing too much.
+std::vector<Suspect> explore(const Model &model, const ExploreOptions &options);
+
+/// A proof leaves races in global memory open, since they turn on arguments and on other blocks.
+inline bool isInGlobalMemory(const Suspect &suspect, const Model &model) {
+  return suspect.kind == Suspect::Race && model.accesses[suspect.access].space == Space::GM;
+}
+
+} // namespace hivm::model

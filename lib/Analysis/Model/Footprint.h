@@ -1,0 +1,69 @@
+// The bits that an access touches on one path, and whether two accesses share any.
+
+#pragma once
+
+#include "Facts.h"
+#include "Model.h"
+
+namespace hivm::model {
+
+/// Runs of `run` bits, repeated along `repeats`, from the bit `base + start`.
+struct Footprint {
+  struct Repeat {
+    int64_t count;
+    int64_t stride;
+
+    bool operator==(const Repeat &) const = default;
+    friend llvm::hash_code hash_value(const Repeat &repeat) {
+      return llvm::hash_combine(repeat.count, repeat.stride);
+    }
+  };
+  /// Negative if it could be any.
+  int64_t buffer = -1;
+  /// The part of the offset that the path leaves open.
+  TermId base = kZero;
+  int64_t start = 0;
+  int64_t run = 0;
+  llvm::SmallVector<Repeat, 2> repeats;
+  /// It lies within these, whatever `base` is.
+  int64_t begin = -kInfinity;
+  int64_t end = kInfinity;
+
+  /// From the first bit to just after the last.
+  int64_t extent() const;
+  bool mayShareBuffer(const Footprint &other) const {
+    return buffer == other.buffer || buffer < 0 || other.buffer < 0;
+  }
+  bool operator==(const Footprint &) const = default;
+};
+
+inline bool conflict(AccessKind a, AccessKind b) {
+  return a != b || (a != AccessKind::Read && a != AccessKind::Atomic);
+}
+
+/// At least what the access touches. Absent if that is nothing.
+std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
+                                           Knowledge &knowledge);
+
+/// At most what the access touches, given the values of its terms. Absent if that may be nothing.
+std::optional<Footprint> sureFootprint(const Access &access,
+                                       llvm::function_ref<std::optional<int64_t>(TermId)> valueOf);
+
+enum class Overlap : uint8_t { No, Maybe, Yes };
+
+/// `carrier` is the outermost loop around `earlier` that has begun an iteration since, or null.
+Overlap overlap(const Footprint &earlier, const Footprint &later, const Loop *carrier,
+                const Terms &terms);
+
+/// Numbers footprints, so that states stay small and compare fast.
+class FootprintTable {
+public:
+  unsigned intern(const Footprint &footprint);
+  const Footprint &operator[](unsigned id) const { return footprints[id]; }
+
+private:
+  std::deque<Footprint> footprints;
+  std::unordered_multimap<size_t, unsigned> byHash;
+};
+
+} // namespace hivm::model

@@ -1,0 +1,218 @@
+// A kernel reduced to what its synchronisation depends on: for each core of one block, a list of
+// instructions over terms. The files of this folder use no MLIR beyond pointing back at it.
+
+#pragma once
+
+#include "Terms.h"
+#include "hivm/Target/Target.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir {
+class Operation;
+class OpOperand;
+} // namespace mlir
+
+namespace hivm::model {
+
+inline constexpr unsigned kMaxCores = 3;
+inline constexpr unsigned kNone = ~0u;
+
+/// One pipe of one core, and a set of them.
+using Lane = uint8_t;
+using Lanes = uint32_t;
+inline constexpr unsigned kNumLanes = kMaxCores * kNumPipes;
+constexpr Lane laneOf(unsigned core, Pipe pipe) { return core * kNumPipes + pipeIndex(pipe); }
+constexpr Lanes lanesOf(unsigned core) { return ((1u << kNumPipes) - 1) << core * kNumPipes; }
+
+/// The buffer that stands for an on-chip space itself. An allocation has a number of its own.
+inline constexpr int64_t kPlannedMemory = 0;
+constexpr int64_t bufferOfArgument(unsigned position) { return position + 1; }
+
+/// Memory that an instruction touches. Offsets and strides are in bits.
+struct Access {
+  struct Dimension {
+    TermId count;
+    TermId stride;
+  };
+  mlir::OpOperand *operand = nullptr;
+  AccessKind kind = AccessKind::Read;
+  Space space = Space::GM;
+  /// The core that has the memory; 0 for what all share.
+  unsigned owner = 0;
+  /// Different buffers share no bytes. A negative one could be any.
+  TermId buffer = kZero;
+  TermId offset = kZero;
+  unsigned elementBits = 8;
+  llvm::SmallVector<Dimension, 4> dimensions;
+  /// The offset of the last element, where that bounds it better than the dimensions do.
+  TermId last = kNoTerm;
+  /// Rows may be touched up to multiples of this many bits.
+  unsigned granule = 8;
+  /// It may touch any part of the buffer.
+  bool unbounded = false;
+  /// While this holds, it is sure to touch all of the leading `sureDimensions`, at index 0 of the
+  /// others. The rest it only may touch.
+  TermId sure = kOne;
+  unsigned sureDimensions = 0;
+
+  unsigned instruction = 0;
+  /// The lanes that have an access which could conflict with this one.
+  Lanes rivals = 0;
+};
+
+struct Assignment {
+  AtomId variable;
+  /// `kNoTerm` for a value that is not modelled.
+  TermId value;
+};
+
+struct Instruction {
+  enum Kind : uint8_t {
+    Nothing,
+    /// A flag from `pipe` to `otherPipe`, with the id `term`.
+    Set,
+    Wait,
+    /// A matrix product takes and returns the flag `term` or `otherTerm`, or both.
+    Borrow,
+    /// An order from `pipe` to `otherPipe` that an op may or may not impose inside itself.
+    MayOrder,
+    Barrier,
+    /// A cross-core flag on `pipe`, with the id `term`.
+    Signal,
+    Await,
+    /// The accesses `first` up to `first + count`, on `pipe`.
+    Touch,
+    /// All `assignments` at once.
+    Assign,
+    /// Goes to `target` unless `term` holds.
+    Branch,
+    /// Starts the loop `first`, or goes to `target` if it has no iteration.
+    Enter,
+    /// Goes back to `target` if the loop `first` has another iteration.
+    Repeat,
+    /// Something that is not modelled: `obstacles[first]`.
+    Obstacle,
+    End,
+  };
+  Kind kind = Nothing;
+  mlir::Operation *op = nullptr;
+  Pipe pipe = Pipe::S;
+  Pipe otherPipe = Pipe::S;
+  TermId term = kZero;
+  TermId otherTerm = kNoTerm;
+  CrossCoreMode mode = CrossCoreMode::Unspecified;
+  unsigned first = 0;
+  unsigned count = 0;
+  unsigned target = 0;
+  llvm::SmallVector<Assignment, 0> assignments;
+  /// For a flag in a product's `sync_related_args`, its place there. For a `Touch`, the phase.
+  unsigned slot = kNone;
+  /// Sync inside an op, which cannot be removed; or an obstacle that a concrete run can pass.
+  bool inherent = false;
+
+  unsigned core = 0;
+  /// The innermost loop around it.
+  unsigned loop = kNone;
+
+  bool isCrossCore() const { return kind == Signal || kind == Await; }
+  bool isSync() const { return kind >= Set && kind <= Await; }
+};
+
+/// Loops of several cores that have the same trip count and trade flags are one loop here: the
+/// cores start each iteration together. That is one legal schedule, which is all a proof needs.
+struct Loop {
+  /// The loop's op and its `Enter` and `Repeat` instructions, on one core.
+  struct Part {
+    mlir::Operation *op = nullptr;
+    unsigned enter = 0;
+    unsigned repeat = 0;
+  };
+  std::array<Part, kMaxCores> parts;
+  AtomId counter;
+  /// `kNoTerm` for a loop that is left by a `Branch`.
+  TermId trips;
+  /// 1 for an outermost loop.
+  unsigned depth;
+
+  bool holds(unsigned core, unsigned instruction) const {
+    return parts[core].op && instruction > parts[core].enter && instruction <= parts[core].repeat;
+  }
+};
+
+struct Core {
+  CoreKind kind;
+  unsigned subBlock;
+  unsigned entry;
+};
+
+/// The payloads of inputs that are not arguments.
+inline constexpr int64_t kBlockIndex = -1;
+inline constexpr int64_t kBlockCount = -2;
+
+struct Model {
+  Target target;
+  Terms *terms;
+  /// The cube core comes first.
+  llvm::SmallVector<Core, kMaxCores> cores;
+  std::vector<Instruction> instructions;
+  std::vector<Access> accesses;
+  std::vector<Loop> loops;
+  std::vector<std::string> obstacles;
+  /// An index read from memory was taken to lie within the memref that it indexes.
+  bool trustsIndices = false;
+
+  void block(unsigned instruction, std::string reason) {
+    instructions[instruction].kind = Instruction::Obstacle;
+    instructions[instruction].first = obstacles.size();
+    obstacles.push_back(std::move(reason));
+  }
+  llvm::ArrayRef<Access> accessesOf(const Instruction &touch) const {
+    return llvm::ArrayRef(accesses).slice(touch.first, touch.count);
+  }
+  /// The lane on which an instruction runs.
+  Lane laneOf(const Instruction &instruction) const {
+    if (instruction.kind == Instruction::Await && target.crossCoreWaitBlocksIssue())
+      return model::laneOf(instruction.core, Pipe::S);
+    bool waits = instruction.kind == Instruction::Wait;
+    return model::laneOf(instruction.core, waits ? instruction.otherPipe : instruction.pipe);
+  }
+};
+
+/// Completes a model whose cores are all there: finds each access's rivals and each wait's mode,
+/// and drops the assignments that nothing reads.
+void finish(Model &model);
+
+/// Something that may be wrong.
+struct Suspect {
+  enum Kind : uint8_t {
+    Race,
+    /// A wait whose flag is not set.
+    Deadlock,
+    DoubleSet,
+    FlagLeak,
+    CounterOverflow,
+    BadId,
+    CounterLeak,
+    AmbiguousPairing,
+    /// The cores do not meet at a loop that they share.
+    OutOfStep,
+    Obstacle,
+    OverBudget,
+  };
+  Kind kind;
+  unsigned instruction;
+  /// The earlier instruction that it concerns, if any.
+  unsigned other = kNone;
+  /// The id of the flag, if it is known.
+  std::optional<int64_t> id;
+  /// The two accesses of a race, and the outermost loop that began an iteration between them.
+  unsigned access = kNone;
+  unsigned otherAccess = kNone;
+  unsigned carrier = kNone;
+  /// The offsets of a race show an overlap, as opposed to not ruling one out.
+  bool overlaps = false;
+};
+
+} // namespace hivm::model

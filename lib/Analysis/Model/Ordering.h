@@ -1,0 +1,101 @@
+// Happens-before as a finite state: the flags that are set, and the work that may be unfinished,
+// with the pipes and flags that already come after it.
+
+#pragma once
+
+#include "Footprint.h"
+
+#include <bitset>
+
+namespace hivm::model {
+
+/// Names a flag inside a core, or the way from one core to a counter of another.
+using Channel = uint16_t;
+
+/// The id of an order that an op imposes with a flag of its own.
+inline constexpr int64_t kPrivateEvent = kNumEventIds;
+
+Channel flagChannel(unsigned core, Pipe source, Pipe destination, int64_t id);
+bool isCrossCore(Channel channel);
+int64_t idOf(Channel channel);
+
+/// Work that some later instruction may still have to come after.
+struct Pending {
+  enum Kind : uint8_t { Access, Signal, Await };
+  /// A bit for each lane, then one for each token in order.
+  using Followers = std::bitset<256>;
+
+  Kind kind;
+  Lane lane;
+  /// For an `Await`, how many have followed it on its channel.
+  uint8_t age = 0;
+  /// An access and its footprint, or an instruction and its channel.
+  unsigned source;
+  unsigned place;
+  /// The outermost loop around an access that has begun an iteration since.
+  unsigned carrier = kNone;
+  /// It is forgotten once all of these come after it.
+  Lanes rivals;
+  /// What is known to come after its end.
+  Followers followers;
+
+  auto identity() const { return std::tie(source, place, carrier, kind, age); }
+};
+
+/// A set flag, or one count of a counter.
+struct Token {
+  Channel channel;
+  /// The instruction that set it. States that differ only in this are one state.
+  unsigned setter;
+
+  bool operator==(const Token &other) const { return channel == other.channel; }
+  friend llvm::hash_code hash_value(const Token &token) { return token.channel; }
+};
+
+struct Ordering {
+  /// Sorted by channel, oldest first.
+  llvm::SmallVector<Token, 0> tokens;
+  /// Entries evolve independently, so the union of two states with equal tokens loses nothing.
+  std::vector<Pending> pending;
+
+  unsigned count(Channel channel) const;
+  bool isFull() const { return tokens.size() + kNumLanes + kMaxCores > Pending::Followers().size(); }
+  void post(Channel channel, Lane lane, unsigned setter);
+  /// Takes the oldest token, which must exist.
+  void take(Channel channel, Lane lane);
+  void barrier(unsigned core, Pipe pipe);
+  /// Drops each entry that another makes redundant, and sorts the rest.
+  void compact();
+  /// Adds the entries of `other`, and leaves in `other` only those that were new. Both are compact.
+  void absorb(Ordering &other);
+};
+
+/// What instructions do to an ordering, and what can be wrong with them.
+class Rules {
+public:
+  using Report = llvm::function_ref<void(const Suspect &)>;
+
+  explicit Rules(const Model &model);
+
+  /// `footprints` has an entry for each access of the instruction, `kNone` if it touches nothing.
+  void touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> footprints, Report report);
+  /// Notes that `loop` begins another iteration.
+  void repeat(Ordering &ordering, unsigned loop) const;
+
+  /// Where a `Signal` posts, or where an `Await` takes.
+  llvm::SmallVector<Channel, 2> channelsOf(const Instruction &instruction, int64_t id) const;
+  bool isReady(const Ordering &ordering, const Instruction &await, int64_t id) const;
+  void signal(Ordering &ordering, unsigned at, int64_t id, Report report) const;
+  void await(Ordering &ordering, unsigned at, int64_t id, Report report) const;
+
+  FootprintTable footprints;
+
+private:
+  void checkPairing(Ordering &ordering, unsigned at, Channel channel, Report report) const;
+
+  const Model &model;
+  /// For each id, the lanes that set it and that wait for it.
+  std::array<Lanes, kNumCrossCoreIds> setters = {}, waiters = {};
+};
+
+} // namespace hivm::model

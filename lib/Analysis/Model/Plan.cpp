@@ -1,0 +1,250 @@
+// Works back from ids, slots and conditions to the facts that they need.
+
+#include "Plan.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <map>
+#include <numeric>
+
+namespace hivm::model {
+namespace {
+
+/// One more than any id, or any count that a counter can hold.
+constexpr int64_t kMaxLimit = kMaxCounterValue + 2;
+constexpr int64_t kMaxPeriod = 32;
+/// A loop this short may well be a loop over slots.
+constexpr int64_t kShortLoop = 4;
+
+} // namespace
+
+Plan::Plan(const Model &model, Precision precision)
+    : model(model), terms(*model.terms), precision(precision), tracked(terms.numAtoms()),
+      growing(terms.numAtoms()), joins(model.instructions.size()), periods(terms.numAtoms(), 1),
+      ends(terms.numAtoms()) {
+  for (const Instruction &instruction : model.instructions)
+    if (instruction.kind >= Instruction::Branch && instruction.kind <= Instruction::Repeat)
+      joins.set(instruction.target);
+  do {
+    changed = false;
+    for (unsigned at = model.instructions.size(); at-- > 0;)
+      demand(at);
+  } while (changed);
+}
+
+bool Plan::isLive(AtomId atom, const Positions &positions) const {
+  for (unsigned core = 0; atom < ends.size() && core < model.cores.size(); ++core)
+    if (positions[core] < ends[atom][core])
+      return true;
+  return false;
+}
+
+bool Plan::mayChoose(const Access &access, const Atom &atom) const {
+  for (AtomId leaf : atom.support.leaves)
+    if (Atom::Kind kind = terms.atom(leaf).kind;
+        kind == Atom::Sweep || (kind == Atom::Counter && !tracked[leaf]))
+      return false;
+  // In global memory, only a small remainder of a counter is likely to be a slot.
+  return access.space != Space::GM ||
+         (atom.kind == Atom::Mod && atom.range.hasAtMost(kShortLoop) && atom.support.depth > 0 &&
+          atom.support.height == 1 && !atom.support.fromData);
+}
+
+bool Plan::changesFlags(unsigned begin, unsigned end) const {
+  std::map<std::tuple<Pipe, Pipe, TermId, unsigned>, int> balance;
+  for (const Instruction &each : llvm::ArrayRef(model.instructions).slice(begin, end - begin)) {
+    if (each.isCrossCore())
+      return true;
+    if (each.kind == Instruction::Set || each.kind == Instruction::Wait)
+      balance[{each.pipe, each.otherPipe, each.term, each.loop}] +=
+          each.kind == Instruction::Set ? 1 : -1;
+  }
+  return llvm::any_of(balance, [](auto &entry) { return entry.second != 0; });
+}
+
+bool Plan::assignsTracked(unsigned begin, unsigned end) const {
+  for (unsigned at = begin; at < end; ++at)
+    for (auto [variable, value] : model.instructions[at].assignments)
+      if (tracked[variable] && terms.atom(variable).kind == Atom::Carried)
+        return true;
+  return false;
+}
+
+void Plan::raiseLimit(TermId form, int64_t limit) {
+  if (int64_t &current = limits[form]; current < limit) {
+    current = limit;
+    changed = true;
+  }
+}
+
+void Plan::use(TermId term, unsigned at) {
+  unsigned core = model.instructions[at].core;
+  for (const Addend &addend : terms[term].addends) {
+    const Atom &atom = terms.atom(addend.atom);
+    // A value that a loop does not change is used again in its next iteration.
+    unsigned end = at + 1;
+    for (unsigned index = model.instructions[at].loop;
+         index != kNone && model.loops[index].depth > atom.support.depth;) {
+      const Loop::Part &part = model.loops[index].parts[core];
+      end = part.repeat + 1;
+      index = model.instructions[part.enter].loop;
+    }
+    if (ends[addend.atom][core] >= end)
+      continue;
+    ends[addend.atom][core] = end;
+    if (atom.isVariable() && !tracked[addend.atom]) {
+      tracked.set(addend.atom);
+      changed = true;
+    }
+    if (atom.kind == Atom::NonNegative || atom.kind == Atom::IsZero) {
+      auto [form, factor, constant] = terms.factorize(atom.operands[0]);
+      if (int64_t bound = std::abs(constant / factor) + 1; bound <= kMaxLimit)
+        raiseLimit(form, bound);
+    }
+    if (atom.kind == Atom::Mod)
+      usePeriod(atom.operands[0], terms.asConstant(atom.operands[1]).value_or(1));
+    for (TermId operand : atom.operands)
+      use(operand, at);
+  }
+}
+
+void Plan::usePeriod(TermId term, int64_t period) {
+  if (period <= 1 || period > kMaxPeriod)
+    return;
+  for (const Addend &addend : terms[term].addends) {
+    const Atom &atom = terms.atom(addend.atom);
+    int64_t &current = periods[addend.atom];
+    int64_t wanted = std::lcm(current, period / std::gcd(period, addend.factor));
+    if (wanted == current || wanted > kMaxPeriod)
+      continue;
+    current = wanted;
+    changed = true;
+    if (atom.kind == Atom::FloorDiv)
+      wanted *= std::min(terms.asConstant(atom.operands[1]).value_or(0), kMaxPeriod);
+    if (atom.kind == Atom::FloorDiv || atom.kind == Atom::Mul || atom.kind == Atom::Select)
+      for (TermId operand : atom.operands)
+        usePeriod(operand, wanted);
+  }
+}
+
+/// The value of `term` itself matters, not just some test of it.
+void Plan::useValue(TermId term, int64_t wanted) {
+  for (const Addend &addend : terms[term].addends) {
+    const Atom &atom = terms.atom(addend.atom);
+    if (limit(atom.term) >= wanted || atom.kind == Atom::Mod || atom.kind == Atom::NonNegative ||
+        atom.kind == Atom::IsZero)
+      continue;
+    raiseLimit(atom.term, wanted);
+    for (TermId operand : atom.operands)
+      useValue(operand, wanted);
+  }
+}
+
+bool Plan::mayGrow(TermId id) const {
+  const Term &term = terms[id];
+  if (term.range.hasAtMost(kMaxPeriod) || (term.support.depth == 0 && !term.support.restless))
+    return false;
+  if (term.addends.size() != 1)
+    return true;
+  auto [only, factor] = term.addends[0];
+  const Atom &atom = terms.atom(only);
+  // A copy, or a swap between two values such as `4096 - x`.
+  if (atom.isVariable() && (id == atom.term || factor == -1))
+    return growing[only];
+  return atom.kind != Atom::Select || id != atom.term || mayGrow(atom.operands[1]) ||
+         mayGrow(atom.operands[2]);
+}
+
+void Plan::demandLoop(unsigned at) {
+  const Instruction &repeat = model.instructions[at];
+  const Loop &loop = model.loops[repeat.first];
+  auto body = llvm::ArrayRef(model.instructions).slice(repeat.target, at - repeat.target);
+  bool thorough = precision == Precision::Thorough;
+  if (!tracked[loop.counter]) {
+    if (precision == Precision::Quick && llvm::none_of(body, std::mem_fn(&Instruction::isSync)) &&
+        !assignsTracked(repeat.target, at))
+      return;
+    tracked.set(loop.counter);
+    changed = true;
+  }
+  TermId counter = terms.of(loop.counter);
+  use(counter, at);
+  if (loop.trips == kNoTerm)
+    return;
+  use(loop.trips, at);
+  // How many iterations remain, so far as the loop's own test needs it.
+  if (!terms.asConstant(loop.trips)) {
+    auto [form, factor, constant] = terms.factorize(terms.sub(loop.trips, counter));
+    raiseLimit(form, std::abs(constant) + 2);
+  }
+  bool counts = llvm::any_of(body, std::mem_fn(&Instruction::isCrossCore)) ||
+                (thorough && llvm::any_of(body, std::mem_fn(&Instruction::isSync)));
+  if (int64_t most = terms[loop.trips].range.high; most <= (counts ? kMaxLimit : kShortLoop))
+    raiseLimit(counter, most);
+}
+
+void Plan::demand(unsigned at) {
+  const Instruction &instruction = model.instructions[at];
+  switch (instruction.kind) {
+  case Instruction::Set:
+  case Instruction::Wait:
+  case Instruction::Borrow:
+  case Instruction::Signal:
+  case Instruction::Await:
+    for (TermId id : {instruction.term, instruction.otherTerm}) {
+      if (id != kNoTerm) {
+        use(id, at);
+        useValue(id, kMaxLimit);
+      }
+    }
+    break;
+  case Instruction::Touch:
+    for (const Access &access : model.accessesOf(instruction)) {
+      if (!access.rivals)
+        continue;
+      use(access.buffer, at);
+      for (const Addend &addend : terms[access.offset].addends)
+        if (const Atom &atom = terms.atom(addend.atom); mayChoose(access, atom))
+          use(atom.term, at);
+      if (access.space == Space::GM)
+        continue;
+      for (auto [count, stride] : access.dimensions)
+        for (TermId term : {count, stride})
+          if (terms[term].support.restless || precision == Precision::Thorough)
+            use(term, at);
+    }
+    break;
+  case Instruction::Assign:
+    for (auto [variable, value] : instruction.assignments) {
+      if (!tracked[variable] || value == kNoTerm)
+        continue;
+      use(value, at);
+      usePeriod(value, periods[variable]);
+      useValue(value, limit(terms.of(variable)));
+      if (!growing[variable] && mayGrow(value)) {
+        growing.set(variable);
+        changed = true;
+      }
+    }
+    break;
+  case Instruction::Branch: {
+    // The last instruction of a `then` part jumps over the `else` part.
+    const Instruction &last = model.instructions[instruction.target - 1];
+    bool hasElse = last.kind == Instruction::Branch && last.term == kZero;
+    unsigned end = hasElse ? last.target : instruction.target;
+    if (instruction.term != kZero &&
+        (precision == Precision::Thorough || last.kind == Instruction::Repeat ||
+         changesFlags(at, instruction.target) || changesFlags(instruction.target, end) ||
+         assignsTracked(at, end)))
+      use(instruction.term, at);
+    break;
+  }
+  case Instruction::Repeat:
+    demandLoop(at);
+    break;
+  default:
+    break;
+  }
+}
+
+} // namespace hivm::model

@@ -1,0 +1,417 @@
+// One concrete run of a model, with a queue for each pipe. Where the model is unsure, this assumes
+// the order and not the access, so it can miss a fault but not invent one.
+
+#include "Replay.h"
+#include "Ordering.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+namespace hivm::model {
+namespace {
+
+/// Of a loop that holds only accesses, so many iterations are run.
+constexpr int64_t kSampledIterations = 4;
+constexpr int64_t kMaxElementsRead = 64;
+
+/// How often each all-core flag was set and awaited, by kind of core and id.
+struct BarrierCount {
+  int64_t sets = 0;
+  int64_t waits = 0;
+  unsigned lastWait = kNone;
+};
+using BarrierCounts = std::map<std::pair<unsigned, int64_t>, BarrierCount>;
+
+/// The cores of one block.
+class Block {
+public:
+  Block(const Model &model, Failure &record, int64_t &budget)
+      : model(model), terms(*model.terms), record(record), budget(budget), rules(model),
+        leaves(terms.numAtoms()) {
+    for (auto [index, core] : llvm::enumerate(model.cores))
+      positions[index] = core.entry;
+  }
+
+  /// False if it had to give up.
+  bool run();
+
+  std::optional<Suspect> fault;
+  BarrierCounts barriers;
+
+private:
+  struct Issued {
+    Instruction::Kind kind;
+    unsigned at;
+    /// A channel, or the id of a cross-core flag.
+    int64_t id = 0;
+    llvm::SmallVector<unsigned, 4> footprints;
+  };
+
+  std::optional<int64_t> valueOf(TermId term);
+  std::optional<int64_t> valueOfAtom(AtomId atom);
+  void assign(AtomId leaf, std::optional<int64_t> value);
+
+  bool isIdle(unsigned core) const;
+  bool canIssue(unsigned core) const;
+  void issue(unsigned core);
+  void issueFlag(unsigned at);
+  void issueLoop(unsigned at, unsigned &next);
+  void push(Lane lane, Issued issued);
+  bool execute(Lane lane, const Issued &issued);
+  void onSuspect(const Suspect &suspect);
+  void checkEnd();
+
+  const Model &model;
+  const Terms &terms;
+  Failure &record;
+  int64_t &budget;
+  Rules rules;
+  Ordering ordering;
+  std::array<unsigned, kMaxCores> positions = {};
+  std::array<std::deque<Issued>, kNumLanes> queues;
+  /// A joint loop's counter, like any leaf, has a value on each core.
+  unsigned current = 0;
+  std::vector<std::array<std::optional<int64_t>, kMaxCores>> leaves;
+  llvm::DenseMap<AtomId, std::optional<int64_t>> cache;
+  /// Sets less waits in the order of issue, and the last set.
+  llvm::DenseMap<unsigned, std::pair<int, unsigned>> issued;
+  /// For each cross-core id, the cores that may have set it too often.
+  std::array<unsigned, kNumCrossCoreIds> overflowing = {};
+  bool gaveUp = false;
+  /// The order is no longer known, so only a hang can still be told.
+  bool hangOnly = false;
+};
+
+std::optional<int64_t> Block::valueOfAtom(AtomId id) {
+  const Atom &atom = terms.atom(id);
+  if (atom.kind == Atom::Input) {
+    if (atom.payload < 0)
+      return atom.payload == kBlockIndex ? record.block : record.launch.blocks;
+    auto given = record.launch.arguments.find(atom.payload);
+    return given == record.launch.arguments.end() ? std::nullopt : std::optional(given->second);
+  }
+  if (atom.operands.empty())
+    return atom.kind == Atom::Sweep && !atom.support.fromData ? 0 : leaves[id][current];
+  if (auto known = cache.find(id); known != cache.end())
+    return known->second;
+
+  llvm::SmallVector<Range, 3> operands;
+  for (TermId operand : atom.operands) {
+    std::optional<int64_t> value = valueOf(operand);
+    operands.push_back(value ? Range::exactly(*value) : terms[operand].range);
+  }
+  Range result = apply(atom, operands);
+  if (atom.kind == Atom::Load && operands[0].isConstant() && operands[0].low >= 0) {
+    int64_t index = operands[0].low / operands[1].low;
+    auto given = record.launch.arguments.find(atom.payload);
+    if (given == record.launch.arguments.end() || given->second == 0) {
+      result = Range::exactly(0);
+    } else if (index < kMaxElementsRead) {
+      result = Range::exactly(index * given->second);
+      record.elementsRead[atom.payload] = std::max(record.elementsRead[atom.payload], index + 1);
+    }
+  }
+  return cache[id] = result.isConstant() ? std::optional(result.low) : std::nullopt;
+}
+
+std::optional<int64_t> Block::valueOf(TermId term) {
+  __int128 total = terms[term].constant;
+  for (const Addend &addend : terms[term].addends) {
+    --budget;
+    std::optional<int64_t> value = valueOfAtom(addend.atom);
+    total += __int128(value.value_or(0)) * addend.factor;
+    if (!value || total <= -kInfinity || total >= kInfinity)
+      return std::nullopt;
+  }
+  return int64_t(total);
+}
+
+void Block::assign(AtomId leaf, std::optional<int64_t> value) {
+  leaves[leaf][current] = value;
+  cache.clear();
+}
+
+void Block::onSuspect(const Suspect &suspect) {
+  if (fault || hangOnly)
+    return;
+  const Instruction &later = model.instructions[suspect.instruction];
+  if (suspect.kind == Suspect::AmbiguousPairing) {
+    hangOnly = true;
+  } else if (suspect.kind == Suspect::CounterOverflow) {
+    // A counter gains only when all of its senders have set it.
+    unsigned &cores = overflowing[*suspect.id] |= 1u << later.core;
+    if (llvm::all_of(llvm::enumerate(model.cores), [&](auto core) {
+          return core.value().kind != model.cores[later.core].kind || cores >> core.index() & 1;
+        }))
+      fault = suspect;
+  } else if (suspect.overlaps) {
+    // Two vector cores may race harmlessly, and the scalar cache has rules of its own.
+    const Instruction &earlier = model.instructions[suspect.other];
+    bool twins = earlier.core != later.core &&
+                 model.cores[earlier.core].kind == model.cores[later.core].kind;
+    bool cached =
+        model.accesses[suspect.access].space == Space::GM && (earlier.pipe == Pipe::S || later.pipe == Pipe::S);
+    if (!twins && !cached)
+      fault = suspect;
+  }
+}
+
+bool Block::execute(Lane lane, const Issued &issued) {
+  const Instruction &instruction = model.instructions[issued.at];
+  auto report = [&](const Suspect &suspect) { onSuspect(suspect); };
+  budget -= ordering.pending.size();
+  if ((gaveUp |= ordering.isFull()))
+    return false;
+  switch (issued.kind) {
+  case Instruction::Set:
+    ordering.post(issued.id, lane, issued.at);
+    return true;
+  case Instruction::Wait:
+    if (ordering.count(issued.id) == 0)
+      return false;
+    // The product returns the flag in a way that is not followed here.
+    gaveUp |= instruction.kind == Instruction::Borrow;
+    ordering.take(issued.id, lane);
+    return true;
+  case Instruction::Signal:
+    rules.signal(ordering, issued.at, issued.id, report);
+    return true;
+  case Instruction::Await:
+    if (!rules.isReady(ordering, instruction, issued.id))
+      return false;
+    rules.await(ordering, issued.at, issued.id, report);
+    return true;
+  case Instruction::Barrier:
+    ordering.barrier(instruction.core, instruction.pipe);
+    return true;
+  default:
+    rules.touch(ordering, issued.at, issued.footprints, report);
+    return true;
+  }
+}
+
+void Block::push(Lane lane, Issued work) {
+  queues[lane].push_back(std::move(work));
+  for (bool moved = queues[lane].size() == 1; moved;) {
+    moved = false;
+    for (auto [index, queue] : llvm::enumerate(queues))
+      for (; !queue.empty() && execute(index, queue.front()); moved = true)
+        queue.pop_front();
+  }
+}
+
+void Block::issueFlag(unsigned at) {
+  const Instruction &instruction = model.instructions[at];
+  std::optional<int64_t> id = valueOf(instruction.term);
+  if ((gaveUp |= !id))
+    return;
+  if (*id < 0 || *id >= (instruction.isCrossCore() ? kNumCrossCoreIds : kNumEventIds)) {
+    fault = {Suspect::BadId, at, kNone, id};
+    return;
+  }
+  if (instruction.isCrossCore()) {
+    if (instruction.mode == CrossCoreMode::AllCores) {
+      BarrierCount &count = barriers[{instruction.core, *id}];
+      ++(instruction.kind == Instruction::Signal ? count.sets : count.waits);
+      if (instruction.kind == Instruction::Await)
+        count.lastWait = at;
+    }
+    return push(model.laneOf(instruction), {instruction.kind, at, *id, {}});
+  }
+
+  auto channelOf = [&](int64_t id) {
+    return flagChannel(instruction.core, instruction.pipe, instruction.otherPipe, id);
+  };
+  Channel channel = channelOf(*id);
+  if (instruction.kind == Instruction::Borrow) {
+    std::optional<int64_t> other =
+        instruction.otherTerm == kNoTerm ? std::nullopt : valueOf(instruction.otherTerm);
+    if (other && *other >= 0 && *other < kNumEventIds && issued.lookup(channel).first <= 0 &&
+        issued.lookup(channelOf(*other)).first <= 0)
+      push(laneOf(instruction.core, instruction.otherPipe), {Instruction::Wait, at, channel, {}});
+    return;
+  }
+  auto &[balance, lastSet] = issued[channel];
+  if (instruction.kind == Instruction::Wait) {
+    --balance;
+  } else {
+    if (++balance > 1)
+      fault = {Suspect::DoubleSet, at, lastSet, id};
+    lastSet = at;
+  }
+  push(model.laneOf(instruction), {instruction.kind, at, channel, {}});
+}
+
+void Block::issueLoop(unsigned at, unsigned &next) {
+  const Instruction &instruction = model.instructions[at];
+  const Loop &loop = model.loops[instruction.first];
+  std::optional<int64_t> trips = loop.trips == kNoTerm ? kInfinity : valueOf(loop.trips);
+  const Loop::Part &part = loop.parts[current];
+  auto isInert = [&] {
+    return loop.trips != kNoTerm &&
+           std::none_of(&model.instructions[part.enter], &model.instructions[part.repeat],
+                        [&](const Instruction &each) {
+                          return each.isSync() || llvm::any_of(each.assignments, [&](auto &assignment) {
+                                   return terms.atom(assignment.variable).kind == Atom::Carried;
+                                 });
+                        });
+  };
+  if (instruction.kind == Instruction::Enter) {
+    gaveUp |= !trips && !isInert();
+    if (trips && loop.trips != kNoTerm && !terms.asConstant(loop.trips))
+      record.trips[instruction.first] = std::max<int64_t>(*trips, 0);
+    assign(loop.counter, 0);
+    if (trips <= 0)
+      next = instruction.target;
+    return;
+  }
+  int64_t done = *leaves[loop.counter][current] + 1;
+  if (done < trips && !(done == kSampledIterations && isInert())) {
+    assign(loop.counter, done);
+    next = instruction.target;
+    ordering.compact();
+  }
+}
+
+void Block::issue(unsigned core) {
+  if (std::exchange(current, core) != core)
+    cache.clear();
+  unsigned at = positions[core]++;
+  const Instruction &instruction = model.instructions[at];
+  budget -= 8;
+  switch (instruction.kind) {
+  case Instruction::Set:
+  case Instruction::Wait:
+  case Instruction::Borrow:
+  case Instruction::Signal:
+  case Instruction::Await:
+    return issueFlag(at);
+  case Instruction::MayOrder: {
+    Channel channel = flagChannel(core, instruction.pipe, instruction.otherPipe, kPrivateEvent);
+    push(laneOf(core, instruction.pipe), {Instruction::Set, at, channel, {}});
+    return push(laneOf(core, instruction.otherPipe), {Instruction::Wait, at, channel, {}});
+  }
+  case Instruction::Barrier:
+    if (instruction.pipe == Pipe::All)
+      return ordering.barrier(core, Pipe::All);
+    return push(model.laneOf(instruction), {Instruction::Barrier, at, 0, {}});
+  case Instruction::Touch: {
+    Issued work{Instruction::Touch, at, 0, {}};
+    for (const Access &access : model.accessesOf(instruction)) {
+      std::optional<Footprint> footprint;
+      if (access.rivals)
+        footprint = sureFootprint(access, [&](TermId term) { return valueOf(term); });
+      work.footprints.push_back(footprint ? rules.footprints.intern(*footprint) : kNone);
+    }
+    return push(model.laneOf(instruction), std::move(work));
+  }
+  case Instruction::Assign: {
+    llvm::SmallVector<std::optional<int64_t>> values;
+    for (auto [variable, value] : instruction.assignments)
+      values.push_back(value == kNoTerm ? std::nullopt : valueOf(value));
+    for (auto [assignment, value] : llvm::zip(instruction.assignments, values))
+      assign(assignment.variable, value);
+    return;
+  }
+  case Instruction::Branch: {
+    std::optional<int64_t> condition = valueOf(instruction.term);
+    gaveUp |= !condition;
+    if (condition == 0)
+      positions[core] = instruction.target;
+    return;
+  }
+  case Instruction::Enter:
+  case Instruction::Repeat:
+    return issueLoop(at, positions[core]);
+  case Instruction::Obstacle:
+    gaveUp |= !instruction.inherent;
+    return;
+  default:
+    return;
+  }
+}
+
+bool Block::isIdle(unsigned core) const {
+  return llvm::all_of(kPipes, [&](Pipe pipe) { return queues[laneOf(core, pipe)].empty(); });
+}
+
+bool Block::canIssue(unsigned core) const {
+  const Instruction &next = model.instructions[positions[core]];
+  if (next.kind == Instruction::Barrier && next.pipe == Pipe::All)
+    return isIdle(core);
+  return next.kind != Instruction::End && queues[laneOf(core, Pipe::S)].empty();
+}
+
+void Block::checkEnd() {
+  // The cause of a hang is a wait for which no set was ever issued, if there is one.
+  auto isStarved = [&](const Issued &wait) {
+    return wait.kind == Instruction::Wait && idOf(wait.id) != kPrivateEvent &&
+           llvm::none_of(queues, [&](const std::deque<Issued> &queue) {
+             return llvm::any_of(queue, [&](const Issued &each) {
+               return each.kind == Instruction::Set && each.id == wait.id;
+             });
+           });
+  };
+  auto rank = [&](const Issued &wait) {
+    return std::pair(isStarved(wait) ? 0 : wait.kind == Instruction::Await ? 1 : 2, wait.at);
+  };
+  const Issued *cause = nullptr;
+  for (const std::deque<Issued> &queue : queues)
+    if (!queue.empty() && (!cause || rank(queue.front()) < rank(*cause)))
+      cause = &queue.front();
+  if (cause) {
+    fault = {Suspect::Deadlock, cause->at, kNone, idOf(cause->id)};
+    return;
+  }
+  for (auto [channel, setter] : ordering.tokens)
+    if (!isCrossCore(channel) && !fault)
+      fault = {Suspect::FlagLeak, setter, kNone, idOf(channel)};
+}
+
+bool Block::run() {
+  auto cores = llvm::seq<unsigned>(model.cores.size());
+  while (!fault && !gaveUp && budget > 0) {
+    // A core that waits for another lets it catch up, which keeps the queues short.
+    auto next = llvm::find_if(cores, [&](unsigned core) { return isIdle(core) && canIssue(core); });
+    if (next == cores.end())
+      next = llvm::find_if(cores, [&](unsigned core) { return canIssue(core); });
+    if (next == cores.end()) {
+      checkEnd();
+      return true;
+    }
+    issue(*next);
+  }
+  return fault.has_value();
+}
+
+} // namespace
+
+std::optional<Failure> replay(const Model &model, const Launch &launch, int64_t &budget) {
+  Failure failure{{}, launch};
+  std::vector<BarrierCounts> barriers;
+  for (; failure.block < launch.blocks; ++failure.block) {
+    failure.trips.clear();
+    Block block(model, failure, budget);
+    if (!block.run())
+      return std::nullopt;
+    if (block.fault) {
+      failure.fault = *block.fault;
+      return failure;
+    }
+    barriers.push_back(std::move(block.barriers));
+  }
+  // Each block was run as if the others kept up with its all-core flags.
+  failure.trips.clear();
+  for (auto [index, own] : llvm::enumerate(barriers)) {
+    for (auto [flag, count] : BarrierCounts(own)) {
+      if (llvm::any_of(barriers, [&](BarrierCounts &other) { return other[flag].sets < count.waits; })) {
+        failure.fault = {Suspect::Deadlock, count.lastWait, kNone, flag.second};
+        failure.block = index;
+        return failure;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace hivm::model

@@ -1,0 +1,156 @@
+// Searches small launches for one that fails.
+
+#include "Replay.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <random>
+#include <set>
+
+namespace hivm::model {
+namespace {
+
+constexpr int64_t kLargestValue = 1 << 16;
+constexpr unsigned kRandomLaunches = 256;
+
+/// The inputs that paths and addresses depend on, and values worth trying for them.
+struct Inputs {
+  explicit Inputs(const Model &model) : terms(*model.terms), seen(terms.numAtoms()) {
+    values.insert_range(std::array<int64_t, 6>{1, 0, 2, 3, 4, 5});
+    for (const Loop &loop : model.loops)
+      visit(loop.trips, /*steers=*/true);
+    for (const Instruction &instruction : model.instructions) {
+      visit(instruction.term, /*steers=*/true);
+      for (const Assignment &assignment : instruction.assignments)
+        visit(assignment.value, /*steers=*/true);
+      usesBlocks |= instruction.mode == CrossCoreMode::AllCores;
+    }
+    for (const Access &access : model.accesses) {
+      bool onChip = access.space != Space::GM;
+      visit(access.offset, onChip);
+      for (auto [count, stride] : access.dimensions) {
+        visit(count, onChip);
+        visit(stride, onChip);
+      }
+    }
+    // Past the last event id, past what a counter holds, and past a buffer or two.
+    values.insert_range(std::array<int64_t, 7>{6, 7, 9, 17, 33, 65, -1});
+  }
+
+  void visit(TermId term, bool steers) {
+    if (term == kNoTerm)
+      return;
+    for (const Addend &addend : terms[term].addends) {
+      if (std::exchange(seen[addend.atom], std::max(seen[addend.atom], 1 + steers)) > int(steers))
+        continue;
+      const Atom &atom = terms.atom(addend.atom);
+      if (atom.kind == Atom::Input && atom.payload < 0) {
+        usesBlocks |= steers;
+      } else if (atom.kind == Atom::Input || (atom.kind == Atom::Load && steers)) {
+        ranges[atom.payload] = atom.kind == Atom::Input ? atom.range : Range::atLeast(0);
+        if (steers)
+          steering.insert(atom.payload);
+        if (steers && !first && atom.kind == Atom::Input)
+          first = atom.payload;
+      } else if (steers && atom.kind == Atom::FloorDiv) {
+        if (int64_t tile = terms.asConstant(atom.operands[1]).value_or(0); tile < kLargestValue)
+          values.insert_range(std::array{tile, tile + 1, 2 * tile + 1, 3 * tile, 4 * tile + 1});
+      } else if (steers && (atom.kind == Atom::NonNegative || atom.kind == Atom::IsZero)) {
+        if (int64_t bound = std::abs(terms[atom.operands[0]].constant); bound < kLargestValue)
+          values.insert_range(std::array{bound, bound + 1, bound + 2});
+      }
+      for (TermId operand : atom.operands)
+        visit(operand, steers);
+    }
+  }
+
+  const Terms &terms;
+  std::vector<int> seen;
+  std::map<unsigned, Range> ranges;
+  std::set<unsigned> steering;
+  llvm::SmallSetVector<int64_t, 32> values;
+  std::optional<unsigned> first;
+  bool usesBlocks = false;
+};
+
+class Search {
+public:
+  Search(const Model &model, int64_t budget)
+      : model(model), inputs(model), budget(budget), budgetOfOne(budget / 4) {}
+
+  std::optional<Failure> run() {
+    auto uniform = [&](int64_t value) {
+      Launch launch;
+      for (auto [position, range] : inputs.ranges)
+        launch.arguments[position] = inputs.steering.contains(position) ? value : 1;
+      return launch;
+    };
+    // Sizes tend to need the same magnitude. Failing that, one argument alone may matter.
+    for (int64_t value : inputs.values)
+      attempt(uniform(value));
+    for (int64_t value : inputs.values) {
+      for (unsigned position : inputs.steering) {
+        Launch launch = uniform(1);
+        launch.arguments[position] = value;
+        attempt(launch);
+      }
+    }
+    std::minstd_rand random;
+    for (unsigned round = 0; round < kRandomLaunches; ++round) {
+      Launch launch = uniform(1);
+      size_t choices = round % 2 ? inputs.values.size() : 6;
+      for (unsigned position : inputs.steering)
+        launch.arguments[position] = inputs.values[random() % choices];
+      attempt(launch);
+    }
+    if (failure)
+      simplify();
+    return failure;
+  }
+
+private:
+  std::optional<Failure> tryOnce(const Launch &launch) {
+    if (budget <= 0 || !tried.insert({launch.blocks, launch.arguments}).second)
+      return std::nullopt;
+    for (auto [position, value] : launch.arguments)
+      if (!inputs.ranges[position].contains(value))
+        return std::nullopt;
+    int64_t left = budgetOfOne;
+    std::optional<Failure> found = replay(model, launch, left);
+    budget -= budgetOfOne - left + model.instructions.size();
+    return found;
+  }
+
+  void attempt(Launch launch) {
+    for (; !failure && launch.blocks <= (inputs.usesBlocks ? 3 : 1); ++launch.blocks)
+      failure = tryOnce(launch);
+  }
+
+  /// Leaves large only the arguments that the fault needs.
+  void simplify() {
+    for (unsigned position : inputs.steering) {
+      Launch launch = failure->launch;
+      if (std::exchange(launch.arguments[position], 1) > 1)
+        if (std::optional<Failure> simpler = tryOnce(launch))
+          failure = simpler;
+    }
+  }
+
+  const Model &model;
+  Inputs inputs;
+  int64_t budget;
+  int64_t budgetOfOne;
+  std::set<std::pair<int64_t, std::map<unsigned, int64_t>>> tried;
+  std::optional<Failure> failure;
+};
+
+} // namespace
+
+std::optional<Failure> findFailure(const Model &model, int64_t budget) {
+  return Search(model, budget).run();
+}
+
+std::optional<unsigned> findSteeringArgument(const Model &model) { return Inputs(model).first; }
+
+} // namespace hivm::model

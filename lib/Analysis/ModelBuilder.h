@@ -1,0 +1,138 @@
+// Reads a kernel's functions into a model. The Build*.cpp files each hold one part of the class.
+
+#pragma once
+
+#include "Model/Model.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace hivm::model {
+
+/// Whether loops with a short constant trip count may be shared between cores. Apart, their
+/// iterations can pair up in any way, but the loops inside them cannot be shared.
+enum class ShortLoops : uint8_t { Shared, Apart };
+
+Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops);
+
+/// A memref as terms. `base` is in bits; the offset and strides are in elements.
+struct View {
+  TermId buffer;
+  TermId base;
+  TermId offset;
+  llvm::SmallVector<TermId, 4> sizes;
+  llvm::SmallVector<TermId, 4> strides;
+  /// Inside a vector function, the operand of the call that it comes from.
+  mlir::OpOperand *source = nullptr;
+};
+
+/// Adds one core to a model.
+class CoreBuilder {
+public:
+  CoreBuilder(Model &model, const Kernel &kernel, unsigned core, ShortLoops shortLoops)
+      : model(model), terms(*model.terms), kernel(kernel), core(core), shortLoops(shortLoops) {}
+
+  void build();
+
+  /// Spare instructions, each before a cross-core flag that not all blocks may reach alike.
+  llvm::SmallVector<unsigned> divergent;
+
+private:
+  /// What a value is made of: one term for an integer, several for a memref, else none.
+  using Parts = llvm::SmallVector<TermId, 1>;
+
+  // BuildControl.cpp
+  Instruction &emit(Instruction::Kind kind, mlir::Operation *op);
+  unsigned here() const { return model.instructions.size(); }
+  unsigned depth() const { return loop == kNone ? 0 : model.loops[loop].depth; }
+  void obstacle(mlir::Operation *op, const llvm::Twine &reason);
+  /// Returns the operands of the terminator.
+  mlir::ValueRange addRegion(mlir::Region &region);
+  void addOp(mlir::Operation *op);
+  void addBranch(mlir::Operation *op, TermId condition, llvm::function_ref<void()> thenPart,
+                 llvm::function_ref<void()> elsePart = {});
+  void addIf(mlir::scf::IfOp op);
+  void addFor(mlir::scf::ForOp op);
+  void addWhile(mlir::scf::WhileOp op);
+  void addCall(mlir::func::CallOp op);
+  unsigned findSharedLoop(mlir::Operation *op, TermId trips);
+  void openLoop(mlir::Operation *op, TermId trips);
+  void closeLoop(mlir::Operation *op);
+  void carry(mlir::Operation *op, mlir::ValueRange arguments, mlir::ValueRange initial,
+             mlir::ValueRange next);
+  void assign(mlir::Operation *op, mlir::ValueRange arguments, mlir::ValueRange next);
+  TermId countIterations(mlir::Operation *loop);
+  TermId slotOf(mlir::Value buffer, mlir::ValueRange choices);
+
+  // BuildSync.cpp
+  bool addSync(mlir::Operation *op);
+  void addFlag(Instruction::Kind kind, mlir::Operation *op, Pipe source, Pipe destination,
+               TermId id, unsigned slot = kNone, bool inherent = false);
+  void addBarrier(mlir::Operation *op, Pipe pipe, bool inherent = false);
+  void addCrossCore(mlir::Operation *op, const SyncStep &step);
+  void addLock(mlir::Operation *op);
+  void addSlot(Instruction::Kind kind, DataOp op, std::optional<SyncSlot> slot);
+  void addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake);
+
+  // BuildAccesses.cpp
+  bool addMemoryOp(mlir::Operation *op);
+  void addPhase(mlir::Operation *op, const Phase &phase, unsigned index, TermId sure);
+  void addScalarAccess(mlir::OpOperand &memref, mlir::ValueRange indices, AccessKind kind);
+  Access accessOf(mlir::OpOperand &operand, const View &view, AccessKind kind);
+  void addAccess(Access access);
+  void touch(mlir::Operation *op, Pipe pipe, unsigned first, unsigned phase = 0);
+  bool isReadOnly(int64_t buffer) const;
+  void sweep(mlir::Operation *op);
+  void sweepAccess(mlir::OpOperand &memref, AccessKind kind);
+
+  // BuildValues.cpp
+  TermId term(mlir::OpFoldResult value);
+  View view(mlir::Value value);
+  Parts partsOf(mlir::Value value);
+  void bind(mlir::Value value, llvm::ArrayRef<TermId> parts);
+  void bindView(mlir::Value value, const View &view);
+  void bindAll(mlir::ValueRange values, mlir::ValueRange sources);
+  void bindUnknown(mlir::Value value);
+  void bindArgument(mlir::BlockArgument argument);
+  TermId unknown(Range range = {});
+  TermId trusted(TermId index, TermId limit);
+  View layOut(mlir::MemRefType type, TermId buffer, TermId base, mlir::ValueRange dynamicSizes);
+  TermId evaluate(mlir::AffineExpr expr, mlir::ValueRange operands, unsigned numDims);
+  TermId scalarOf(mlir::Operation *op);
+  bool addScalar(mlir::Operation *op);
+  bool addBuffer(mlir::Operation *op);
+  bool addView(mlir::Operation *op);
+
+  Model &model;
+  Terms &terms;
+  const Kernel &kernel;
+  unsigned core;
+  ShortLoops shortLoops;
+
+  llvm::DenseMap<mlir::Value, Parts> values;
+  llvm::DenseMap<mlir::Value, mlir::OpOperand *> sources;
+  /// A scalar in a `memref.alloca` that is only loaded and stored.
+  llvm::DenseMap<mlir::Value, AtomId> cells;
+
+  unsigned loop = kNone;
+  unsigned lastSharedLoop = 0;
+  llvm::DenseMap<mlir::Operation *, unsigned> openLoops;
+  llvm::DenseMap<mlir::Operation *, TermId> runningCounts;
+  /// The conditions and trip counts that lead to the current op.
+  llvm::SmallVector<TermId> guards;
+  /// The functions being read, each with a spare `Assign` at its start.
+  llvm::SmallVector<std::pair<mlir::Operation *, unsigned>> frames;
+  /// The block locks that have been taken, and the op that took each one still held.
+  std::map<Parts, mlir::Operation *> locks;
+
+  /// Inside a vector function: its loops as counters and trip counts, and what else must hold for
+  /// the current op to run.
+  bool sweeping = false;
+  llvm::SmallVector<std::pair<TermId, TermId>> sweeps;
+  TermId sweepCondition = kOne;
+};
+
+/// The width of a memref's elements.
+unsigned elementBits(mlir::Value memref);
+
+} // namespace hivm::model
