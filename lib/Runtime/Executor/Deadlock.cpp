@@ -31,6 +31,8 @@ private:
     std::optional<CoreId> absent;
     /// It merely waits for its own pipes, so the fault lies further on.
     bool isPassive = false;
+    /// It waits for a flag of its own core whose set has not even been issued.
+    bool lacksSet = false;
   };
 
   static bool hasEnded(const Core &core) {
@@ -115,6 +117,7 @@ auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
                                   }),
                .cause = flag.sets ? "which is never set again" : "which is never set",
                .fix = cat("add set_flag", flag, " ahead of this wait, on every path to it")};
+  edge.lacksSet = !edge.next || (edge.next->second == Pipe::S && flag.sets < flag.waits);
   if (flag.sets)
     edge.evidence.push_back(findings.remark(flag.lastSet, "last set here"));
   // A slip in the pipes or the id leaves a similar flag raised.
@@ -249,7 +252,8 @@ auto DeadlockAnalysis::explainLock(Core &core) -> Edge {
 /// Reports a cycle, or one node that waits for no other.
 void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) {
   std::ranges::rotate(cycle, std::ranges::min_element(cycle, {}, [&](Node node) {
-                        return std::pair(edges[node].isPassive, edges[node].place.site);
+                        const Edge &edge = edges[node];
+return std::tuple(edge.isPassive, !edge.lacksSet, edge.place.site);
                       }));
   auto [core, pipe] = cycle.front();
   const Edge &first = edges[cycle.front()];
@@ -258,9 +262,13 @@ void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) 
     return;
 
   auto tally = [](const Edge &edge) { return edge.tally.empty() ? "" : cat(": ", edge.tally); };
+  bool isPlainCycle = first.next && !first.lacksSet;
   findings.say(*finding, first.place,
                cat(pipe, " ", first.action, ", ",
-                   first.next ? "in a cycle of waits" : first.cause, tally(first)));
+                   isPlainCycle ? "in a cycle of waits"
+                   : first.next ? "which has not been set when issue stops"
+                                : first.cause,
+                   tally(first)));
   auto involve = [&](CoreId id) {
     if (std::ranges::find(finding->cores, id) == finding->cores.end())
       finding->cores.push_back(id);
@@ -279,7 +287,10 @@ void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) 
     finding->notes.push_back(findings.remark(
         first.place.site,
         cat(counted(coresBehind, "other core"), coresBehind == 1 ? " is" : " are", " stuck behind this")));
-  if (!first.fix.empty())
+  if (isPlainCycle)
+    finding->fix = findings.remark(first.place.site,
+                                   "move one of the sets ahead of the wait that holds it up");
+  else
     finding->fix = findings.remark(first.place.site, first.fix);
 }
 
