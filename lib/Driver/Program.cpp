@@ -206,6 +206,7 @@ Program::~Program() = default;
 const std::string &Program::name() const { return impl->name; }
 const Target &Program::target() const { return impl->target; }
 ArrayRef<Parameter> Program::parameters() const { return impl->parameters; }
+std::span<const rt::Site> Program::sites() const { return impl->sites; }
 bool Program::canRun() const { return impl->jit != nullptr; }
 
 rt::Remark Program::remark(std::string message) const {

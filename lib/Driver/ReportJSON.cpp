@@ -2,21 +2,22 @@
 
 #include "hivm/Driver/Reporting.h"
 
+#include "Remarks.h"
+
 using namespace llvm;
 
 namespace hivm {
 
-/// File names and a kernel's strings may be any bytes.
-static std::string text(StringRef bytes) {
+std::string jsonText(StringRef bytes) {
   return json::isUTF8(bytes) ? bytes.str() : json::fixUTF8(bytes);
 }
 
 static json::Object toJSON(const rt::Location &location) {
   return json::Object{
-      {"file", text(location.file)}, {"line", location.line}, {"column", location.column}};
+      {"file", jsonText(location.file)}, {"line", location.line}, {"column", location.column}};
 }
 
-static json::Object locationOf(const rt::Remark &remark) {
+json::Object locationOf(const rt::Remark &remark) {
   json::Object location = toJSON(remark.location);
   if (remark.irLocation)
     location["ir"] = toJSON(*remark.irLocation);
@@ -24,7 +25,7 @@ static json::Object locationOf(const rt::Remark &remark) {
 }
 
 static json::Object toJSON(const rt::Remark &remark) {
-  return json::Object{{"message", text(remark.message)}, {"location", locationOf(remark)}};
+  return json::Object{{"message", jsonText(remark.message)}, {"location", locationOf(remark)}};
 }
 
 static json::Object toJSON(const rt::Finding &finding) {
@@ -35,10 +36,10 @@ static json::Object toJSON(const rt::Finding &finding) {
   }
   for (rt::CoreId core : finding.cores)
     cores.push_back(json::Object{
-        {"kind", text(name(core.kind))}, {"block", core.block}, {"sub_block", core.subBlock}});
-  json::Object object{{"kind", text(rt::name(finding.kind))},
-                      {"severity", text(rt::name(rt::severityOf(finding.kind)))},
-                      {"message", text(finding.primary.message)},
+        {"kind", jsonText(name(core.kind))}, {"block", core.block}, {"sub_block", core.subBlock}});
+  json::Object object{{"kind", jsonText(rt::name(finding.kind))},
+                      {"severity", jsonText(rt::name(rt::severityOf(finding.kind)))},
+                      {"message", jsonText(finding.primary.message)},
                       {"count", finding.count},
                       {"locations", std::move(locations)},
                       {"notes", std::move(notes)},
@@ -46,15 +47,22 @@ static json::Object toJSON(const rt::Finding &finding) {
   if (finding.fix)
     object["fix"] = toJSON(*finding.fix);
   if (!finding.buffer.empty())
-    object["buffer"] = text(finding.buffer);
+    object["buffer"] = jsonText(finding.buffer);
   return object;
 }
 
 static json::Object toJSON(const rt::Stats &stats) {
+  json::Array pipes;
+  for (const rt::PipeUse &use : stats.pipes)
+    pipes.push_back(json::Object{{"core", jsonText(name(use.core))},
+                                 {"pipe", jsonText(name(use.pipe))},
+                                 {"busy", use.busy},
+                                 {"stalled", use.stalled}});
   return json::Object{{"instructions", stats.instructions},
                       {"sync_instructions", stats.syncInstructions},
                       {"sync_ops_never_run", stats.syncOpsNeverRun},
-                      {"cycles", stats.cycles}};
+                      {"cycles", stats.cycles},
+                      {"pipes", std::move(pipes)}};
 }
 
 json::Object toJSON(const rt::Report &report, bool warningsAreErrors) {
@@ -62,7 +70,7 @@ json::Object toJSON(const rt::Report &report, bool warningsAreErrors) {
   for (const rt::Finding &finding : report.findings)
     findings.push_back(toJSON(finding));
   return json::Object{{"version", 1},
-                      {"verdict", text(rt::name(verdictOf(report, warningsAreErrors)))},
+                      {"verdict", jsonText(rt::name(verdictOf(report, warningsAreErrors)))},
                       {"findings", std::move(findings)},
                       {"stats", toJSON(report.stats)}};
 }

@@ -2,6 +2,8 @@
 
 #include "hivm/Driver/Reporting.h"
 
+#include "Remarks.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -26,7 +28,7 @@ static unsigned findSource(SourceMgr &sources, StringRef file) {
   return buffer ? sources.AddNewSourceBuffer(std::move(*buffer), {}) : 0;
 }
 
-static std::string sourceLine(SourceMgr &sources, const rt::Location &location) {
+std::string sourceLine(SourceMgr &sources, const rt::Location &location) {
   unsigned id = location.line ? findSource(sources, location.file) : 0;
   const char *start =
       id ? sources.FindLocForLineAndColumn(id, location.line, 1).getPointer() : nullptr;
@@ -38,8 +40,12 @@ static std::string sourceLine(SourceMgr &sources, const rt::Location &location) 
   return line.size() <= shown ? line.str() : line.take_front(shown - 4).str() + " ...";
 }
 
-static void print(SourceMgr &sources, raw_ostream &os, SourceMgr::DiagKind kind,
-                  const rt::Location &at, const std::string &message, bool showsLine = true) {
+void printRemark(SourceMgr &sources, raw_ostream &os, SourceMgr::DiagKind kind,
+                 const rt::Remark &remark, bool showsLine) {
+  const rt::Location &at = remark.location;
+  std::string message = remark.message;
+  if (remark.irLocation)
+    message += formatv(" [{0}:{1}]", remark.irLocation->file, remark.irLocation->line);
   std::string line = showsLine ? sourceLine(sources, at) : "";
   if (line.empty()) {
     std::string place =
@@ -63,19 +69,18 @@ static std::string withCount(const rt::Finding &finding) {
 void printFindings(const rt::Report &report, SourceMgr &sources, raw_ostream &os) {
   for (const rt::Finding &finding : report.findings) {
     SmallVector<rt::Location> shown;
-    auto printRemark = [&](SourceMgr::DiagKind kind, const rt::Remark &remark, std::string text) {
-      if (remark.irLocation)
-        text += formatv(" [{0}:{1}]", remark.irLocation->file, remark.irLocation->line);
-      print(sources, os, kind, remark.location, text, !is_contained(shown, remark.location));
+    auto print = [&](SourceMgr::DiagKind kind, const rt::Remark &remark) {
+      printRemark(sources, os, kind, remark, !is_contained(shown, remark.location));
       shown.push_back(remark.location);
     };
     bool isError = rt::severityOf(finding.kind) == rt::Severity::Error;
-    printRemark(isError ? SourceMgr::DK_Error : SourceMgr::DK_Warning, finding.primary,
-                std::string(rt::name(finding.kind)) + ": " + withCount(finding));
+    rt::Remark primary = finding.primary;
+    primary.message = std::string(rt::name(finding.kind)) + ": " + withCount(finding);
+    print(isError ? SourceMgr::DK_Error : SourceMgr::DK_Warning, primary);
     for (const rt::Remark &note : finding.notes)
-      printRemark(SourceMgr::DK_Note, note, note.message);
+      print(SourceMgr::DK_Note, note);
     if (finding.fix)
-      printRemark(SourceMgr::DK_Note, *finding.fix, finding.fix->message);
+      print(SourceMgr::DK_Note, *finding.fix);
   }
 }
 
@@ -105,7 +110,8 @@ std::string summarize(const rt::Report &report, bool warningsAreErrors) {
   text += counted(report.stats.instructions, "instruction");
   text += formatv(" ({0} sync)", report.stats.syncInstructions);
   if (verdict == rt::Verdict::Clean)
-    text += ", " + counted(report.stats.syncOpsNeverRun, "sync op") + " never ran";
+    text += ", " + counted(report.stats.syncOpsNeverRun, "sync op") + " never ran" +
+            ", an estimated " + counted(report.stats.cycles, "cycle");
   return text;
 }
 

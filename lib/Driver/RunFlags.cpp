@@ -12,7 +12,8 @@ namespace hivm {
 namespace {
 /// LLVM registers an option when it is constructed, so these exist only once `hivm-run` starts.
 struct Options {
-  cl::OptionCategory kernel{"Kernel and launch"}, results{"Results"}, limits{"Limits"};
+  cl::OptionCategory kernel{"Kernel and launch"}, results{"Results"}, time{"Estimated time"},
+      limits{"Limits"};
 
   cl::opt<std::string> input{cl::Positional, cl::Required,
                              cl::desc("<.mlir file, compiler log or .ttadapter file>"),
@@ -54,6 +55,17 @@ struct Options {
                             cl::desc("Writes the report as JSON; '-' is standard output")};
   cl::opt<bool> werror{"werror", cl::cat(results), cl::desc("Warnings fail the run")};
 
+  cl::opt<bool> profile{
+      "profile", cl::cat(time),
+      cl::desc("Prints each pipe's busy and stalled share, and the waits on the critical path")};
+  cl::opt<std::string> trace{"trace", cl::value_desc("FILE"), cl::cat(time),
+                             cl::desc("Writes a timeline for Perfetto, and implies --profile")};
+  cl::list<std::string> timing{"timing", cl::value_desc("NAME=V"), cl::cat(time),
+                               cl::CommaSeparated,
+                               cl::desc("Overrides a figure of the model, as in gm-latency=500")};
+  cl::opt<double> latencyScale{"latency-scale", cl::value_desc("F"), cl::init(1), cl::cat(time),
+                               cl::desc("Multiplies every assumed latency")};
+
   cl::opt<uint64_t> maxSteps{"max-steps", cl::init(rt::Limits().steps), cl::cat(limits),
                              cl::desc("Instructions and loop iterations of one run")};
   cl::opt<int64_t> maxBlocks{"max-blocks", cl::init(rt::Limits().blocks), cl::cat(limits),
@@ -86,14 +98,15 @@ static std::optional<std::array<int64_t, 3>> parseGrid(StringRef text) {
 
 std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   static Options options;
-  cl::HideUnrelatedOptions({&options.kernel, &options.results, &options.limits});
+  cl::HideUnrelatedOptions({&options.kernel, &options.results, &options.time, &options.limits});
   cl::SetVersionPrinter([](raw_ostream &os) { os << "hivm-run " HIVM_VERSION "\n"; });
   if (!cl::ParseCommandLineOptions(
           argc, argv, "Runs an Ascend kernel on modelled cores, and checks its synchronisation.\n",
           &errs()))
     return std::nullopt;
 
-  RunFlags flags{options.input, options.stage, options.json};
+  RunFlags flags{options.input, options.stage, options.json, options.trace};
+  flags.printsProfile = options.profile || !flags.trace.empty();
   flags.warningsAreErrors = options.werror;
   flags.inputLimits = {options.maxInput, options.maxNesting};
   flags.vendor.target = options.target;
@@ -119,6 +132,14 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
     return refuse("--out saves one run, so it cannot go with --sweep or --stage all");
   if (!(options.rtol >= 0 && options.atol >= 0))
     return refuse("--rtol and --atol cannot be negative");
+  if (flags.printsProfile && (!options.sweeps.empty() || options.stage == "all"))
+    return refuse("--profile and --trace show one run, so they cannot go with --sweep or "
+                  "--stage all");
+  if (!flags.trace.empty() && flags.trace == flags.json)
+    return refuse("--trace and --json cannot both write to '" + flags.trace + "'");
+  if (Error error =
+          TimingOverrides::parse(options.timing, options.latencyScale).moveInto(flags.timing))
+    return refuse(toString(std::move(error)));
   return flags;
 }
 

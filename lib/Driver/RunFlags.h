@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Profile.h"
 #include "Scenario.h"
 #include "hivm/Driver/VendorCompiler.h"
 #include "hivm/VendorSyntax/Input.h"
@@ -14,6 +15,8 @@ struct RunFlags {
 
   std::string input, stage, json, trace;
   bool warningsAreErrors = false;
+  bool printsProfile = false;
+  TimingOverrides timing;
   InputLimits inputLimits;
   VendorOptions vendor;
   CompileOptions compile;

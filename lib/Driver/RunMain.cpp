@@ -47,6 +47,7 @@ struct Judgement {
   std::unique_ptr<Program> program;
   std::optional<Scenario> scenario;
   Outcome outcome;
+  std::optional<Profile> profile;
 };
 
 class Command {
@@ -100,6 +101,11 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
 
   Progress progress;
   RunOptions options = flags.run;
+  options.launch.timing = flags.timing.on(program.target().arch);
+  if (flags.printsProfile) {
+    judgement.profile = {program.sites(), *options.launch.timing};
+    options.launch.timeline = &judgement.profile->timeline;
+  }
   options.launch.print = [&](std::string_view text) { console() << text; };
   options.launch.keepGoing = [&](uint64_t steps) {
     progress.show(formatv("{0:N} steps", steps));
@@ -194,6 +200,9 @@ Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object 
     console() << text << '\n';
     extra["sweep"] = std::move(sweep);
   }
+  const std::optional<Profile> &profile = judgement.profile;
+  if (profile)
+    profile->print(report.stats, sources, console());
   console() << summarize(report, flags.warningsAreErrors) << '\n';
 
   OutputFiles files;
@@ -204,8 +213,14 @@ Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object 
   } else if (!flags.scenario.outputs.empty()) {
     console() << "nothing was saved, because the run is not clean\n";
   }
+  if (profile && !flags.trace.empty())
+    if (Error error =
+            files.add(flags.trace, [&](raw_ostream &os) { profile->writeTrace(sources, os); }))
+      return error;
   if (!flags.json.empty()) {
     json::Object object = toJSON(report, flags.warningsAreErrors);
+    if (profile)
+      profile->addTo(*object.getObject("stats"));
     for (auto &[key, value] : extra)
       object[key] = std::move(value);
     json::Value value(std::move(object));

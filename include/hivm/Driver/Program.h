@@ -68,6 +68,8 @@ public:
   /// A remark that points at the kernel's function.
   rt::Remark remark(std::string message) const;
   llvm::ArrayRef<Parameter> parameters() const;
+  /// What the events of a timeline refer to.
+  std::span<const rt::Site> sites() const;
   /// False if its sync is illegal. `run` then reports that, whatever the arguments.
   bool canRun() const;
 

@@ -75,8 +75,8 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
 
   Sender &sender = core.senders[Core::senderIndex(task.mode, task.id)];
   if (sender.sets && sender.lastPipe != pipe.pipe && !signal.clock.covers(sender.lastClock)) {
-    if (Finding *finding = findings.add(FindingKind::AmbiguousPairing, core.id, task.place,
-                                        sender.lastSet.site)) {
+    if (Finding *finding =
+            findings.add(FindingKind::AmbiguousPairing, core.id, task.place, sender.lastSet.site)) {
       findings.say(*finding, task.place,
                    cat("cross-core flag ", idOf(task.id), " is set on ", pipe.pipe,
                        " with nothing to order it after the set on ", sender.lastPipe,
@@ -200,7 +200,8 @@ void Machine::increment(Core &receiver, int index, const Signal &signal, const C
   if (counter.increments >= kMaxCounterValue) {
     uint64_t needed = counter.increments - kMaxCounterValue;
     if (counter.waits <= needed ||
-        !signal.clock.knows(counter.recentWaits[needed % kMaxCounterValue], receiver.block->index)) {
+        !signal.clock.knows(counter.recentWaits[needed % kMaxCounterValue],
+                            receiver.block->index)) {
       if (Finding *finding = findings.add(FindingKind::CounterOverflow, setter.id, task.place)) {
         findings.say(*finding, task.place,
                      cat("set ", counter.increments + 1, " of cross-core flag ", idOf(index),

@@ -1,5 +1,5 @@
-// Explains a run that cannot go on. Each stuck pipe waits for one other, or for a set that will never
-// come. Following those edges leads to the causes: a cycle, or an absent partner.
+// Explains a run that cannot go on. Each stuck pipe waits for one other, or for a set that will
+// never come. Following those edges leads to the causes: a cycle, or an absent partner.
 
 #include "Machine.h"
 
@@ -39,7 +39,8 @@ private:
     return core.stall == Stall::Exit || core.stall == Stall::Finished;
   }
   /// The pipe of `core` that holds a matching task, or else its program, which may yet issue one.
-  static std::optional<Node> findSource(Core &core, const std::function<bool(const Task &)> &matches);
+  static std::optional<Node> findSource(Core &core,
+                                        const std::function<bool(const Task &)> &matches);
 
   Edge explain(Node node);
   Edge explainProgram(Core &core);
@@ -80,9 +81,9 @@ auto DeadlockAnalysis::explain(Node node) -> Edge {
 
   std::string_view partner = task.full ? "matmul" : "fixpipe";
   return {.place = task.place,
-          .action = cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
-                        task.units.second * kUnitFlagBytes, ") to be ",
-                        task.full ? "set" : "cleared"),
+          .action =
+              cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
+                  task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared"),
           .next = findSource(*core,
                              [&](const Task &other) {
                                return other.kind == Kind::UpdateUnits && other.full == task.full;
@@ -118,7 +119,7 @@ auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
                .cause = flag.sets ? "which is never set again" : "which is never set",
                .fix = cat("add set_flag", flag, " ahead of this wait, on every path to it")};
   edge.lacksSet = !edge.next || (edge.next->second == Pipe::S && flag.sets < flag.waits);
-  if (flag.sets)
+  if (flag.sets && edge.lacksSet)
     edge.evidence.push_back(findings.remark(flag.lastSet, "last set here"));
   // A slip in the pipes or the id leaves a similar flag raised.
   for (size_t index : core.flags.used()) {
@@ -193,9 +194,8 @@ auto DeadlockAnalysis::explainCounter(Core &core, const Task &task) -> Edge {
     });
   };
   // Of those that are furthest behind, one that has ended is the better explanation.
-  Core *laggard = std::ranges::min(senders, {}, [&](Core *sender) {
-    return std::pair(setsBy(sender), !hasEnded(*sender));
-  });
+  Core *laggard = std::ranges::min(
+      senders, {}, [&](Core *sender) { return std::pair(setsBy(sender), !hasEnded(*sender)); });
   Core *leader = std::ranges::max(senders, {}, setsBy);
   uint64_t sets = setsBy(laggard);
   edge.tally = cat(counted(sets, "set"), " by ", laggard->id, " against ", counted(wait, "wait"));
@@ -216,9 +216,9 @@ auto DeadlockAnalysis::explainCounter(Core &core, const Task &task) -> Edge {
     edge.next.reset();
   }
   if (setsBy(leader))
-    edge.evidence.push_back(
-        findings.remark(leader->senders[Core::senderIndex(mode, setId)].lastSet,
-                        cat(leader->id, " made ", counted(setsBy(leader), "set"), ", the last here")));
+    edge.evidence.push_back(findings.remark(
+        leader->senders[Core::senderIndex(mode, setId)].lastSet,
+        cat(leader->id, " made ", counted(setsBy(leader), "set"), ", the last here")));
   return edge;
 }
 
@@ -253,7 +253,7 @@ auto DeadlockAnalysis::explainLock(Core &core) -> Edge {
 void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) {
   std::ranges::rotate(cycle, std::ranges::min_element(cycle, {}, [&](Node node) {
                         const Edge &edge = edges[node];
-return std::tuple(edge.isPassive, !edge.lacksSet, edge.place.site);
+                        return std::tuple(edge.isPassive, !edge.lacksSet, edge.place.site);
                       }));
   auto [core, pipe] = cycle.front();
   const Edge &first = edges[cycle.front()];
@@ -275,9 +275,9 @@ return std::tuple(edge.isPassive, !edge.lacksSet, edge.place.site);
   };
   for (Node node : std::span(cycle).subspan(1)) {
     const Edge &edge = edges[node];
-    finding->notes.push_back(findings.remark(
-        edge.place, cat("that needs ", node.second, " of ", node.first->id, ", which ", edge.action,
-                        tally(edge))));
+    finding->notes.push_back(
+        findings.remark(edge.place, cat("that needs ", node.second, " of ", node.first->id,
+                                        ", which ", edge.action, tally(edge))));
     involve(node.first->id);
   }
   if (first.absent)
@@ -285,8 +285,8 @@ return std::tuple(edge.isPassive, !edge.lacksSet, edge.place.site);
   finding->notes.insert(finding->notes.end(), first.evidence.begin(), first.evidence.end());
   if (coresBehind)
     finding->notes.push_back(findings.remark(
-        first.place.site,
-        cat(counted(coresBehind, "other core"), coresBehind == 1 ? " is" : " are", " stuck behind this")));
+        first.place.site, cat(counted(coresBehind, "other core"), coresBehind == 1 ? " is" : " are",
+                              " stuck behind this")));
   if (isPlainCycle)
     finding->fix = findings.remark(first.place.site,
                                    "move one of the sets ahead of the wait that holds it up");

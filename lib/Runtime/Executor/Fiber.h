@@ -7,8 +7,8 @@
 
 namespace hivm::rt {
 
-/// Boost's own fiber class throws through a stack to destroy it, and compiled kernels have no unwind
-/// tables. So this uses the layer below, and no frame may own anything across `suspend`.
+/// Boost's own fiber class throws through a stack to destroy it, and compiled kernels have no
+/// unwind tables. So this uses the layer below, and no frame may own anything across `suspend`.
 class Fiber {
 public:
   Fiber();

@@ -14,8 +14,9 @@ class Findings {
 public:
   explicit Findings(std::span<const Site> sites) : sites(sites) {}
 
-  /// Counts one occurrence at `place`, in which the op at `other` has a part too. Returns the finding
-  /// if it is new, for the caller to `say` what happened. An `instruction` other than 0 counts once.
+  /// Counts one occurrence at `place`, in which the op at `other` has a part too. Returns the
+  /// finding if it is new, for the caller to `say` what happened. An `instruction` other than 0
+  /// counts once.
   Finding *add(FindingKind kind, CoreId core, const Place &place, SiteId other,
                uint64_t instruction = 0);
   Finding *add(FindingKind kind, CoreId core, const Place &place) {

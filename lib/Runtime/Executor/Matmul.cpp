@@ -277,7 +277,8 @@ static std::span<CoreRegisters::Unit> unitsOf(Core &core, const Task &task) {
   return std::span(core.units).first(task.units.second).subspan(task.units.first);
 }
 
-// Only M fills a unit and only FIX empties it, so they take turns in the same order in any schedule.
+// Only M fills a unit and only FIX empties it, so they take turns in the same order in any
+// schedule.
 bool Machine::awaitUnits(Core &core, PipeState &pipe, const Task &task) {
   for (const CoreRegisters::Unit &unit : unitsOf(core, task))
     if (unit.full != task.full)

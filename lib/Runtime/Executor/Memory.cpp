@@ -109,7 +109,8 @@ Memory &RunningInstruction::memoryOf(const Buffer &buffer) {
   return *std::ranges::find(machine.globals, &buffer, &Memory::buffer);
 }
 
-void RunningInstruction::reportFault(FindingKind kind, const Buffer &buffer, std::string_view message) {
+void RunningInstruction::reportFault(FindingKind kind, const Buffer &buffer,
+                                     std::string_view message) {
   Findings &findings = machine.findings;
   if (Finding *finding =
           findings.add(kind, core, access.place, access.place.site, machine.serial)) {
@@ -118,7 +119,8 @@ void RunningInstruction::reportFault(FindingKind kind, const Buffer &buffer, std
   }
 }
 
-bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bounds, AccessKind kind) {
+bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bounds,
+                                     AccessKind kind) {
   Buffer &buffer = *memory.buffer;
   int64_t size = memory.limit.value_or(buffer.size());
   if (bounds && ByteRange{0, size}.contains(*bounds))
@@ -134,9 +136,9 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
                 cat(what, describe(buffer, *bounds), ", but ", buffer.name(),
                     bounds->low < 0 ? " starts at 0" : cat(" has ", counted(size, "byte"))));
   } else if (bounds->high > limit) {
-    machine.stop(runner, access.place,
-                 cat(what, describe(buffer, *bounds), ", past the limit of ", limit,
-                     " bytes for a buffer"));
+    machine.stop(
+        runner, access.place,
+        cat(what, describe(buffer, *bounds), ", past the limit of ", limit, " bytes for a buffer"));
   } else if (buffer.growTo(bounds->high)) {
     return true;
   } else {
@@ -148,7 +150,9 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
 void RunningInstruction::record(const Footprint &footprint) {
   access.footprint = footprint;
   bool inGM = touched->buffer->space() == Space::GM;
-  (inGM ? gmBytes : access.kind == AccessKind::Read ? readBytes : writtenBytes) += footprint.bytes();
+  (inGM                              ? gmBytes
+   : access.kind == AccessKind::Read ? readBytes
+                                     : writtenBytes) += footprint.bytes();
   walks = inGM || pipe.pipe == Pipe::S || ++numTouches > resolved.size();
   touched->shadow.add(access, *this);
   if (inGM && !touched->cacheLines.empty())
@@ -224,7 +228,7 @@ void Machine::runPhase(Core &core, PipeState &pipe, const Task &task) {
 
   Operation &operation = *task.operation;
   RunningInstruction instruction(*this, core, pipe, task.place,
-                      task.ticksAhead ? pipe.started + task.ticksAhead : ++pipe.started);
+                                 task.ticksAhead ? pipe.started + task.ticksAhead : ++pipe.started);
   instruction.words = operation.words.data();
   instruction.phase = task.phase;
   if (instruction.site->phases.size() > 1)
@@ -286,9 +290,9 @@ Handle Machine::allocate(SiteId site, Space space, int64_t bytes) {
   std::unique_ptr<Memory> &memory = core.allocations[slot];
   if (!memory) {
     memory = std::make_unique<Memory>();
-    memory->owned = std::make_unique<Buffer>(
-        cat(space, " (allocated at ", findings.line(site, site), ")"), space, 0, true,
-        kUninitialized);
+    memory->owned =
+        std::make_unique<Buffer>(cat(space, " (allocated at ", findings.line(site, site), ")"),
+                                 space, 0, true, kUninitialized);
     memory->buffer = memory->owned.get();
   }
 
@@ -318,7 +322,8 @@ Buffer *Machine::touchScalar(SiteId site, Handle handle, View &view, AccessKind 
     idleLoads = idle;
 
   PipeState &pipe = core.scalar();
-  RunningInstruction instruction(*this, core, pipe, place, isPrivate ? pipe.started : ++pipe.started);
+  RunningInstruction instruction(*this, core, pipe, place,
+                                 isPrivate ? pipe.started : ++pipe.started);
   instruction.holdLock(core.heldLock);
   view.buffer = instruction.resolve(handle);
   if (!instruction.touch(view, kind, marks))
@@ -334,9 +339,9 @@ void Machine::checkControl(SiteId site, const View &view, Marks marks) {
   const Buffer &buffer = *view.buffer;
   auto report = [&](FindingKind kind, std::string_view problem) {
     if (Finding *finding = findings.add(kind, current->id, placeOf(site))) {
-      findings.say(*finding, placeOf(site),
-                   cat("an address or a branch depends on ", describe(buffer, *boundsOf(view)),
-                       problem));
+      findings.say(
+          *finding, placeOf(site),
+          cat("an address or a branch depends on ", describe(buffer, *boundsOf(view)), problem));
       finding->buffer = buffer.name();
     }
   };

@@ -12,11 +12,11 @@ static std::string_view mnemonic(const Site &site) {
 
 static Role roleOf(const Site &site) {
   static const std::map<std::string_view, Role> roles = {
-      {"mmadL1", Role::Matmul},        {"batchMmadL1", Role::Matmul},
-      {"mmadmxL1", Role::Matmul},      {"fixpipe", Role::Fixpipe},
-      {"debug", Role::Debug},          {"set_ctrl", Role::SetControl},
-      {"set_atomic", Role::SetAtomic}, {"dcci", Role::FlushCache},
-      {"sync_block_lock", Role::Lock}, {"sync_block_unlock", Role::Unlock},
+      {"mmadL1", Role::Matmul},         {"batchMmadL1", Role::Matmul},
+      {"mmadmxL1", Role::Matmul},       {"fixpipe", Role::Fixpipe},
+      {"debug", Role::Debug},           {"set_ctrl", Role::SetControl},
+      {"set_atomic", Role::SetAtomic},  {"dcci", Role::FlushCache},
+      {"sync_block_lock", Role::Lock},  {"sync_block_unlock", Role::Unlock},
       {"free_lock_var", Role::FreeLock}};
   auto found = roles.find(mnemonic(site));
   return found == roles.end() || !site.op.starts_with("hivm.") ? Role::Data : found->second;
@@ -80,8 +80,8 @@ Program::Program(std::span<const Site> sites) : infos(sites.size()) {
       infos[site].slot = count++;
     return infos[site].slot;
   };
-  static const std::set<std::string_view> slowOps = {"vexp",  "vln",  "vsqrt", "vrsqrt",
-                                                     "vtanh", "vsin", "vcos",  "verf", "vpow"};
+  static const std::set<std::string_view> slowOps = {"vexp", "vln",  "vsqrt", "vrsqrt", "vtanh",
+                                                     "vsin", "vcos", "verf",  "vpow"};
 
   for (SiteId id = 0; id < sites.size(); ++id) {
     const Site &site = sites[id];

@@ -67,7 +67,8 @@ struct ProgramOrder {
 
 /// Takes loop variables to ascend, and sites to be numbered in the order of the text.
 static ProgramOrder compare(std::span<const Site> sites, const Place &first, const Place &second) {
-  auto firstLoops = reportedLoops(sites[first.site]), secondLoops = reportedLoops(sites[second.site]);
+  auto firstLoops = reportedLoops(sites[first.site]),
+       secondLoops = reportedLoops(sites[second.site]);
   for (size_t i = 0; i < firstLoops.size(); ++i)
     for (size_t j = 0; j < secondLoops.size(); ++j)
       if (firstLoops[i] == secondLoops[j] && first.iteration[i] != second.iteration[j])
@@ -86,9 +87,9 @@ Remark Machine::suggestFix(const Access &earlier, const Access &later) const {
   if (earlierCore == laterCore) {
     bool needsPriming =
         compare(sites, earlier.place, later.place).crossesIterations && later.place.site <= site;
-    return findings.remark(site, cat("add set_flag[", from, ", ", to, "] after this op and wait_flag[",
-                                     from, ", ", to, "] before ", line,
-                                     needsPriming ? ", primed before the loop" : ""));
+    return findings.remark(site, cat("add set_flag[", from, ", ", to,
+                                     "] after this op and wait_flag[", from, ", ", to, "] before ",
+                                     line, needsPriming ? ", primed before the loop" : ""));
   }
   if (earlierCore.block != laterCore.block)
     return findings.remark(site, cat("give each block bytes of its own, or put a barrier of all "
@@ -100,10 +101,11 @@ Remark Machine::suggestFix(const Access &earlier, const Access &later) const {
                                      line));
   // The order in which two cores happened to run says nothing of which was meant to go first.
   bool readsFirst = earlier.kind == AccessKind::Read;
-  return findings.remark(
-      site, cat(readsFirst ? "if this read is meant to come first" : "if this write is meant to come first",
-                ", add sync_block_set on ", from, " after it and sync_block_wait on ", to, " before ",
-                line, "; if not, set on ", to, " there and wait on ", from, " here"));
+  return findings.remark(site, cat(readsFirst ? "if this read is meant to come first"
+                                              : "if this write is meant to come first",
+                                   ", add sync_block_set on ", from,
+                                   " after it and sync_block_wait on ", to, " before ", line,
+                                   "; if not, set on ", to, " there and wait on ", from, " here"));
 }
 
 Finding *Machine::reportRace(FindingKind kind, const Memory &memory, const Access &ranFirst,
@@ -121,8 +123,9 @@ Finding *Machine::reportRace(FindingKind kind, const Memory &memory, const Acces
 
   ByteRange a = earlier.footprint.bounds(), b = later.footprint.bounds();
   bool isStrided = earlier.footprint.shape.rank || later.footprint.shape.rank;
-  std::string bytes = cat(isStrided ? "parts of " : "",
-                          describe(*memory.buffer, {std::max(a.low, b.low), std::min(a.high, b.high)}));
+  std::string bytes =
+      cat(isStrided ? "parts of " : "",
+          describe(*memory.buffer, {std::max(a.low, b.low), std::min(a.high, b.high)}));
   std::string_view verb = later.kind == AccessKind::Read     ? " reads "
                           : later.kind == AccessKind::Atomic ? " atomically updates "
                                                              : " overwrites ";

@@ -79,7 +79,8 @@ void Machine::checkCaches(Core &core, PipeState &pipe, Memory &memory, const Acc
   ByteRange bounds = access.footprint.bounds();
   bool isScalar = pipe.pipe == Pipe::S, isWrite = access.kind != AccessKind::Read;
   auto last = memory.cacheLines.upper_bound((bounds.high - 1) / kScalarCacheLineBytes);
-  for (auto at = memory.cacheLines.lower_bound(bounds.low / kScalarCacheLineBytes); at != last; ++at) {
+  for (auto at = memory.cacheLines.lower_bound(bounds.low / kScalarCacheLineBytes); at != last;
+       ++at) {
     CacheLine &line = *at->second;
     if (!line.writer && !isWrite)
       continue;
@@ -92,7 +93,8 @@ void Machine::checkCaches(Core &core, PipeState &pipe, Memory &memory, const Acc
       // Unordered accesses to the same bytes are a race, and are reported as that.
       if (line.dirty & mask) {
         if (isOrdered)
-          report(findings, kNotWrittenBack, line, core.id, pipe.pipe, access, line.writtenAt, serial);
+          report(findings, kNotWrittenBack, line, core.id, pipe.pipe, access, line.writtenAt,
+                 serial);
       } else if (isWrite && (line.dirty || (isScalar && !isOrdered))) {
         report(findings, line.writer == core.id ? kNotWrittenBack : kSharedLine, line, core.id,
                pipe.pipe, access, line.writtenAt, serial);

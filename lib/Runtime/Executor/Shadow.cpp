@@ -194,9 +194,9 @@ void Shadow::add(const Access &access, Accessor &accessor) {
            other.dependsOnSubBlock == access.dependsOnSubBlock;
   };
 
-  for (auto [archive, kind] : {std::pair(&reads, AccessKind::Read),
-                               std::pair(&writes, AccessKind::Write),
-                               std::pair(&atomics, AccessKind::Atomic)}) {
+  for (auto [archive, kind] :
+       {std::pair(&reads, AccessKind::Read), std::pair(&writes, AccessKind::Write),
+        std::pair(&atomics, AccessKind::Atomic)}) {
     if (!archive->empty() && (isWrite || kind != access.kind)) {
       auto visit = [&](const Series &series) { return check(series, access, bounds, accessor); };
       archive->eraseIf(access.footprint, std::ref(visit));
@@ -207,8 +207,8 @@ void Shadow::add(const Access &access, Accessor &accessor) {
   Series *slot = nullptr, *latest = nullptr;
   for (Series &series : recent) {
     if (series.bounds.overlaps(bounds)) {
-      bool forget = (isWrite || series.first.kind != access.kind) &&
-                    check(series, access, bounds, accessor);
+      bool forget =
+          (isWrite || series.first.kind != access.kind) && check(series, access, bounds, accessor);
       if (!forget && isAlike(series.first) && series.first.footprint == access.footprint) {
         forget = series.count == 1;
         if (!forget)
@@ -250,12 +250,15 @@ void Shadow::makeRoom() {
 
 void Shadow::archive(const Series &series) {
   AccessKind kind = series.first.kind;
-  Archive &archive = kind == AccessKind::Read ? reads : kind == AccessKind::Write ? writes : atomics;
+  Archive &archive = kind == AccessKind::Read    ? reads
+                     : kind == AccessKind::Write ? writes
+                                                 : atomics;
   if (series.count >= kMinArchivedSeries)
     return archive.insert(series);
   for (int64_t index = 0; index < series.count; ++index) {
     Access access = series.at(index);
-    archive.insert({.bounds = access.footprint.bounds(), .first = access, .lastUse = series.lastUse});
+    archive.insert(
+        {.bounds = access.footprint.bounds(), .first = access, .lastUse = series.lastUse});
   }
 }
 

@@ -62,8 +62,9 @@ struct Series {
 };
 
 /// Series by where they lie. They are classed by size and by their longest stride, then sorted by
-/// band and by offset within that stride. So a tile finds its neighbours in a matrix without looking
-/// at its whole row or column, and a block's share of a strided loop does not meet the others.
+/// band and by offset within that stride. So a tile finds its neighbours in a matrix without
+/// looking at its whole row or column, and a block's share of a strided loop does not meet the
+/// others.
 class Archive {
 public:
   bool empty() const { return classes.empty(); }

@@ -27,9 +27,9 @@ void Machine::recordSet(Core &core, PipeState &pipe, SiteId site, Moment &time) 
 
 void Machine::recordStall(Core &core, PipeState &pipe, SiteId site, Event::Kind kind, double from,
                           Moment until) {
-  pipe.free.event = record({kind, pipe.pipe, core.id, site, from, pipe.free.cycle,
-                            kind == Event::Kind::Wait ? until.event : Timeline::kNoEvent,
-                            pipe.free.event});
+  pipe.free.event =
+      record({kind, pipe.pipe, core.id, site, from, pipe.free.cycle,
+              kind == Event::Kind::Wait ? until.event : Timeline::kNoEvent, pipe.free.event});
 }
 
 void Machine::findCriticalPath() {

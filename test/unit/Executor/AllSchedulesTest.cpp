@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 using namespace hivm;
@@ -64,17 +65,18 @@ private:
 
   void addAccess() {
     bool onCube = program.cores[core].kind == CoreKind::Cube;
-    Space own = onCube || (isMixed && target.arch == Arch::Dav3510 && below(2)) ? Space::L1 : Space::UB;
-    program.steps.push_back(
-        {.kind = Kind::Access,
-         .core = core,
-         .pipe = pipe,
-         .access = pick({AccessKind::Read, AccessKind::Write, AccessKind::Write, AccessKind::Atomic}),
-         .space = below(4) ? Space::GM : own,
-         .start = below(8),
-         .width = 1 + below(6),
-         .rows = 1 + below(3),
-         .stride = pick({8, 12})});
+    Space own =
+        onCube || (isMixed && target.arch == Arch::Dav3510 && below(2)) ? Space::L1 : Space::UB;
+    program.steps.push_back({.kind = Kind::Access,
+                             .core = core,
+                             .pipe = pipe,
+                             .access = pick({AccessKind::Read, AccessKind::Write, AccessKind::Write,
+                                             AccessKind::Atomic}),
+                             .space = below(4) ? Space::GM : own,
+                             .start = below(8),
+                             .width = 1 + below(6),
+                             .rows = 1 + below(3),
+                             .stride = pick({8, 12})});
   }
 
   void addLocalLink() {

@@ -117,7 +117,8 @@ TEST_P(OnBothTargets, ABarrierOfAllCoresNeedsThemAll) {
   EXPECT_EQ(kinds(s.runVector({s.loop(20, {write, barrier, read, barrier})})), "");
   EXPECT_THAT(kinds(s.runVector({s.loop(2, {write, barrier, read})})), HasSubstr("race"));
 
-  Report report = s.runVector({s.when([](int64_t) { return hivm_rt_block_idx() != 7; }, {barrier})});
+  Report report =
+      s.runVector({s.when([](int64_t) { return hivm_rt_block_idx() != 7; }, {barrier})});
   ASSERT_EQ(kinds(report), "deadlock");
   EXPECT_THAT(report.findings[0].primary.message, HasSubstr("but AIV 7.0 has ended"));
   EXPECT_EQ(report.findings[0].count, 47u);
@@ -153,8 +154,8 @@ protected:
     return s.issue("hivm.hir." + mnemonic, {{"lock_var", gm(4096, 8)}}, {}, {{marker, 1}});
   }
   Op section(std::string marker = "none") {
-    return Script::sequence({op("sync_block_lock", marker), s.write(MTE3, gm(0)),
-                             op("sync_block_unlock", marker)});
+    return Script::sequence(
+        {op("sync_block_lock", marker), s.write(MTE3, gm(0)), op("sync_block_unlock", marker)});
   }
 
   Script s;

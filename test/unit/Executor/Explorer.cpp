@@ -39,9 +39,8 @@ private:
     int available(Steps done) const {
       int total = -count(waits & done);
       for (const std::vector<Steps> &senders : feeds)
-        total += count(done & std::ranges::min(senders, {}, [&](Steps sets) {
-                         return count(sets & done);
-                       }));
+        total += count(
+            done & std::ranges::min(senders, {}, [&](Steps sets) { return count(sets & done); }));
       return total;
     }
   };
@@ -96,8 +95,8 @@ private:
 
   /// The counter on which `core` receives a mode.
   Tokens counterOf(size_t core, CrossCoreMode mode, int id) const {
-    bool hasOwnCounters = program.arch == Arch::Dav3510 &&
-                          std::ranges::any_of(program.cores, &CoreId::subBlock);
+    bool hasOwnCounters =
+        program.arch == Arch::Dav3510 && std::ranges::any_of(program.cores, &CoreId::subBlock);
     auto sharesCounter = [&](CrossCoreMode other) {
       return !hasOwnCounters || (other == IntraBlock) == (mode == IntraBlock);
     };
@@ -132,12 +131,14 @@ private:
         return false;
       bool blocks = earlier.kind == Kind::Wait || earlier.kind == Kind::CrossWait ||
                     earlier.kind == Kind::Barrier;
-      bool drains = step.kind == Kind::Set || step.kind == Kind::CrossSet || step.kind == Kind::Barrier;
+      bool drains =
+          step.kind == Kind::Set || step.kind == Kind::CrossSet || step.kind == Kind::Barrier;
       if (step.pipe == Pipe::All || earlier.pipe == Pipe::All)
         return true;
       if (blocks && pipeOf(earlier) == Pipe::S)
         return true;
-      return pipeOf(earlier) == pipeOf(step) && (blocks || (drains && earlier.kind == Kind::Access));
+      return pipeOf(earlier) == pipeOf(step) &&
+             (blocks || (drains && earlier.kind == Kind::Access));
     });
     if (step.kind == Kind::Access)
       result.conflicts = where([&](const Step &other) { return conflict(step, other); });

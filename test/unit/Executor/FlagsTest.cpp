@@ -129,10 +129,11 @@ TEST(Deadlock, GivesEachEdgeOfACycle) {
   Script s;
   Report report = s.runVector({s.wait(MTE2, V), s.wait(V, MTE2), s.set(MTE2, V), s.set(V, MTE2)});
   ASSERT_EQ(kinds(report), "deadlock wait-before-set wait-before-set");
-  EXPECT_EQ(text(report.findings[0]),
-            "1: V waits for flag [MTE2, V, 0], in a cycle of waits: 1 set against 1 wait (AIV 0.0)\n"
-            "2: that needs MTE2 of AIV 0.0, which waits for flag [V, MTE2, 0]: 1 set against 1 wait\n"
-            "1: move one of the sets ahead of the wait that holds it up\n");
+  EXPECT_EQ(
+      text(report.findings[0]),
+      "1: V waits for flag [MTE2, V, 0], in a cycle of waits: 1 set against 1 wait (AIV 0.0)\n"
+      "2: that needs MTE2 of AIV 0.0, which waits for flag [V, MTE2, 0]: 1 set against 1 wait\n"
+      "1: move one of the sets ahead of the wait that holds it up\n");
 }
 
 TEST(Deadlock, AFullBarrierOrQueueStopsIssue) {

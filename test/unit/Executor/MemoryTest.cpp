@@ -93,13 +93,14 @@ TEST(Provenance, GarbageMattersOnlyInControlOrOutput) {
   EXPECT_EQ(kinds(s.runVector({s.load(ub(0), ignore)})), "uninitialized-read");
   EXPECT_EQ(kinds(s.runVector({s.store(ub(0)), s.load(ub(0), ignore)})), "");
   Op load = s.load(ub(64));
-  EXPECT_EQ(kinds(s.runVector({load, s.store(ub(0), 0, {.loads = load.sites}), s.load(ub(0), ignore)})),
-            "uninitialized-read");
+  EXPECT_EQ(
+      kinds(s.runVector({load, s.store(ub(0), 0, {.loads = load.sites}), s.load(ub(0), ignore)})),
+      "uninitialized-read");
 
   s.global.isOutput = true;
   EXPECT_EQ(kinds(s.runVector({store})), "uninitialized-read");
-  EXPECT_EQ(kinds(s.runVector({s.loop(64, {s.store(ub(perIteration(1)))}), s.flag(S, MTE3), store})),
-            "");
+  EXPECT_EQ(
+      kinds(s.runVector({s.loop(64, {s.store(ub(perIteration(1)))}), s.flag(S, MTE3), store})), "");
 }
 
 TEST(Provenance, ControlThatDependsOnAnUnknownOpIsIncomplete) {
@@ -123,8 +124,8 @@ TEST(HarmlessRace, BothVectorCoresStoreTheSame) {
 
 TEST(HarmlessRace, TheSecondVectorCoreOnlyLoads) {
   Script s;
-  Op update = Script::sequence({s.read(MTE2, gm(0)), s.flag(MTE2, MTE3),
-                                s.when(kOnFirstSubBlock, {s.write(MTE3, gm(0))})});
+  Op update = Script::sequence(
+      {s.read(MTE2, gm(0)), s.flag(MTE2, MTE3), s.when(kOnFirstSubBlock, {s.write(MTE3, gm(0))})});
   EXPECT_EQ(kinds(s.run(Ops{}, Ops{update})), "harmless-race");
   Op later = s.write(MTE3, gm([](int64_t) { return 64 + 64 * hivm_rt_sub_block_idx(); }));
   EXPECT_EQ(kinds(s.run(Ops{}, Ops{update, later})), "race");
@@ -137,7 +138,8 @@ TEST(ScalarCache, NeedsLinesOfItsOwnAndDcci) {
   EXPECT_EQ(kinds(s.runVector({store, dma})), "cache-line-sharing");
   EXPECT_EQ(kinds(s.runVector({store, dcci, dma})), "");
 
-  Op refill = Script::sequence({s.load(gm(0)), s.flag(S, MTE3), s.write(MTE3, gm(0)), s.flag(MTE3, S)});
+  Op refill =
+      Script::sequence({s.load(gm(0)), s.flag(S, MTE3), s.write(MTE3, gm(0)), s.flag(MTE3, S)});
   EXPECT_EQ(kinds(s.runVector({refill, s.load(gm(8))})), "cache-line-sharing");
   EXPECT_EQ(kinds(s.runVector({refill, dcci, s.load(gm(8))})), "");
 
@@ -161,7 +163,8 @@ TEST(Limits, ASpinLoopIsNeverClean) {
   EXPECT_THAT(text(report.findings[0]), HasSubstr("spins on x[0, 1)"));
 
   s.launch.blocks = 2;
-  report = s.runVector({s.when(kOnFirstBlock, {spin}), s.when(kOnLaterBlocks, {s.store(gm(0), 1)})});
+  report =
+      s.runVector({s.when(kOnFirstBlock, {spin}), s.when(kOnLaterBlocks, {s.store(gm(0), 1)})});
   EXPECT_THAT(kinds(report), HasSubstr("race"));
 }
 

@@ -24,7 +24,8 @@ Op Script::set(Pipe source, Pipe destination, Value id) {
 
 Op Script::wait(Pipe source, Pipe destination, Value id) {
   SiteId site = addSite("hivm.hir.wait_flag", true);
-  return {[=](int64_t i) { hivm_rt_wait_flag(site, int(source), int(destination), id(i)); }, {site}};
+  return {[=](int64_t i) { hivm_rt_wait_flag(site, int(source), int(destination), id(i)); },
+          {site}};
 }
 
 Op Script::flag(Pipe source, Pipe destination, Value id) {
@@ -47,8 +48,9 @@ Op Script::unlockMutex(Pipe pipe, int id, bool blocking) {
 }
 
 Op Script::crossSet(Pipe pipe, Value id, CrossCoreMode mode) {
-  return sync("hivm.hir.sync_block_set",
-              [=](SiteId site, int64_t i) { hivm_rt_cross_set(site, int(mode), int(pipe), id(i)); });
+  return sync("hivm.hir.sync_block_set", [=](SiteId site, int64_t i) {
+    hivm_rt_cross_set(site, int(mode), int(pipe), id(i));
+  });
 }
 
 Op Script::crossWait(Pipe pipe, Value id, CrossCoreMode mode) {

@@ -117,7 +117,8 @@ inline Value perSlot(int64_t bytes = 1, int64_t base = 0) {
   return [=](int64_t i) { return base + i % 2 * bytes; };
 }
 
-/// The double-buffered load, add and store of `iterations` tiles, from `base` on, `step` bytes apart.
+/// The double-buffered load, add and store of `iterations` tiles, from `base` on, `step` bytes
+/// apart.
 Op doubleBufferedLoop(Script &script, int64_t iterations, Value base = 0, int64_t step = 1024);
 
 } // namespace hivm::rt::test

@@ -110,7 +110,8 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
                                                : random.view(2, 100, kBytes);
       earlierWalks.push_back(view);
       auto lane = Lane(random.below(4));
-      auto kind = std::array{AccessKind::Read, AccessKind::Write, AccessKind::Atomic}[random.below(3)];
+      auto kind =
+          std::array{AccessKind::Read, AccessKind::Write, AccessKind::Atomic}[random.below(3)];
       int64_t step = random.below(2) ? 64 * (random.below(5) - 2) : random.below(40) - 10;
 
       for (int64_t i = random.below(12); i >= 0; --i, view.base += step) {
