@@ -113,7 +113,8 @@ void CoreBuilder::addScalarAccess(OpOperand &memref, ValueRange indices, AccessK
     // Every core reads the same from an argument that nothing writes.
     Value result = op->getResult(0);
     std::optional<int64_t> buffer = terms.asConstant(access.buffer);
-    if (result.getType().isIntOrIndex() && access.elementBits >= 32 && buffer && isReadOnly(*buffer))
+    if (result.getType().isIntOrIndex() && access.elementBits >= 32 && buffer &&
+        isReadOnly(*buffer))
       bind(result, terms.make(Atom::Load, {access.offset, terms.constant(access.elementBits)},
                               *buffer - bufferOfArgument(0)));
     else
@@ -161,7 +162,8 @@ static std::optional<Pipe> pipeOf(memref::CopyOp copy) {
 
 static bool usesUnitFlags(Operation *op) {
   auto modes = op->getAttrOfType<ArrayAttr>("unit_flag_mode");
-  return modes && llvm::any_of(modes, [](Attribute mode) { return getKeyword(mode) != "DISABLED"; });
+  return modes &&
+         llvm::any_of(modes, [](Attribute mode) { return getKeyword(mode) != "DISABLED"; });
 }
 
 bool CoreBuilder::addMemoryOp(Operation *op) {
@@ -253,7 +255,8 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
         if (!dimension)
           continue;
         unsigned d = dimension.getPosition();
-        counts[d] = terms.constant(lanes ? (*lanes)[index] : transfer.getVectorType().getDimSize(index));
+        counts[d] =
+            terms.constant(lanes ? (*lanes)[index] : transfer.getVectorType().getDimSize(index));
         if (!transfer.isDimInBounds(index) || !isSure)
           counts[d] = terms.min(counts[d], terms.sub(part.sizes[d], term(indices[d])));
       }
@@ -263,10 +266,10 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
           terms.add(part.offset, terms.mul(trusted(term(index), terms.offset(size, -1)), stride));
     part.sizes = counts;
     isWhole = isSure;
-  } else if (isIndexed && llvm::all_of(indices, [&](Value index) { return term(index) == kZero; })) {
-    auto vectors = llvm::filter_to_vector(op->getOperands(), [](Value value) {
-      return isa<VectorType>(value.getType());
-    });
+  } else if (isIndexed &&
+             llvm::all_of(indices, [&](Value index) { return term(index) == kZero; })) {
+    auto vectors = llvm::filter_to_vector(
+        op->getOperands(), [](Value value) { return isa<VectorType>(value.getType()); });
     if (kind == AccessKind::Read) {
       isSure = vectors.empty();
     } else if (auto lanes = vectors.size() == 2 ? selectedLanes(vectors[0]) : std::nullopt) {

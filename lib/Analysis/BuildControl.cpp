@@ -228,7 +228,8 @@ void CoreBuilder::addWhile(scf::WhileOp op) {
 
 void CoreBuilder::addCall(func::CallOp op) {
   auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, op.getCalleeAttr());
-  if (!callee || callee.isExternal() || llvm::is_contained(llvm::make_first_range(frames), callee)) {
+  if (!callee || callee.isExternal() ||
+      llvm::is_contained(llvm::make_first_range(frames), callee)) {
     obstacle(op, "@" + op.getCallee() + " has no body, or calls itself");
     for (Value result : op.getResults())
       bindUnknown(result);
@@ -336,7 +337,8 @@ Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, Short
     divergent.append(builder.divergent);
   }
   // One block speaks for all at a barrier only if they all trade the same flags.
-  if (llvm::any_of(model.instructions, [](auto &each) { return each.mode == CrossCoreMode::AllCores; })) {
+  if (llvm::any_of(model.instructions,
+                   [](auto &each) { return each.mode == CrossCoreMode::AllCores; })) {
     for (unsigned at : divergent) {
       model.block(at, "the kernel has an all-core flag, and blocks may differ in reaching this op");
       model.instructions[at].inherent = true;

@@ -60,12 +60,12 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
 
 /// Blocks take turns at a lock, so it cannot hang if each takes it and releases it just once.
 void CoreBuilder::addLock(Operation *op) {
-  bool waitsElsewhere = kernel.on(model.cores[core].kind)
-                            .walk([](Operation *other) {
-                              return isCrossCoreSync(other) ? WalkResult::interrupt()
-                                                            : WalkResult::advance();
-                            })
-                            .wasInterrupted();
+  bool waitsElsewhere =
+      kernel.on(model.cores[core].kind)
+          .walk([](Operation *other) {
+            return isCrossCoreSync(other) ? WalkResult::interrupt() : WalkResult::advance();
+          })
+          .wasInterrupted();
   Parts lock = partsOf(op->getOperand(0));
   bool isFixed = llvm::all_of(ArrayRef(lock).take_front(3),
                               [&](TermId part) { return terms.asConstant(part).has_value(); });

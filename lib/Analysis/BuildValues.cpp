@@ -185,8 +185,9 @@ struct Arithmetic {
       return terms.mod(a, modulus());
     constexpr int64_t kLarge = 1 << 24;
     const Term &term = terms[a];
-    bool isLarge = std::abs(term.constant) >= kLarge ||
-                   llvm::any_of(term.addends, [](auto &each) { return std::abs(each.factor) >= kLarge; });
+    bool isLarge = std::abs(term.constant) >= kLarge || llvm::any_of(term.addends, [](auto &each) {
+                     return std::abs(each.factor) >= kLarge;
+                   });
     if (width > 32 || (width == 32 && !isLarge))
       return a;
     int64_t half = int64_t(1) << (width - 1);
@@ -301,7 +302,8 @@ TermId CoreBuilder::scalarOf(Operation *op) {
           .Case([&](DivUIOp) { return unsignedOp(&Terms::floorDiv); })
           .Case([&](CeilDivUIOp) { return unsignedOp(&Terms::ceilDiv); })
           .Case([&](RemUIOp) {
-            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b) : unsignedOp(&Terms::mod);
+            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b)
+                                                           : unsignedOp(&Terms::mod);
           })
           .Case([&](MinSIOp) { return signedOp(&Terms::min); })
           .Case([&](MaxSIOp) { return signedOp(&Terms::max); })
@@ -452,7 +454,8 @@ bool CoreBuilder::addView(Operation *op) {
     bind(result, index < from.sizes.size() ? from.sizes[index] : unknown());
     return true;
   } else if (auto type = dyn_cast<MemRefType>(result.getType());
-             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(op) &&
+             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(
+                 op) &&
              type && op->getNumResults() == 1 && size_t(type.getRank()) == from.sizes.size() &&
              elementBits(result) == elementBits(source) &&
              getSpace(type) == getSpace(source.getType())) {

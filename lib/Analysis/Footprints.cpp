@@ -34,8 +34,8 @@ Footprints::Footprints(const Kernel &kernel, const Target &target) {
     if (ByteRange range = bytesOf(footprint); !llvm::is_contained(list, range))
       list.push_back(range);
   };
-  std::vector<Suspect> suspects =
-      explore(model, {Precision::Slots, 4 * ProofOptions().budget, /*exhaustive=*/true, onFootprint});
+  std::vector<Suspect> suspects = explore(
+      model, {Precision::Slots, 4 * ProofOptions().budget, /*exhaustive=*/true, onFootprint});
 
   allConflicts = conflictsOf(model, suspects, [](const Suspect &) { return true; });
   auto other = llvm::find_if(suspects, [](Suspect &each) { return each.kind != Suspect::Race; });
@@ -45,7 +45,8 @@ Footprints::Footprints(const Kernel &kernel, const Target &target) {
   }
   llvm::DenseSet<std::pair<mlir::OpOperand *, unsigned>> listed;
   for (unsigned access : reached.set_bits())
-    if (MemoryUse use = useOf(model, access); listed.insert({use.operand, unsigned(use.kind)}).second)
+    if (MemoryUse use = useOf(model, access);
+        listed.insert({use.operand, unsigned(use.kind)}).second)
       allUses.push_back(use);
   for (auto &[use, list] : ranges)
     llvm::sort(list, [](const ByteRange &a, const ByteRange &b) {

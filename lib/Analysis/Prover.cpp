@@ -19,8 +19,8 @@ StringRef name(ProofVerdict verdict) {
 }
 
 StringRef name(FaultKind kind) {
-  return std::array{"deadlock",         "race",  "double-set", "flag-leak",
-                    "counter-overflow", "bad-id"}[unsigned(kind)];
+  return std::array{
+      "deadlock", "race", "double-set", "flag-leak", "counter-overflow", "bad-id"}[unsigned(kind)];
 }
 
 std::string Witness::flags() const {
@@ -122,7 +122,8 @@ Proof Prover::prove(const ProofOptions &options) {
   bool proved = attempt(model, Precision::Quick);
   // A pair in global memory stands in the way of no proof, but may still be a race.
   bool overlaps = llvm::any_of(proof.undecided, [](const Conflict &conflict) {
-    return conflict.overlaps && (!conflict.crossesCores || conflict.earlier.core != conflict.later.core);
+    return conflict.overlaps &&
+           (!conflict.crossesCores || conflict.earlier.core != conflict.later.core);
   });
   if (options.findWitness && (!proved || overlaps)) {
     if (std::optional<Failure> failure = findFailure(model, options.budget / (proved ? 64 : 4))) {

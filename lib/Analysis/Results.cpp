@@ -70,12 +70,13 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
         .str();
   };
   const Access &later = model.accesses[race.access], &earlier = model.accesses[race.otherAccess];
-  auto verb = [](const Access &access) { return access.kind == AccessKind::Read ? "read" : "write"; };
+  auto verb = [](const Access &access) {
+    return access.kind == AccessKind::Read ? "read" : "write";
+  };
   return llvm::formatv(isSure ? "{0} {1}s {2} that {3} may still {4}{5}"
                               : "{0} may {1} {2} that {3} may still {4}{5}",
                        pipeOf(race.instruction), verb(later), name(later.space), pipeOf(race.other),
-                       verb(earlier),
-                       race.carrier == kNone ? "" : " for an earlier iteration");
+                       verb(earlier), race.carrier == kNone ? "" : " for an earlier iteration");
 }
 
 std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
@@ -83,7 +84,8 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   std::string flag =
       instruction.isCrossCore()
           ? "cross-core flag"
-          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe)).str();
+          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe))
+                .str();
   if (suspect.id)
     flag += " " + std::to_string(*suspect.id);
   switch (suspect.kind) {

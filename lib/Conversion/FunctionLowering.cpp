@@ -101,6 +101,13 @@ void FunctionLowering::callGiveUp(Operation *op, const Twine &reason) {
   stopAt(site);
 }
 
+void FunctionLowering::giveUpIf(Value condition, Operation *op, const Twine &reason) {
+  auto branch = scf::IfOp::create(builder, condition);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  callGiveUp(op, reason);
+}
+
 void FunctionLowering::stopAt(rt::SiteId site) { call(Runtime::give_up, {Word(site)}); }
 
 void FunctionLowering::giveUp(Operation *op, const Twine &reason) {

@@ -8,6 +8,7 @@
 #include "hivm/Conversion/Lowering.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -188,6 +189,7 @@ private:
   void unflattenValues(mlir::ValueRange sources, mlir::ValueRange values);
   void mapArbitrary(mlir::Value source);
   void callGiveUp(mlir::Operation *op, const llvm::Twine &reason);
+  void giveUpIf(mlir::Value condition, mlir::Operation *op, const llvm::Twine &reason);
 
   mlir::Value constant(mlir::TypedAttr value);
   mlir::Value wordAddress(mlir::Value words, unsigned index);
@@ -195,6 +197,8 @@ private:
                 mlir::Operation *op);
   /// Ends the run if `divisor` is 0.
   void checkDivisor(mlir::Operation *op, mlir::Value divisor);
+  /// Ends the run if the loop would start and never end.
+  void checkStep(mlir::scf::ForOp loop);
   /// A buffer of `type` at `base`, with the layout that the type gives.
   Descriptor layOut(mlir::MemRefType type, Word handle, Word base, mlir::ValueRange dynamicSizes);
   /// How many iterations of `loop` have started before this one, since the function began.

@@ -78,7 +78,22 @@ void FunctionLowering::startIteration(Operation *loop, Word value) {
   call(Runtime::iterate, {Word(module.siteOf(loop)), value});
 }
 
+void FunctionLowering::checkStep(scf::ForOp loop) {
+  if (Word step = word(loop.getStep()); step.isConstant() && step.constant > 0)
+    return;
+  using enum arith::CmpIPredicate;
+  Value step = scalar(loop.getStep()), zero = constant(builder.getZeroAttr(step.getType()));
+  bool isUnsigned = loop.getUnsignedCmp();
+  Value runs = arith::CmpIOp::create(builder, isUnsigned ? ult : slt, scalar(loop.getLowerBound()),
+                                     scalar(loop.getUpperBound()));
+  Value stalls = arith::CmpIOp::create(builder, isUnsigned ? eq : sle, step, zero);
+  giveUpIf(arith::AndIOp::create(builder, runs, stalls), loop,
+           "its step is not positive, so it never ends");
+}
+
 void FunctionLowering::lowerStructured(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    checkStep(loop);
   OperationState state(op->getLoc(), op->getName());
   state.operands = flattenValues(op->getOperands());
   if (isa<scf::IndexSwitchOp>(op))

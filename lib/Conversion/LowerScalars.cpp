@@ -7,7 +7,6 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
@@ -190,10 +189,7 @@ bool FunctionLowering::lowerMath(Operation *op) {
 void FunctionLowering::checkDivisor(Operation *op, Value divisor) {
   Value isZero = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, divisor,
                                        constant(builder.getZeroAttr(divisor.getType())));
-  auto branch = scf::IfOp::create(builder, isZero);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(branch.thenBlock());
-  callGiveUp(op, "division by zero");
+  giveUpIf(isZero, op, "division by zero");
 }
 
 void FunctionLowering::lowerDivision(Operation *op) {

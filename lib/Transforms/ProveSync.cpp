@@ -54,7 +54,8 @@ static void reportProved(func::FuncOp function, const Kernel &kernel, const Proo
   if (proof.trustsIndices)
     remark << ", if the indices that it reads from memory are in bounds";
   size_t open = llvm::count_if(proof.undecided, [&](const Conflict &conflict) {
-    return kernel.on(conflict.earlier.core) == function || kernel.on(conflict.later.core) == function;
+    return kernel.on(conflict.earlier.core) == function ||
+           kernel.on(conflict.later.core) == function;
   });
   if (open)
     remark << "; " << open << (open == 1 ? " pair of accesses" : " pairs of accesses")
@@ -71,24 +72,27 @@ static void report(func::FuncOp function, const Kernel &kernel, const Proof &pro
                                                                        : kernel.aic;
   bool isError = proof.verdict == ProofVerdict::Error;
   if (function != holder) {
-    emitWarning(function.getLoc()) << "not proved: @" << function.getName() << " runs with @"
-                                   << holder.getName()
-                                   << (isError ? ", which has an error" : ", which is not proved");
+    emitWarning(function.getLoc())
+        << "not proved: @" << function.getName() << " runs with @" << holder.getName()
+        << (isError ? ", which has an error" : ", which is not proved");
     return;
   }
   if (isError) {
     InFlightDiagnostic error = emitError(proof.op->getLoc());
     error << name(*proof.fault) << ": " << proof.message << describeTrips(*proof.witness, proof.op);
     noteOtherOp(error, proof);
-    error.attachNote(function.getLoc()) << "to see it: " << command << " " << proof.witness->flags();
+    error.attachNote(function.getLoc())
+        << "to see it: " << command << " " << proof.witness->flags();
     return;
   }
   InFlightDiagnostic warning = emitWarning(proof.op->getLoc());
   warning << "not proved: @" << function.getName() << ": " << proof.message;
   noteOtherOp(warning, proof);
   Witness launch = proof.suggestedLaunch;
-  llvm::erase_if(launch.arguments, [&](auto &each) { return each.position == proof.suggestedSweep; });
-  Diagnostic &note = warning.attachNote(function.getLoc()) << "try: " << command << " " << launch.flags();
+  llvm::erase_if(launch.arguments,
+                 [&](auto &each) { return each.position == proof.suggestedSweep; });
+  Diagnostic &note = warning.attachNote(function.getLoc())
+                     << "try: " << command << " " << launch.flags();
   if (proof.suggestedSweep)
     note << " --sweep " << *proof.suggestedSweep << "=" << kSweepRange;
 }

@@ -51,7 +51,8 @@ endfunction()
 # hivm_add_tool(name [libraries...]): an executable of every source in this folder.
 function(hivm_add_tool name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(${name} ${sources})
+  add_executable(${name} ${sources} ${PROJECT_SOURCE_DIR}/tools/OutOfMemory.cpp)
+  target_link_options(${name} PRIVATE LINKER:--wrap=malloc)
   hivm_use_mlir(${name})
   # CMake would compile these sources as PIE, which the precompiled header does not match.
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -89,7 +89,9 @@ def main():
     common = (corpus, Path(package.origin).parent / "bin", options.repeats)
     compare("first.tsv, with data", corpus / "first.tsv", [], *common)
     for folder in PARTS:
-        compare(f"dav-{folder}, --no-data", corpus / folder / "expected.tsv", ["--no-data"], *common)
+        compare(
+            f"dav-{folder}, --no-data", corpus / folder / "expected.tsv", ["--no-data"], *common
+        )
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ struct Proof {
   /// The proof takes an index that was read from memory to lie within its memref.
   bool trustsIndices = false;
 
-  /// Unless proved: a launch with the argument that is most worth sweeping, if any steers the kernel.
+  /// Unless proved: a launch with the argument that is most worth sweeping, if any steers the
+  /// kernel.
   Witness suggestedLaunch;
   std::optional<unsigned> suggestedSweep;
 };

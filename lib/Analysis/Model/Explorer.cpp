@@ -188,7 +188,8 @@ Explorer::Step Explorer::executeTouch(State &state, Knowledge &knowledge, unsign
         (places[index] = fixedFootprints[number]) != kNone)
       continue;
     if (access.rivals) {
-      std::optional<Split> split = knowledge.splitChoices(access.buffer, [](auto &) { return true; });
+      std::optional<Split> split =
+          knowledge.splitChoices(access.buffer, [](auto &) { return true; });
       if (!split)
         split = knowledge.splitChoices(access.offset,
                                        [&](auto &atom) { return plan.mayChoose(access, atom); });

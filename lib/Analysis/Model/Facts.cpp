@@ -70,8 +70,8 @@ Range Knowledge::evaluate(TermId id) {
         total = total + evaluateAtom(addend.atom) * Range::exactly(factor);
     for (const Addend &addend : form.addends)
       if (!term.factorOf(addend.atom))
-        total = total +
-                evaluateAtom(addend.atom) * Range::exactly(-__int128(multiple) * addend.factor);
+        total =
+            total + evaluateAtom(addend.atom) * Range::exactly(-__int128(multiple) * addend.factor);
     return total;
   };
   Range range = term.range.meet(remainder({}, 0));
@@ -107,7 +107,8 @@ bool Knowledge::assumeOfOperands(const Atom &atom, Range range) {
   int64_t divisor = terms.asConstant(atom.operands.back()).value_or(0);
   switch (atom.kind) {
   case Atom::NonNegative:
-    return !range.isConstant() || assume(operand, range.low ? Range::atLeast(0) : Range::atMost(-1));
+    return !range.isConstant() ||
+           assume(operand, range.low ? Range::atLeast(0) : Range::atMost(-1));
   case Atom::IsZero:
     return range.low == 0 || assume(operand, Range::exactly(0));
   case Atom::Mod:

@@ -96,9 +96,7 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
   Footprint footprint;
   if (Range buffer = knowledge.evaluate(access.buffer); buffer.isConstant())
     footprint.buffer = buffer.low;
-  auto anywhere = [&] {
-    return Footprint{footprint.buffer, kZero, -kInfinity / 2, kInfinity, {}};
-  };
+  auto anywhere = [&] { return Footprint{footprint.buffer, kZero, -kInfinity / 2, kInfinity, {}}; };
   if (access.unbounded)
     return anywhere();
 
@@ -136,7 +134,8 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
                                      : footprint.run + 2 * padding);
   first = first + Range::exactly(-padding);
   footprint.begin = first.low;
-  footprint.end = first.high == kInfinity ? kInfinity : saturate(__int128(first.high) + footprint.extent());
+  footprint.end =
+      first.high == kInfinity ? kInfinity : saturate(__int128(first.high) + footprint.extent());
   if (footprint.extent() == kInfinity)
     footprint.end = kInfinity;
   if (access.last != kNoTerm)

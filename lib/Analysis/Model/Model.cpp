@@ -30,8 +30,8 @@ void findRivals(Model &model) {
     for (auto a = reaches.begin(); a != reaches.end(); ++a) {
       bool ordersItself = model.target.ordersItself(kPipes[a->lane % kNumPipes]);
       for (auto b = a; b != reaches.end() && b->footprint.begin < a->footprint.end; ++b) {
-        if (!conflict(a->access->kind, b->access->kind) || !a->footprint.mayShareBuffer(b->footprint) ||
-            (a->lane == b->lane && ordersItself))
+        if (!conflict(a->access->kind, b->access->kind) ||
+            !a->footprint.mayShareBuffer(b->footprint) || (a->lane == b->lane && ordersItself))
           continue;
         a->access->rivals |= 1u << b->lane;
         b->access->rivals |= 1u << a->lane;

@@ -139,8 +139,14 @@ void Rules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> plac
   }
   for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction)))
     if (places[index] != kNone)
-      ordering.pending.push_back({Pending::Access, lane, 0, unsigned(instruction.first + index),
-                                  places[index], kNone, access.rivals, {}});
+      ordering.pending.push_back({Pending::Access,
+                                  lane,
+                                  0,
+                                  unsigned(instruction.first + index),
+                                  places[index],
+                                  kNone,
+                                  access.rivals,
+                                  {}});
 }
 
 void Rules::repeat(Ordering &ordering, unsigned index) const {
@@ -192,10 +198,12 @@ void Rules::signal(Ordering &ordering, unsigned at, int64_t id, Report report) c
     checkPairing(ordering, at, channel, report);
     // The k-th set must come after wait k - 15.
     int age = kMaxCounterValue - 1 - int(ordering.count(channel));
-    if (age < 0 || llvm::any_of(ordering.pending, [&](const Pending &each) {
-          return each.kind == Pending::Await && each.place == channel && each.age == age &&
-                 !each.followers[lane];
-        }))
+    if (age < 0 || llvm::any_of(
+                       ordering.pending,
+                       [&](const Pending &each) {
+                         return each.kind == Pending::Await && each.place == channel &&
+                                each.age == age && !each.followers[lane];
+                       }))
       report({Suspect::CounterOverflow, at, kNone, id});
     if (Lanes others = setters[id] & lanesOf(instruction.core) & ~(1u << lane))
       ordering.pending.push_back({Pending::Signal, lane, 0, at, channel, kNone, others, {}});

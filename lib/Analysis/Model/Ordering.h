@@ -59,7 +59,9 @@ struct Ordering {
   std::vector<Pending> pending;
 
   unsigned count(Channel channel) const;
-  bool isFull() const { return tokens.size() + kNumLanes + kMaxCores > Pending::Followers().size(); }
+  bool isFull() const {
+    return tokens.size() + kNumLanes + kMaxCores > Pending::Followers().size();
+  }
   void post(Channel channel, Lane lane, unsigned setter);
   /// Takes the oldest token, which must exist.
   void take(Channel channel, Lane lane);

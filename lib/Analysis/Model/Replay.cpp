@@ -149,8 +149,8 @@ void Block::onSuspect(const Suspect &suspect) {
     const Instruction &earlier = model.instructions[suspect.other];
     bool twins = earlier.core != later.core &&
                  model.cores[earlier.core].kind == model.cores[later.core].kind;
-    bool cached =
-        model.accesses[suspect.access].space == Space::GM && (earlier.pipe == Pipe::S || later.pipe == Pipe::S);
+    bool cached = model.accesses[suspect.access].space == Space::GM &&
+                  (earlier.pipe == Pipe::S || later.pipe == Pipe::S);
     if (!twins && !cached)
       fault = suspect;
   }
@@ -251,7 +251,8 @@ void Block::issueLoop(unsigned at, unsigned &next) {
     return loop.trips != kNoTerm &&
            std::none_of(&model.instructions[part.enter], &model.instructions[part.repeat],
                         [&](const Instruction &each) {
-                          return each.isSync() || llvm::any_of(each.assignments, [&](auto &assignment) {
+                          return each.isSync() ||
+                                 llvm::any_of(each.assignments, [&](auto &assignment) {
                                    return terms.atom(assignment.variable).kind == Atom::Carried;
                                  });
                         });
@@ -404,7 +405,8 @@ std::optional<Failure> replay(const Model &model, const Launch &launch, int64_t 
   failure.trips.clear();
   for (auto [index, own] : llvm::enumerate(barriers)) {
     for (auto [flag, count] : BarrierCounts(own)) {
-      if (llvm::any_of(barriers, [&](BarrierCounts &other) { return other[flag].sets < count.waits; })) {
+      if (llvm::any_of(barriers,
+                       [&](BarrierCounts &other) { return other[flag].sets < count.waits; })) {
         failure.fault = {Suspect::Deadlock, count.lastWait, kNone, flag.second};
         failure.block = index;
         return failure;

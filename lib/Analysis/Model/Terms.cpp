@@ -132,8 +132,9 @@ std::optional<AtomId> Terms::asAtom(TermId term) const {
 AtomId Terms::leaf(Atom::Kind kind, Range range, unsigned depth, int64_t payload, bool fromData) {
   AtomId id = atoms.size();
   Atom &atom = atoms.emplace_back(Atom{kind, payload, {}, kNoTerm, range, {}});
-  atom.support = {{id}, uint64_t(1) << id % 64, depth,
-                  0,    fromData,               kind == Atom::Carried || kind == Atom::Sweep};
+  atom.support = {{id},     uint64_t(1) << id % 64,
+                  depth,    0,
+                  fromData, kind == Atom::Carried || kind == Atom::Sweep};
   atom.term = range.isConstant() ? constant(range.low) : sum({0, {{id, 1}}});
   return id;
 }
@@ -184,7 +185,8 @@ TermId Terms::sum(Sum sum) {
 TermId Terms::make(Atom::Kind kind, llvm::ArrayRef<TermId> operands, int64_t payload) {
   size_t hash = llvm::hash_combine(kind, payload, operands);
   for (auto [key, id] : llvm::make_range(atomsByHash.equal_range(hash)))
-    if (atoms[id].kind == kind && atoms[id].payload == payload && llvm::equal(operands, atoms[id].operands))
+    if (atoms[id].kind == kind && atoms[id].payload == payload &&
+        llvm::equal(operands, atoms[id].operands))
       return atoms[id].term;
 
   AtomId id = atoms.size();
@@ -318,8 +320,7 @@ TermId Terms::bitwise(Atom::Kind kind, TermId a, TermId b) {
   // With one run of set bits, the common bits are a difference of two remainders.
   if (mask && *mask >= 0 && *mask < kInfinity / 2 && (!*mask || llvm::isShiftedMask_64(*mask))) {
     int64_t lowest = *mask & -*mask;
-    TermId common =
-        *mask ? sub(mod(a, constant(*mask + lowest)), mod(a, constant(lowest))) : kZero;
+    TermId common = *mask ? sub(mod(a, constant(*mask + lowest)), mod(a, constant(lowest))) : kZero;
     return kind == Atom::And ? common : add(add(a, b), common, kind == Atom::Or ? -1 : -2);
   }
   return make(kind, {std::min(a, b), std::max(a, b)});
