@@ -5,7 +5,6 @@ endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-option(HIVM_BUILD_FUZZERS "Build the libFuzzer targets, and instrument what they test" OFF)
-if(HIVM_BUILD_FUZZERS)
-  add_subdirectory(fuzz)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 endif()

@@ -3,15 +3,14 @@
 #include "QuietContext.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  // Bytecode is for MLIR's reader, not ours.
-  if (llvm::StringRef(data, size).starts_with("ML\xEFR"))
+  if (hivm::isBytecode({data, size}))
     return -1;
   llvm::Expected<hivm::Input> input = hivm::Input::fromBytes({data, size}, "fuzz.log");
   if (!input) {
     llvm::consumeError(input.takeError());
     return 0;
   }
-  hivm::QuietContext context;
+  mlir::MLIRContext &context = hivm::getQuietContext();
   input->read("", context);
   for (const hivm::Stage &stage : input->stages())
     if (input->read(stage, context).module && !stage.runnable)

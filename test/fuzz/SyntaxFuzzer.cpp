@@ -4,12 +4,10 @@
 #include "hivm/VendorSyntax/Printer.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  llvm::StringRef bytes(data, size);
-  // Bytecode is for MLIR's reader, not ours.
-  if (bytes.starts_with("ML\xEFR"))
+  if (hivm::isBytecode({data, size}))
     return -1;
-  hivm::QuietContext context;
-  hivm::ReadResult read = hivm::readModule(bytes, "fuzz.mlir", context);
+  mlir::MLIRContext &context = hivm::getQuietContext();
+  hivm::ReadResult read = hivm::readModule({data, size}, "fuzz.mlir", context);
   if (!read.module)
     return 0;
   for (bool generic : {false, true}) {
