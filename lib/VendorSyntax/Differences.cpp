@@ -3,7 +3,7 @@
 #include "Differences.h"
 
 #include "Text.h"
-#include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Dialect/HIVM/VectorOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
@@ -111,6 +111,16 @@ size_t dropVectorLayout(StringRef rest, std::string &out) {
   return out.size();
 }
 
+/// The vendor's `load_scalar` writes the type `!llvm.ptr<1>` as `<1>`.
+size_t namePointerType(StringRef rest, std::string &out) {
+  StringRef line = rest.take_front(256).split('\n').first;
+  size_t at = line.find(" : <");
+  if (at == StringRef::npos)
+    return 0;
+  out = (line.take_front(at) + " : !llvm.ptr<").str();
+  return at + 4;
+}
+
 /// Replaces `op` by one of another name, with the same results and regions.
 Operation *recreate(Operation *op, StringRef name, ValueRange operands,
                     ArrayRef<NamedAttribute> attributes) {
@@ -193,12 +203,58 @@ bool lacksLastGroup(StringRef name, Arch arch) {
           (arch == Arch::Dav3510 && (name == "vreduce" || name == "custom_macro")));
 }
 
+/// Whether the custom form of the vendor's op has no place for `property`.
+bool lacksClause(StringRef name, StringRef property, Arch arch) {
+  static constexpr StringLiteral kBoth[] = {"custom.arg_attrs",     "custom_macro.arg_attrs",
+                                            "mmadmxL1.a_transpose", "mmadmxL1.b_transpose",
+                                            "sync_block.cube_pipe", "sync_block.vector_pipe",
+                                            "vshr.is_signed"};
+  static constexpr StringLiteral k2201[] = {
+      "load.eviction_policy", "vcmp.is_signed", "vdiv.isHP",      "vdiv.isSigned",
+      "vgather.gather_axis",  "vmax.is_signed", "vmin.is_signed", "vreduce.unsigned_src"};
+  static constexpr StringLiteral k3510[] = {"copy.collapse_reassociation", "vshr.broadcast",
+                                            "vshr.transpose", "vtranspose.disable_align"};
+  if (!name.consume_front(kHIVM))
+    return false;
+  auto matches = [&](StringRef entry) { return entry.split('.') == std::pair(name, property); };
+  return llvm::any_of(kBoth, matches) ||
+         (arch == Arch::Dav2201 ? llvm::any_of(k2201, matches) : llvm::any_of(k3510, matches));
+}
+
+/// The attributes of `op`, without the properties that have their default value.
+NamedAttrList getStatedAttrs(Operation *op) {
+  NamedAttrList stated = op->getAttrDictionary();
+  OwningOpRef<Operation *> blank = Operation::create(OperationState(op->getLoc(), op->getName()));
+  for (NamedAttribute standard : blank->getAttrDictionary())
+    if (standard.getName() != kSegments && stated.get(standard.getName()) == standard.getValue())
+      stated.erase(standard.getName());
+  return stated;
+}
+
+/// One build tells ties apart by the kind, and the other by `tie_break_left`.
+void downgrade(VReduceOp op, Arch arch) {
+  StringRef kind = stringifyEnum(op.getArith());
+  if (kind.contains("_with_index")) {
+    bool left = kind.consume_back("_left") ||
+                (!kind.consume_back("_right") && op.getTieBreakLeft().value_or(true));
+    StringRef suffix = arch == Arch::Dav3510 ? "" : left ? "_left" : "_right";
+    op.setArith(*symbolizeReduceKind((kind + suffix).str()));
+    op.setTieBreakLeft(left);
+  }
+  bool isUnsigned = op.getUnsignedSrc().value_or(false);
+  op.setUnsignedSrc(isUnsigned);
+  if (arch == Arch::Dav2201) {
+    op.removeTieBreakLeftAttr();
+    if (!isUnsigned)
+      op.removeUnsignedSrcAttr();
+  }
+}
+
 /// Replaces `op` by a stand-in that has only attributes. The vendor's parser takes from them the
 /// properties that its op has, and keeps the rest, which it would drop from `<{...}>`.
-void replaceByStandIn(Operation *op, Arch arch) {
+void replaceByStandIn(Operation *op, NamedAttrList attributes, Arch arch) {
   Builder builder(op->getContext());
   StringRef name = op->getName().getStringRef();
-  NamedAttrList attributes = op->getAttrDictionary();
   attributes.erase("op_bundle_sizes");
   if (auto array = dyn_cast_or_null<DenseI64ArrayAttr>(attributes.get(arrayProperty(name))))
     attributes.set(arrayProperty(name), builder.getI64ArrayAttr(array.asArrayRef()));
@@ -225,6 +281,8 @@ std::string upgradeText(StringRef text) {
       return swapDeviceSeparator(rest, out, ':', '=');
     if (rest.starts_with("vector<"))
       return dropVectorLayout(rest, out);
+    if (rest.starts_with("hivm.hir.load_scalar"))
+      return namePointerType(rest, out);
     StringRef quote = rest.front() == '"' ? "\"" : "";
     if (quote.empty() && !rest.starts_with("vector."))
       return 0;
@@ -263,16 +321,23 @@ void downgradeOps(ModuleOp module, Arch arch, bool genericForm) {
       omit("tsync_instr_mode", nullptr);
     if (name == "hivm.hir.load" && arch == Arch::Dav3510)
       omit("may_implicit_transpose_with_last_axis", builder.getBoolAttr(false));
+    if (auto reduce = dyn_cast<VReduceOp>(op))
+      downgrade(reduce, arch);
+    if (name.starts_with("hivm.hir.vcum") && !op->getAttr("reverse"))
+      op->setAttr("reverse", builder.getBoolAttr(false));
 
-    bool lacksCustomForm = name == kAssume || (name == "hivm.hir.vgather" &&
-                                               arch == Arch::Dav2201 && op->hasAttr("gather_axis"));
     bool hasNewProperty = (name == "func.func" || name == "func.call") && op->hasAttr("no_inline");
     if (genericForm && hasNewProperty) {
       omit("no_inline", nullptr);
       op->setDiscardableAttr("no_inline", builder.getUnitAttr());
     }
-    if (genericForm ? needsStandIn(name) : lacksCustomForm)
-      replaceByStandIn(op, arch);
+    if (!needsStandIn(name) || !op->isRegistered())
+      return;
+    NamedAttrList stated = getStatedAttrs(op);
+    if (genericForm || name == kAssume || llvm::any_of(stated, [&](NamedAttribute attribute) {
+          return lacksClause(name, attribute.getName(), arch);
+        }))
+      replaceByStandIn(op, stated, arch);
   });
 }
 

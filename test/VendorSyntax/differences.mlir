@@ -58,7 +58,7 @@ func.func @views(%flat: memref<?xf32>, %row: memref<1x?xf32, strided<[64, 1]>>, 
 // CHECK: hivm.hir.vcmp {newer_mode = 2 : i32} ins(
 // CHECK: hivm.hir.get_block_idx {note}
 // CHECK: hivm.hir.fixpipe {dma_mode = #hivm.dma_mode<nz2nd>}
-// GENERIC: "hivm.hir.vcmp"({{.*}} newer_mode = 2 : i32, operandSegmentSizes = array<i32: 2, 1>
+// GENERIC: "hivm.hir.vcmp"({{.*}} {newer_mode = 2 : i32, operandSegmentSizes = array<i32: 2, 1>
 func.func @properties(%x: memref<64xf32>, %less: memref<64xi1>, %tile: memref<16x16xf32>) {
   "hivm.hir.vcmp"(%x, %x, %less) <{newer_mode = 2 : i32, operandSegmentSizes = array<i32: 2, 1>}>
       : (memref<64xf32>, memref<64xf32>, memref<64xi1>) -> ()

@@ -1,5 +1,5 @@
 // Builds of the vendor's compiler spell some ops differently. We read all, and print what most read.
-// RUN: hivm-opt %s | hivm-opt | FileCheck %s
+// RUN: hivm-opt %s --target=dav-3510 | hivm-opt | FileCheck %s
 
 !row = memref<64xf32, #hivm.address_space<ub>>
 !mask = memref<64xi1, #hivm.address_space<ub>>
@@ -45,7 +45,7 @@ func.func @either_separator(%x: memref<64xi8>, %mask: !mask) {
 
 // CHECK-LABEL: @attributes_on_inputs
 func.func @attributes_on_inputs(%row: !row, %n: i32) {
-  // CHECK: hivm.hir.custom "routine" ins(%{{.*}} : i32, memref<{{.*}}> {inplace_outs = [0]}) outs
+  // CHECK: "hivm.hir.custom"({{.*}}) {arg_attrs = [{}, {inplace_outs = [0]}], name = "routine"
   hivm.hir.custom "routine" ins(%n, %row : i32, !row {inplace_outs = [0]}) outs(%row : !row)
   return
 }
