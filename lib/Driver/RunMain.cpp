@@ -130,6 +130,10 @@ Expected<ExitStatus> Command::run() {
   return *judgement ? conclude(**judgement) : unreadable;
 }
 
+static std::string describe(const Stage &stage) {
+  return (stage.before ? "before " : "after ") + stage.pass;
+}
+
 Expected<ExitStatus> Command::runAllStages() {
   SmallVector<const Stage *> stages;
   for (const Stage &stage : input.stages()) {
@@ -139,27 +143,36 @@ Expected<ExitStatus> Command::runAllStages() {
       stages.clear();
     stages.push_back(&stage);
   }
-  if (stages.size() < 2) {
+  // The default stage says what the log lacks, or is all of a file that is not a log.
+  if (stages.empty() || stages.front()->pass.empty()) {
     flags.stage.clear();
     return run();
   }
+  if (unsigned last = input.stages().back().attempt; stages.front()->attempt != last)
+    console() << formatv("checking attempt {0} of {1}: the last has no complete stage with sync\n",
+                         stages.front()->attempt, last);
 
   json::Array verdicts;
   std::optional<Judgement> shown;
-  for (const Stage *stage : stages) {
+  for (auto [index, stage] : enumerate(stages)) {
     auto judgement = judge(input.read(*stage, context));
     if (!judgement)
       return createStringError("stage " + stage->name + ": " + toString(judgement.takeError()));
-    if (!*judgement)
+    if (!*judgement) {
+      console() << formatv("{0,-10} {1} (line {2})\n", "unreadable", stage->name, stage->line);
       return unreadable;
+    }
     rt::Verdict verdict = verdictOf((*judgement)->outcome.report, flags.warningsAreErrors);
     verdicts.push_back(json::Object{{"name", json::fixUTF8(stage->name)},
                                     {"line", stage->line},
                                     {"verdict", StringRef(rt::name(verdict))}});
     console() << formatv("{0,-10} {1} (line {2})\n", rt::name(verdict), stage->name, stage->line);
     if (verdict == rt::Verdict::Error) {
-      console() << formatv("the kernel is first wrong {0} {1}\n",
-                           stage->before ? "before" : "after", stage->pass);
+      // A log need not show every pass, so the fault can lie anywhere since the stage before.
+      console() << "the kernel is first wrong " << describe(*stage)
+                << (index ? "; no error was found " + describe(*stages[index - 1])
+                          : "; the log has no earlier stage with sync that can be run")
+                << '\n';
       return conclude(**judgement, json::Object{{"stages", std::move(verdicts)},
                                                 {"first_wrong_stage", json::fixUTF8(stage->name)}});
     }

@@ -137,12 +137,8 @@ const Stage *Input::Impl::chooseDefault(MLIRContext &context) const {
     return std::tuple(kind == Obstacle::Incomplete && stage.synchronized, stage.runnable, kind,
                       stage.line);
   };
-  chosen = &*llvm::max_element(
+  return &*llvm::max_element(
       index.stages, [&](const Stage &a, const Stage &b) { return nearness(a) < nearness(b); });
-  if (chosen->runnable)
-    emitWarning(locate(*chosen, context))
-        << "reading stage '" << chosen->name << "', but the compiler had not inserted sync by then";
-  return chosen;
 }
 
 const Stage *Input::Impl::chooseNamed(StringRef wanted, MLIRContext &context) const {
@@ -186,7 +182,12 @@ ReadResult Input::read(const Stage &stage, MLIRContext &context, ReadOptions opt
 ReadResult Input::read(StringRef stageName, MLIRContext &context, ReadOptions options) const {
   const Stage *stage =
       stageName.empty() ? impl->chooseDefault(context) : impl->chooseNamed(stageName, context);
-  return stage ? read(*stage, context, options) : ReadResult();
+  if (!stage)
+    return {};
+  if (!stage->pass.empty() && stage->runnable && !stage->synchronized)
+    emitWarning(impl->locate(*stage, context))
+        << "reading stage '" << stage->name << "', but the compiler had not inserted sync by then";
+  return read(*stage, context, options);
 }
 
 ReadResult readModule(StringRef bytes, StringRef name, MLIRContext &context, StringRef stageName) {

@@ -17,8 +17,7 @@ namespace {
 constexpr StringLiteral kLowering = "convert-hivm-to-std";
 constexpr StringLiteral kSyncPasses[] = {"hivm-graph-sync-solver", "hivm-inject-sync"};
 /// With the above, passes that run once in a compile: a second run is another attempt.
-constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "lower-memref-ext",
-                                                "convert-vector-to-hivmave"};
+constexpr StringLiteral kOtherSinglePasses[] = {kLowering, "convert-vector-to-hivmave"};
 
 /// The dumps of one stage, in the log's order.
 using Group = SmallVector<const Dump *, 2>;
@@ -133,7 +132,8 @@ void forEachReference(StringRef text, function_ref<void(StringRef)> visit) {
 /// Whether `text` declares the vendor's library functions in place of HIVM's data ops.
 bool callsLibrary(StringRef text) {
   return text.contains("llvm.emit_c_interface") && text.contains("hacc.always_inline") &&
-         !text.contains(" outs(");
+         !text.contains(" outs(") && !text.contains("\"hivm.hir.load\"(") &&
+         !text.contains("\"hivm.hir.store\"(");
 }
 
 bool holdsSync(const Dump *dump) {
@@ -179,6 +179,19 @@ std::optional<Obstacle> findObstacle(const Group &group, const StageText &text, 
   return std::nullopt;
 }
 
+/// For a few passes, vector types say where lanes are to sit, but loads and stores do not yet put
+/// them there. Such a function would seem to touch twice the bytes.
+std::optional<Obstacle> findPendingLayout(const StageText &text) {
+  SmallVector<StringRef> pieces = {text.whole ? text.whole->text : ""};
+  for (Part part : text.parts)
+    pieces.push_back(part.definition->text);
+  for (StringRef piece : pieces)
+    if (size_t at = piece.find("#ave.vector_layout<"); at != StringRef::npos)
+      return Obstacle{Obstacle::Incomplete, piece.begin() + at,
+                      "the compiler is halfway through laying out this function's registers"};
+  return std::nullopt;
+}
+
 /// Makes the stages of one attempt.
 class AttemptBuilder {
 public:
@@ -200,18 +213,19 @@ public:
   }
 
   void addStagesTo(Stages &result) {
-    bool pastSync = false, lowered = false;
+    bool pastSync = false, pastLowering = false;
     for (const Group &group : groups) {
       const Dump &first = *group.front();
       bool isSyncPass = is_contained(kSyncPasses, first.pass);
-      lowered |= !first.before && first.pass == kLowering;
-      StageText text = locate(group, lowered);
+      bool isLowering = first.pass == kLowering;
+      StageText text = locate(group, isLowering ? !first.before : pastLowering);
       bool synchronized =
           showsSyncPass ? pastSync || (isSyncPass && !first.before) : any_of(group, holdsSync);
       result.stages.push_back({titleOf(first), first.pass.str(), first.before, attempt, first.line,
                                synchronized, !text.obstacle});
       result.texts.push_back(std::move(text));
       pastSync |= isSyncPass;
+      pastLowering |= isLowering;
     }
   }
 
@@ -238,6 +252,8 @@ private:
     text.obstacle = findObstacle(group, text, lowered);
     if (!text.obstacle && !text.whole)
       text.obstacle = complete(text, first);
+    if (!text.obstacle && first.banner)
+      text.obstacle = findPendingLayout(text);
     return text;
   }
 
