@@ -41,7 +41,8 @@ void CoreBuilder::addAccess(Access access) {
   bool isShared = access.space == Space::GM || access.space == Space::SSBuffer;
   bool isOwn = access.space == Space::UB || access.space == Space::Private;
   access.owner = isOwn && !isShared ? core : 0;
-  if (access.space != Space::UB || model.cores[core].kind == CoreKind::Vector || !kernel.isMixed())
+  if (access.space != Space::UB || model.cores[core].kind == CoreKind::Vector ||
+      model.cores.size() == 1)
     return model.accesses.push_back(std::move(access));
 
   // The cube core writes to one vector core or to both. Only a `fixpipe` says which.
@@ -59,7 +60,7 @@ void CoreBuilder::addAccess(Access access) {
 
 /// Makes one instruction of the accesses from `first` on.
 void CoreBuilder::touch(Operation *op, Pipe pipe, unsigned first, unsigned phase) {
-  if (!model.target.hasPipe(model.cores[core].kind, pipe)) {
+  if (kernel.isSplit() && !model.target.hasPipe(model.cores[core].kind, pipe)) {
     model.accesses.resize(first);
     return obstacle(op, "this core cannot run this op");
   }

@@ -31,6 +31,7 @@ ValueRange CoreBuilder::addRegion(Region &region) {
     obstacle(region.getParentOp(), "control flow between blocks is not modelled");
   for (Operation &op : region.front().without_terminator()) {
     if (here() > kMaxInstructions || guards.size() + frames.size() + sweeps.size() > kMaxNesting) {
+      model.truncated = true;
       obstacle(&op, "the kernel is too large or too deeply nested");
       break;
     }
@@ -63,7 +64,7 @@ void CoreBuilder::addOp(Operation *op) {
     return addFor(counted);
   if (auto open = dyn_cast<scf::WhileOp>(op))
     return addWhile(open);
-  if (isa<scf::ExecuteRegionOp>(op))
+  if (isa<scf::ExecuteRegionOp>(op) || op->getName().getStringRef() == "scope.scope")
     return bindAll(op->getResults(), addRegion(op->getRegion(0)));
   if (!isInert(op))
     obstacle(op, "'" + op->getName().getStringRef() + "' is not modelled");
@@ -320,6 +321,28 @@ static bool mayTurnOnAtomics(func::FuncOp function) {
                                                                : WalkResult::advance();
                          })
                          .wasInterrupted();
+}
+
+Scalars CoreBuilder::scalars() const {
+  Scalars result;
+  for (const auto &[value, parts] : values)
+    if (parts.size() == 1)
+      result[value] = parts.front();
+  return result;
+}
+
+Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, Terms &terms,
+                     Scalars &scalars) {
+  Model model{target, &terms};
+  model.cores.push_back({kind, kNone, 0});
+  CoreBuilder builder(model, kernel, 0, ShortLoops::Apart);
+  builder.build();
+  scalars = builder.scalars();
+  for (Instruction &instruction : model.instructions)
+    if (instruction.isCrossCore())
+      instruction.kind = Instruction::Nothing;
+  finish(model);
+  return model;
 }
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops) {

@@ -265,6 +265,9 @@ TermId CoreBuilder::scalarOf(Operation *op) {
   if (count == 0) {
     unsigned peers = llvm::count_if(
         model.cores, [&](const Core &each) { return each.kind == model.cores[core].kind; });
+    if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op) && model.cores[core].subBlock == kNone)
+      return terms.offset(input(terms, kSubBlockIndex - isa<GetSubBlockNumOp>(op), Range::of(0, 1)),
+                          isa<GetSubBlockNumOp>(op));
     return llvm::TypeSwitch<Operation *, TermId>(op)
         .Case([&](arith::ConstantOp op) { return to.wrap(term(op.getValue())); })
         .Case([&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::atLeast(0)); })

@@ -15,6 +15,14 @@ enum class ShortLoops : uint8_t { Shared, Apart };
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops);
 
+/// The terms of a model's integer values.
+using Scalars = llvm::DenseMap<mlir::Value, TermId>;
+
+/// One core of `kernel` by itself, whichever sub-block it is. If the kernel is not split, that core
+/// does the work of both in program order.
+Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, Terms &terms,
+                     Scalars &scalars);
+
 /// A memref as terms. `base` is in bits; the offset and strides are in elements.
 struct View {
   TermId buffer;
@@ -33,6 +41,7 @@ public:
       : model(model), terms(*model.terms), kernel(kernel), core(core), shortLoops(shortLoops) {}
 
   void build();
+  Scalars scalars() const;
 
   /// Spare instructions, each before a cross-core flag that not all blocks may reach alike.
   llvm::SmallVector<unsigned> divergent;

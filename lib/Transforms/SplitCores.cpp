@@ -30,7 +30,7 @@ static void setCore(func::FuncOp function, CoreKind core) {
   function->setAttr(kFuncCoreTypeAttr, FuncCoreTypeAttr::get(function.getContext(), type));
 }
 
-static void convertTritonFunctions(ModuleOp module) {
+void convertTritonFunctions(ModuleOp module) {
   module.walk([](Operation *op) {
     OpBuilder builder(op);
     if (isNamed(op, "tt.return")) {

@@ -63,6 +63,47 @@ def ProveSyncPass : Pass<"hivm-prove-sync", "::mlir::ModuleOp"> {
   let statistics = [Statistic<"numProved", "proved", "Kernels proved">];
 }
 
+def InsertSyncPass : Pass<"hivm-insert-sync", "::mlir::ModuleOp"> {
+  let summary = "Adds the synchronisation that is missing";
+  let description = [{
+    Orders every pair of accesses that may conflict, for every trip count and branch, with flags,
+    barriers and the events of matrix products, and ends each function with a `PIPE_ALL` barrier.
+    Sync that is already there is kept and counted on. A flag whose sets and waits do not take turns
+    is completed or replaced, with a remark. Another remark says so if ids run out.
+
+    A mixed function is split. If it has no cross-core sync, it first gets what its two cores need
+    to keep to its program order, with back-pressure. Two ops that both lie in scopes or functions
+    marked `hivm.disable_auto_sync` get no sync.
+
+    A result that the prover cannot confirm gets a warning. Examples are in
+    `test/Transforms/insert-sync*.mlir`.
+  }];
+  let options = [
+    TargetOption,
+    Option<"crossCore", "cross-core", "bool", "true", "Also insert sync between the cores">,
+    Option<"prove", "prove", "bool", "true", "Warn if the result is not proved">
+  ];
+  let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect", "::mlir::scf::SCFDialect"];
+}
+
+def PruneSyncPass : Pass<"hivm-prune-sync", "::mlir::ModuleOp"> {
+  let summary = "Removes the synchronisation that is proved unnecessary";
+  let description = [{
+    Takes out each barrier, and each flag with all its sets and waits, without which the kernel is
+    still proved and leaves no more accesses to global memory unordered. Each gets a remark. The
+    final `PIPE_ALL` barrier stays.
+
+    A kernel that is not proved is left alone, with a warning. So is one whose blocks order each
+    other, since a proof covers one block. A mixed function is split first. Examples are in
+    `test/Transforms/prune-sync.mlir`.
+  }];
+  let options = [TargetOption];
+  let statistics = [Statistic<"numRemoved", "removed", "Sets, waits and barriers removed">];
+  let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect"];
+}
+
 def StripSyncPass : Pass<"hivm-strip-sync"> {
   let summary = "Removes synchronisation";
   let description = [{

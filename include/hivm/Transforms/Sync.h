@@ -1,4 +1,4 @@
-// Verifying, splitting and stripping, for callers that have no pass manager.
+// The passes over sync, for callers that have no pass manager.
 
 #pragma once
 
@@ -29,10 +29,25 @@ llvm::StringRef name(SyncProblem::Kind kind);
 /// What `--hivm-verify-sync` reports. The module's cores may be split or not.
 std::vector<SyncProblem> findSyncProblems(mlir::ModuleOp module, const Target &target);
 
+/// Makes a `func.func` of each `tt.func`, which is the first thing that `splitCores` does.
+void convertTritonFunctions(mlir::ModuleOp module);
+
 /// Does what `--hivm-split-cores` does. If it reports an error, the module is of no further use.
 mlir::LogicalResult splitCores(mlir::ModuleOp module);
 
 /// Does what `--hivm-strip-sync` does within `root`, and returns the number of sync ops removed.
 unsigned stripSync(mlir::Operation *root, bool crossCore);
+
+struct InsertOptions {
+  /// Also order what the scopes of a mixed function exchange.
+  bool crossCore = true;
+};
+
+/// Does what `--hivm-insert-sync` does, apart from the proof. It fails only if `splitCores` does.
+mlir::LogicalResult insertSync(mlir::ModuleOp module, const Target &target,
+                               const InsertOptions &options = {});
+
+/// Does what `--hivm-prune-sync` does, and returns the number of sets, waits and barriers removed.
+mlir::FailureOr<unsigned> pruneSync(mlir::ModuleOp module, const Target &target);
 
 } // namespace hivm

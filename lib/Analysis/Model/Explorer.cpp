@@ -95,6 +95,7 @@ void Explorer::report(const Suspect &suspect) {
   if (isNew)
     suspects.push_back(suspect);
   suspects[entry->second].overlaps |= suspect.overlaps;
+  suspects[entry->second].distance = std::min(suspects[entry->second].distance, suspect.distance);
   stopped |= !options.exhaustive && !isInGlobalMemory(suspect, model);
 }
 
@@ -274,7 +275,7 @@ void Explorer::startIteration(State state, const Instruction &instruction) {
   Knowledge knowledge(terms, state.facts);
   if (instruction.kind == Instruction::Repeat) {
     knowledge.advance(loop.counter, 1);
-    rules.repeat(state.ordering, instruction.first);
+    rules.repeat(state.ordering, instruction.first, options.maxDistance);
   } else if (plan.tracks(loop.counter)) {
     knowledge.define(loop.counter, Range::exactly(0));
     if (loop.trips != kNoTerm &&

@@ -15,6 +15,8 @@ struct ExploreOptions {
   bool exhaustive = false;
   /// Is shown each footprint that an access has on some path.
   llvm::function_ref<void(unsigned access, const Footprint &)> onFootprint;
+  /// The iterations between the accesses of a race are counted up to this.
+  unsigned maxDistance = 0;
 };
 
 /// All that could go wrong, for any inputs. It errs only by listing too much.

@@ -143,6 +143,7 @@ struct Loop {
 
 struct Core {
   CoreKind kind;
+  /// `kNone` in a model of one core that stands for all of its kind.
   unsigned subBlock;
   unsigned entry;
 };
@@ -150,6 +151,7 @@ struct Core {
 /// The payloads of inputs that are not arguments.
 inline constexpr int64_t kBlockIndex = -1;
 inline constexpr int64_t kBlockCount = -2;
+inline constexpr int64_t kSubBlockIndex = -3;
 
 struct Model {
   Target target;
@@ -162,6 +164,8 @@ struct Model {
   std::vector<std::string> obstacles;
   /// An index read from memory was taken to lie within the memref that it indexes.
   bool trustsIndices = false;
+  /// Some ops were left out, because the kernel is too large.
+  bool truncated = false;
 
   void block(unsigned instruction, std::string reason) {
     instructions[instruction].kind = Instruction::Obstacle;
@@ -213,6 +217,8 @@ struct Suspect {
   unsigned carrier = kNone;
   /// The offsets of a race show an overlap, as opposed to not ruling one out.
   bool overlaps = false;
+  /// The fewest iterations that the carrier began between them, if the exploration counts those.
+  unsigned distance = 0;
 };
 
 } // namespace hivm::model

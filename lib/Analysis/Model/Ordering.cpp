@@ -134,7 +134,7 @@ void Rules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> plac
       if (result != Overlap::No)
         report({Suspect::Race, at, earlier.instruction, std::nullopt,
                 unsigned(instruction.first + index), each.source, each.carrier,
-                result == Overlap::Yes});
+                result == Overlap::Yes, each.age});
     }
   }
   for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction)))
@@ -149,13 +149,18 @@ void Rules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> plac
                                   {}});
 }
 
-void Rules::repeat(Ordering &ordering, unsigned index) const {
+void Rules::repeat(Ordering &ordering, unsigned index, unsigned maxDistance) const {
   const Loop &loop = model.loops[index];
-  for (Pending &each : ordering.pending)
-    if (each.kind == Pending::Access &&
-        loop.holds(each.lane / kNumPipes, model.accesses[each.source].instruction) &&
-        (each.carrier == kNone || model.loops[each.carrier].depth > loop.depth))
+  for (Pending &each : ordering.pending) {
+    if (each.kind != Pending::Access ||
+        !loop.holds(each.lane / kNumPipes, model.accesses[each.source].instruction))
+      continue;
+    if (each.carrier == kNone || model.loops[each.carrier].depth > loop.depth) {
       each.carrier = index;
+      each.age = 0;
+    }
+    each.age += each.carrier == index && each.age < maxDistance;
+  }
 }
 
 llvm::SmallVector<Channel, 2> Rules::channelsOf(const Instruction &instruction, int64_t id) const {

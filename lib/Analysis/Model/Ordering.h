@@ -27,7 +27,8 @@ struct Pending {
 
   Kind kind;
   Lane lane;
-  /// For an `Await`, how many have followed it on its channel.
+  /// For an `Await`, how many have followed it on its channel. For an access, how many
+  /// iterations its carrier has begun.
   uint8_t age = 0;
   /// An access and its footprint, or an instruction and its channel.
   unsigned source;
@@ -82,7 +83,7 @@ public:
   /// `footprints` has an entry for each access of the instruction, `kNone` if it touches nothing.
   void touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> footprints, Report report);
   /// Notes that `loop` begins another iteration.
-  void repeat(Ordering &ordering, unsigned loop) const;
+  void repeat(Ordering &ordering, unsigned loop, unsigned maxDistance) const;
 
   /// Where a `Signal` posts, or where an `Await` takes.
   llvm::SmallVector<Channel, 2> channelsOf(const Instruction &instruction, int64_t id) const;

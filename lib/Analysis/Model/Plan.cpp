@@ -62,6 +62,17 @@ bool Plan::changesFlags(unsigned begin, unsigned end) const {
   return llvm::any_of(balance, [](auto &entry) { return entry.second != 0; });
 }
 
+/// Whether a condition may pick a slot, as `k % 2 == 0` does, or a bit that a loop flips.
+bool Plan::takesTurns(TermId condition) const {
+  return llvm::any_of(terms[condition].addends, [&](const Addend &addend) {
+    const Atom &atom = terms.atom(addend.atom);
+    if (atom.kind == Atom::Mod || atom.kind == Atom::Carried)
+      return atom.support.depth + atom.support.restless > 0 &&
+             (atom.kind == Atom::Carried || atom.range.hasAtMost(kShortLoop));
+    return atom.kind == Atom::IsZero && takesTurns(atom.operands[0]);
+  });
+}
+
 bool Plan::assignsTracked(unsigned begin, unsigned end) const {
   for (unsigned at = begin; at < end; ++at)
     for (auto [variable, value] : model.instructions[at].assignments)
@@ -161,8 +172,11 @@ void Plan::demandLoop(unsigned at) {
   auto body = llvm::ArrayRef(model.instructions).slice(repeat.target, at - repeat.target);
   bool thorough = precision == Precision::Thorough;
   if (!tracked[loop.counter]) {
-    if (precision == Precision::Quick && llvm::none_of(body, std::mem_fn(&Instruction::isSync)) &&
-        !assignsTracked(repeat.target, at))
+    auto matters = [&](const Instruction &each) {
+      return each.isSync() || (precision == Precision::Slots && each.kind == Instruction::Touch &&
+                               each.pipe != Pipe::S);
+    };
+    if (!thorough && llvm::none_of(body, matters) && !assignsTracked(repeat.target, at))
       return;
     tracked.set(loop.counter);
     changed = true;
@@ -234,6 +248,7 @@ void Plan::demand(unsigned at) {
     unsigned end = hasElse ? last.target : instruction.target;
     if (instruction.term != kZero &&
         (precision == Precision::Thorough || last.kind == Instruction::Repeat ||
+         (precision == Precision::Slots && takesTurns(instruction.term)) ||
          changesFlags(at, instruction.target) || changesFlags(instruction.target, end) ||
          assignsTracked(at, end)))
       use(instruction.term, at);

@@ -42,6 +42,7 @@ public:
 
 private:
   bool changesFlags(unsigned begin, unsigned end) const;
+  bool takesTurns(TermId condition) const;
   bool assignsTracked(unsigned begin, unsigned end) const;
   void demand(unsigned at);
   void demandLoop(unsigned at);

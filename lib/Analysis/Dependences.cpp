@@ -1,0 +1,268 @@
+// Dependences, from the races that an exploration of the kernel finds.
+
+#include "hivm/Analysis/Dependences.h"
+
+#include "Model/Explorer.h"
+#include "ModelBuilder.h"
+#include "Results.h"
+
+using namespace hivm::model;
+using namespace mlir;
+
+namespace hivm {
+namespace {
+
+constexpr uint64_t kBudget = 400'000'000;
+/// Round trips between cores only save some sync, so they get less effort.
+constexpr uint64_t kCrossCoreBudget = 100'000'000;
+constexpr int64_t kMaxSlots = 4;
+
+std::vector<Suspect> findSuspects(const Model &model, Precision precision, uint64_t budget) {
+  ExploreOptions options;
+  options.precision = precision;
+  options.budget = budget;
+  options.exhaustive = true;
+  options.maxDistance = kMaxDistance;
+  return explore(model, options);
+}
+
+bool isFlagFault(const Suspect &suspect) {
+  return suspect.kind != Suspect::Race && faultOf(suspect);
+}
+
+Operation *carrierOf(const Model &model, const Suspect &race) {
+  unsigned core = model.instructions[race.other].core;
+  return race.carrier == kNone ? nullptr : model.loops[race.carrier].parts[core].op;
+}
+
+class Finder {
+public:
+  Finder(const Kernel &kernel, CoreKind core, const Target &target)
+      : function(kernel.on(core)), isSplit(kernel.isSplit()),
+        model(buildLoneModel(kernel, core, target, terms, scalars)) {
+    readInstructions();
+  }
+
+  const std::vector<FlagUse> &flags() const { return result.flags; }
+  Dependences run(ExistingFlags flags);
+
+private:
+  FlagUse flagUseOf(const Instruction &flag) const;
+  void readInstructions();
+  void addRace(const Suspect &race);
+  ArrayRef<unsigned> keysOf(unsigned loop);
+  ArrayRef<std::optional<Footprint>> slotsOf(unsigned access, unsigned key);
+  bool separates(unsigned key, const Suspect &race);
+
+  Operation *function;
+  bool isSplit;
+  Terms terms;
+  Scalars scalars;
+  Model model;
+  Dependences result;
+  DenseMap<std::pair<Operation *, unsigned>, unsigned> stepIndices;
+  std::map<unsigned, SmallVector<unsigned>> keysByLoop;
+  std::map<std::pair<unsigned, unsigned>, SmallVector<std::optional<Footprint>, 2>> slots;
+  std::map<std::tuple<unsigned, unsigned, unsigned, SmallVector<unsigned, 2>>, size_t> known;
+};
+
+FlagUse Finder::flagUseOf(const Instruction &flag) const {
+  FlagUse use{{flag.op}, flag.kind == Instruction::Set, flag.pipe, flag.otherPipe, 0};
+  if (flag.slot != kNone)
+    use.point.slot = flag.slot;
+  for (TermId term : {flag.term, flag.otherTerm})
+    for (int id = 0; term != kNoTerm && id < kNumEventIds; ++id)
+      if (terms[term].range.contains(id) || !terms[term].range.within(-1, kNumEventIds - 1))
+        use.ids |= 1 << id;
+  return use;
+}
+
+/// Sync that is not modelled can only add order. Anything else may touch the memory it is given.
+bool mayTouchMemory(Operation *op) {
+  if (isPipeSync(op) || isCrossCoreSync(op) ||
+      isa<SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp>(op))
+    return false;
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return !function.getBody().hasOneBlock();
+  return op->getNumRegions() || isa<CallOpInterface>(op) ||
+         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType, TensorType>);
+}
+
+void Finder::readInstructions() {
+  DenseSet<std::pair<Operation *, unsigned>> listed;
+  for (const Instruction &each : model.instructions) {
+    bool isFlag = each.kind == Instruction::Set || each.kind == Instruction::Wait;
+    if (isFlag && !each.inherent && listed.insert({each.op, each.slot}).second)
+      result.flags.push_back(flagUseOf(each));
+    if (each.kind == Instruction::Touch &&
+        stepIndices.try_emplace({each.op, each.slot}, result.steps.size()).second)
+      result.steps.push_back({each.op, each.slot, each.pipe});
+  }
+  llvm::SetVector<Operation *> opaque;
+  for (const Instruction &each : model.instructions) {
+    if (each.kind != Instruction::Obstacle || !mayTouchMemory(each.op))
+      continue;
+    // What a vector function does is the work of its calls.
+    Operation *function = each.op->getParentOfType<func::FuncOp>();
+    if (!function || !isVectorFunction(function)) {
+      if (!stepIndices.contains({each.op, 0}))
+        opaque.insert(each.op);
+      continue;
+    }
+    for (const Instruction *next = &each; next->kind != Instruction::End; ++next) {
+      if (next->kind == Instruction::Touch) {
+        opaque.insert(next->op);
+        break;
+      }
+    }
+  }
+  result.opaque = opaque.takeVector();
+}
+
+/// The values in a loop's body that change with its iterations and have only a few values.
+ArrayRef<unsigned> Finder::keysOf(unsigned index) {
+  auto [entry, isNew] = keysByLoop.try_emplace(index);
+  auto loop = dyn_cast<scf::ForOp>(model.loops[index].parts[0].op);
+  if (!isNew || !loop)
+    return entry->second;
+  DenseSet<TermId> forms;
+  auto consider = [&](Value value) {
+    auto found = scalars.find(value);
+    if (found == scalars.end())
+      return;
+    const Term &term = terms[found->second];
+    if (term.range.isConstant() || term.range.modulus != 1 || !term.range.hasAtMost(kMaxSlots) ||
+        (term.support.depth < model.loops[index].depth && !term.support.restless) ||
+        !forms.insert(terms.factorize(found->second).form).second)
+      return;
+    entry->second.push_back(result.keys.size());
+    result.keys.push_back(
+        {loop, value, term.range.low, unsigned(term.range.high - term.range.low + 1)});
+  };
+  llvm::for_each(loop.getBody()->getArguments(), consider);
+  loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->getParentOfType<LoopLikeOpInterface>() == loop && !op->getNumRegions())
+      llvm::for_each(op->getResults(), consider);
+  });
+  return entry->second;
+}
+
+/// What an access may touch for each value of a key.
+ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned index) {
+  auto [entry, isNew] = slots.try_emplace({access, index});
+  const SlotKey &key = result.keys[index];
+  for (unsigned slot = 0; isNew && slot < key.count; ++slot) {
+    Facts facts;
+    Knowledge knowledge(terms, facts);
+    entry->second.push_back(knowledge.assume(scalars[key.value], Range::exactly(key.first + slot))
+                                ? possibleFootprint(model.accesses[access], terms, knowledge)
+                                : std::nullopt);
+  }
+  return entry->second;
+}
+
+bool Finder::separates(unsigned key, const Suspect &race) {
+  for (auto [first, earlier] : llvm::enumerate(slotsOf(race.otherAccess, key)))
+    for (auto [second, later] : llvm::enumerate(slotsOf(race.access, key)))
+      if (first != second && earlier && later &&
+          overlap(*earlier, *later, &model.loops[race.carrier], terms) != Overlap::No)
+        return false;
+  return true;
+}
+
+void Finder::addRace(const Suspect &race) {
+  const Instruction &earlier = model.instructions[race.other];
+  const Instruction &later = model.instructions[race.instruction];
+  Dependence dependence{stepIndices[{earlier.op, earlier.slot}],
+                        stepIndices[{later.op, later.slot}], carrierOf(model, race), race.distance};
+  for (unsigned index = earlier.loop; race.carrier != kNone && index != kNone;) {
+    const Loop &loop = model.loops[index];
+    // A value of a function that is called has other terms for each call, so it is no key.
+    if (loop.holds(0, race.instruction) && function->isAncestor(loop.parts[0].op))
+      for (unsigned key : keysOf(index))
+        if (separates(key, race))
+          dependence.keys.push_back(key);
+    index = index == race.carrier ? kNone : model.instructions[loop.parts[0].enter].loop;
+  }
+  auto [entry, isNew] = known.try_emplace(
+      {dependence.earlier, dependence.later, race.carrier, dependence.keys}, result.all.size());
+  if (isNew)
+    result.all.push_back(dependence);
+  unsigned &distance = result.all[entry->second].distance;
+  distance = std::min(distance, race.distance);
+}
+
+Dependences Finder::run(ExistingFlags flags) {
+  for (Instruction &each : model.instructions) {
+    bool isIgnored = flags == ExistingFlags::Ignored && each.kind != Instruction::Barrier &&
+                     (!each.inherent || each.kind == Instruction::Borrow);
+    if (each.isSync() && (!isSplit || isIgnored))
+      each.kind = Instruction::Nothing;
+  }
+  auto isTooLarge = [](const Suspect &suspect) { return suspect.kind == Suspect::OverBudget; };
+  std::vector<Suspect> suspects = findSuspects(model, Precision::Slots, kBudget);
+  if (llvm::any_of(suspects, isFlagFault))
+    if (auto better = findSuspects(model, Precision::Thorough, kBudget / 4);
+        llvm::none_of(better, isTooLarge))
+      suspects = std::move(better);
+  if (llvm::any_of(suspects, isTooLarge))
+    suspects = findSuspects(model, Precision::Quick, kBudget);
+  result.tooLarge = model.truncated || llvm::any_of(suspects, isTooLarge);
+
+  for (const Suspect &suspect : suspects) {
+    if (suspect.kind == Suspect::Race && model.accesses[suspect.access].space != Space::Private)
+      addRace(suspect);
+    else if (isFlagFault(suspect))
+      result.faults.push_back({*faultOf(suspect), flagUseOf(model.instructions[suspect.instruction]),
+                               suspect.other == kNone ? nullptr : model.instructions[suspect.other].op,
+                               suspect.id});
+  }
+  return std::move(result);
+}
+
+} // namespace
+
+Dependences findDependences(const Kernel &kernel, CoreKind core, const Target &target,
+                            ExistingFlags flags) {
+  return Finder(kernel, core, target).run(flags);
+}
+
+std::vector<FlagUse> findFlags(const Kernel &kernel, CoreKind core, const Target &target) {
+  return Finder(kernel, core, target).flags();
+}
+
+void discountCrossCoreSync(const Kernel &kernel, const Target &target, Dependences &cube,
+                           Dependences &vector) {
+  Terms terms;
+  Model model = buildModel(kernel, target, terms, ShortLoops::Shared);
+  if (llvm::none_of(model.instructions, std::mem_fn(&Instruction::isCrossCore)))
+    return;
+  DenseMap<std::tuple<Operation *, unsigned, Operation *, unsigned, Operation *>, unsigned> left;
+  for (const Suspect &race : findSuspects(model, Precision::Slots, kCrossCoreBudget)) {
+    if (race.kind != Suspect::Race)
+      return;
+    const Instruction &earlier = model.instructions[race.other];
+    const Instruction &later = model.instructions[race.instruction];
+    if (earlier.core != later.core)
+      continue;
+    unsigned &distance =
+        left.try_emplace({earlier.op, earlier.slot, later.op, later.slot, carrierOf(model, race)},
+                         race.distance)
+            .first->second;
+    distance = std::min(distance, race.distance);
+  }
+  for (Dependences *core : {&cube, &vector}) {
+    std::vector<Dependence> kept;
+    for (Dependence &each : core->all) {
+      const Step &earlier = core->steps[each.earlier], &later = core->steps[each.later];
+      auto found = left.find({earlier.op, earlier.phase, later.op, later.phase, each.carrier});
+      if (found == left.end())
+        continue;
+      each.distance = std::max(each.distance, found->second);
+      kept.push_back(std::move(each));
+    }
+    core->all = std::move(kept);
+  }
+}
+
+} // namespace hivm

@@ -1,0 +1,245 @@
+// Builds the outline of a function, and keeps its gaps and its sync in step.
+
+#include "Outline.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace hivm::insertion {
+
+/// The longest chain of arithmetic that is worth computing a second time.
+constexpr unsigned kMaxRecomputed = 8;
+
+Node *Gap::previous() const { return index ? sequence->nodes[index - 1] : nullptr; }
+
+Node *Gap::next() const { return index < sequence->nodes.size() ? sequence->nodes[index] : nullptr; }
+
+bool Gap::isInsideOp() const { return previous() && next() && previous()->op == next()->op; }
+
+Gap *Gap::beforeOp() { return isInsideOp() ? previous()->before()->beforeOp() : this; }
+
+Gap *Gap::afterOp() { return isInsideOp() ? next()->after()->afterOp() : this; }
+
+Operation *Gap::earlyAnchor() {
+  return previous() ? previous()->op->getNextNode() : &sequence->block->front();
+}
+
+Operation *Gap::lateAnchor() {
+  if (next())
+    return next()->op;
+  auto function = dyn_cast<func::FuncOp>(sequence->block->getParentOp());
+  return function ? endOf(function) : &sequence->block->back();
+}
+
+Gap *Node::before() const { return &sequence->gaps[index]; }
+
+Gap *Node::after() const { return &sequence->gaps[index + 1]; }
+
+Node *Node::parent() const { return sequence->parent; }
+
+bool Node::holds(const Node *other) const {
+  return before()->order <= other->before()->order && other->after()->order <= after()->order;
+}
+
+Node *Sequence::around(Node *node) const {
+  while (node && node->sequence != this)
+    node = node->parent();
+  return node;
+}
+
+bool Sequence::hasWork(const Gap *from, const Gap *to, Lanes lanes) const {
+  for (unsigned index = from->index; index < to->index; ++index)
+    if (nodes[index]->lanes & lanes)
+      return true;
+  return false;
+}
+
+Sync Sync::adjacent(Lane source, Lane destination, Gap *gap, Operation *client) {
+  gap = gap->beforeOp();
+  Sync flag{Flag, source, destination, gap->sequence, gap, gap};
+  flag.client = client;
+  return flag;
+}
+
+PipeBarrierOp finalBarrierOf(func::FuncOp function) {
+  for (Operation &op : llvm::reverse(function.getBody().back())) {
+    if (auto barrier = dyn_cast<PipeBarrierOp>(op); barrier && barrier.getPipe() == Pipe::All)
+      return barrier;
+    if (op.getNumRegions() || isPipeSync(&op) ||
+        llvm::any_of(op.getOperandTypes(), llvm::IsaPred<BaseMemRefType>) || isa<func::CallOp>(op))
+      break;
+  }
+  return nullptr;
+}
+
+Operation *endOf(func::FuncOp function) {
+  Operation *barrier = finalBarrierOf(function);
+  return barrier ? barrier : &function.getBody().back().back();
+}
+
+Node *outermostLoop(const Sequence *sequence) {
+  Node *loop = nullptr;
+  for (Node *node = sequence->parent; node; node = node->parent())
+    if (node->kind == Node::Loop)
+      loop = node;
+  return loop;
+}
+
+Sequence *commonSequence(Node *a, Node *b) {
+  while (!a->sequence->around(b))
+    a = a->parent();
+  return a->sequence;
+}
+
+Value conditionOf(const Sequence &sequence) {
+  auto branch = dyn_cast_or_null<scf::IfOp>(sequence.parent ? sequence.parent->op : nullptr);
+  return branch ? branch.getCondition() : nullptr;
+}
+
+Outline::Outline(func::FuncOp function, ArrayRef<Step> steps, const Target &target, CoresOf coresOf)
+    : target(target) {
+  for (const Step &step : steps) {
+    if (!function->isAncestor(step.op))
+      continue;
+    stepsByOp[step.op].push_back(step);
+    for (Operation *op = step.op->getParentOp(); op != function; op = op->getParentOp())
+      stepsByOp.try_emplace(op);
+  }
+  unsigned order = 0;
+  number(*addSequence(function.getBody().front(), nullptr, coresOf), order);
+}
+
+Sequence *Outline::addSequence(Block &block, Node *parent, CoresOf coresOf) {
+  Sequence &sequence = sequences.emplace_back(Sequence{parent, &block});
+  addOps(block, sequence, coresOf);
+  for (unsigned index = 0; index <= sequence.nodes.size(); ++index)
+    sequence.gaps.push_back({&sequence, index});
+  return &sequence;
+}
+
+Node &Outline::addNode(Node::Kind kind, Operation *op, Sequence &sequence) {
+  Node &node = nodes.emplace_back(Node{kind, op, &sequence, unsigned(sequence.nodes.size())});
+  sequence.nodes.push_back(&node);
+  return node;
+}
+
+void Outline::addOps(Block &block, Sequence &sequence, CoresOf coresOf) {
+  for (Operation &op : block) {
+    if (!stepsByOp.contains(&op))
+      continue;
+    if (!op.getNumRegions()) {
+      for (CoreKind core : coresOf(&op))
+        addSteps(&op, sequence, core);
+    } else if (!isa<scf::IfOp, LoopLikeOpInterface>(op)) {
+      addOps(op.getRegion(0).front(), sequence, coresOf);
+    } else {
+      Node &node = addNode(isa<scf::IfOp>(op) ? Node::Branch : Node::Loop, &op, sequence);
+      loops[&op] = &node;
+      for (Region &region : op.getRegions())
+        if (!region.empty())
+          node.regions.push_back(addSequence(region.front(), &node, coresOf));
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        node.runs = !loop.getStaticTripCount().value_or(APInt()).isZero();
+    }
+  }
+}
+
+static bool isPositive(DataOp op, StringRef operand) {
+  APInt size;
+  return matchPattern(op.getOperandGroup(operand).front().get(), m_ConstantInt(&size)) &&
+         size.isStrictlyPositive();
+}
+
+void Outline::addSteps(Operation *op, Sequence &sequence, CoreKind core) {
+  auto data = dyn_cast<DataOp>(op);
+  Phases phases;
+  bool hasDepth = false, hasWork = false;
+  if (data && getL0Handshake(data, target.arch)) {
+    phases = *data.getPhases();
+    hasDepth = isPositive(data, "real_k");
+    hasWork = hasDepth && isPositive(data, "real_m") && isPositive(data, "real_n");
+  }
+  for (const Step &step : stepsByOp[op]) {
+    Node &node = addNode(Node::Step, op, sequence);
+    stepNodes[{op, step.phase}].push_back(&node);
+    node.lane = {core, step.pipe};
+    for (Node *around = &node; around; around = around->parent())
+      around->lanes |= node.lane.bit();
+    if (phases.empty())
+      continue;
+    if (hasWork && step.phase && phases[step.phase - 1].pipe != step.pipe)
+      node.follows = {core, phases[step.phase - 1].pipe};
+    // A product of dav-3510 skips its slots if K is empty.
+    auto ifFree = [&](std::optional<SyncSlot> slot) {
+      bool isUsable = slot && !getSlotId(data, *slot) && (hasDepth || target.arch == Arch::Dav2201);
+      return isUsable ? slot : std::nullopt;
+    };
+    node.waitSlot = ifFree(phases[step.phase].waitsBefore);
+    node.setSlot = ifFree(phases[step.phase].setsAfter);
+  }
+}
+
+void Outline::number(Sequence &sequence, unsigned &order) {
+  for (Gap &gap : sequence.gaps) {
+    gap.order = order++;
+    if (gap.next())
+      for (Sequence *region : gap.next()->regions)
+        number(*region, order);
+  }
+}
+
+ArrayRef<Node *> Outline::nodesOf(const Step &step) const {
+  auto found = stepNodes.find({step.op, step.phase});
+  return found == stepNodes.end() ? ArrayRef<Node *>() : found->second;
+}
+
+bool Outline::isAvailable(Value value, Operation *anchor, unsigned depth) const {
+  if (isDefined(value, anchor))
+    return true;
+  Operation *op = value.getDefiningOp();
+  return op && depth < kMaxRecomputed && !op->getNumRegions() && isPure(op) &&
+         llvm::all_of(op->getOperands(),
+                      [&](Value operand) { return isAvailable(operand, anchor, depth + 1); });
+}
+
+static void forEachEvent(Sync &sync, function_ref<void(Gap &, Event)> action) {
+  Event::Role waits = sync.kind == Sync::Flag ? Event::Wait : Event::Barrier;
+  for (auto [gap, role] : {std::pair(sync.set, Event::Set), std::pair(sync.wait, waits),
+                           std::pair(sync.prime, Event::Prime), std::pair(sync.drain, Event::Drain)})
+    if (gap)
+      action(*gap, {role, &sync});
+}
+
+void Outline::enter(Sync &sync) {
+  forEachEvent(sync, [](Gap &gap, Event event) {
+    gap.events.insert(
+        llvm::partition_point(gap.events, [&](Event &other) { return other.role <= event.role; }),
+        event);
+  });
+}
+
+void Outline::withdraw(Sync &sync) {
+  forEachEvent(sync, [&](Gap &gap, Event) {
+    llvm::erase_if(gap.events, [&](Event &event) { return event.sync == &sync; });
+  });
+}
+
+Sync &Outline::add(const Sync &sync) {
+  enter(syncs.emplace_back(sync));
+  return syncs.back();
+}
+
+void Outline::replace(Sync &sync, const Sync &shape) {
+  withdraw(sync);
+  sync = shape;
+  enter(sync);
+}
+
+void Outline::erase(Sync &sync) {
+  withdraw(sync);
+  syncs.remove_if([&](Sync &other) { return &other == &sync; });
+}
+
+} // namespace hivm::insertion
