@@ -24,12 +24,19 @@ void CoreBuilder::obstacle(Operation *op, const Twine &reason) {
   model.block(here() - 1, reason.str());
 }
 
+void CoreBuilder::require(Operation *op, TermId condition) {
+  if (condition != kOne && !sweeping)
+    emit(Instruction::Require, op).term = condition;
+}
+
 ValueRange CoreBuilder::addRegion(Region &region) {
-  if (region.empty())
+  if (region.empty() || region.front().empty())
     return {};
   if (!region.hasOneBlock())
     obstacle(region.getParentOp(), "control flow between blocks is not modelled");
-  for (Operation &op : region.front().without_terminator()) {
+  for (Operation &op : region.front()) {
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      break;
     if (here() > kMaxInstructions || guards.size() + frames.size() + sweeps.size() > kMaxNesting) {
       model.truncated = true;
       obstacle(&op, "the kernel is too large or too deeply nested");
@@ -40,13 +47,20 @@ ValueRange CoreBuilder::addRegion(Region &region) {
   return region.front().back().getOperands();
 }
 
-/// An op that changes nothing that sync depends on.
-static bool isInert(Operation *op) {
+bool isInert(Operation *op) {
   return isa<annotation::MarkOp, memref::DeallocOp, SetFFTSBaseAddrOp, SetCtrlOp, SetAtomicOp,
              DcciOp, SetMaskNormOp, InitDebugOp, FinishDebugOp, AnchorOp, GetSysCntOp,
              LoadScalarOp>(op) ||
-         op->getName().getStringRef() == "llvm.intr.assume" ||
          (op->getNumRegions() == 0 && isMemoryEffectFree(op));
+}
+
+/// Accesses through such a result would be looked for in the wrong memory.
+static bool changesSpace(Operation *op) {
+  return llvm::any_of(op->getResultTypes(), [&](Type result) {
+    return isa<BaseMemRefType>(result) && llvm::any_of(op->getOperandTypes(), [&](Type operand) {
+             return isa<BaseMemRefType>(operand) && getSpace(operand) != getSpace(result);
+           });
+  });
 }
 
 void CoreBuilder::addOp(Operation *op) {
@@ -54,12 +68,22 @@ void CoreBuilder::addOp(Operation *op) {
     return;
   if (auto call = dyn_cast<func::CallOp>(op))
     return addCall(call);
+  if (changesSpace(op) && !op->getNumRegions())
+    obstacle(op, "a cast between address spaces is not modelled");
   if (sweeping)
     return sweep(op);
   if (addSync(op) || addMemoryOp(op))
     return;
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return addIf(branch);
+  if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
+    return addSwitch(choice);
+  if (op->getName().getStringRef() == "llvm.intr.assume") {
+    TermId promise = term(op->getOperand(0));
+    model.hasAssumptions |= promise != kOne;
+    emit(model.isTrusting ? Instruction::Assume : Instruction::Require, op).term = promise;
+    return;
+  }
   if (auto counted = dyn_cast<scf::ForOp>(op))
     return addFor(counted);
   if (auto open = dyn_cast<scf::WhileOp>(op))
@@ -111,6 +135,32 @@ void CoreBuilder::addIf(scf::IfOp op) {
         part = terms.select(condition, part, other);
     bind(result, parts);
   }
+}
+
+void CoreBuilder::addSwitch(scf::IndexSwitchOp op) {
+  SmallVector<Parts> results;
+  auto addCase = [&](Region &region, TermId condition) {
+    addBranch(op, condition, [&] {
+      ValueRange yielded = addRegion(region);
+      bool isFirst = results.empty();
+      for (auto [index, value] : llvm::enumerate(yielded)) {
+        Parts parts = partsOf(value);
+        if (isFirst)
+          results.push_back(parts);
+        for (auto [result, part] : llvm::zip(results[index], parts))
+          result = terms.select(condition, part, result);
+      }
+    });
+  };
+  TermId index = term(op.getArg()), isOther = kOne;
+  for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+    TermId matches = terms.isZero(terms.sub(index, terms.constant(value)));
+    isOther = terms.sub(isOther, matches);
+    addCase(region, matches);
+  }
+  addCase(op.getDefaultRegion(), terms.positive(isOther));
+  for (auto [result, parts] : llvm::zip(op.getResults(), results))
+    bind(result, parts);
 }
 
 static bool tradesFlags(Operation *loop) {
@@ -172,7 +222,7 @@ void CoreBuilder::carry(Operation *op, ValueRange arguments, ValueRange initial,
   for (auto [argument, first, later] : llvm::zip(arguments, initial, next)) {
     Parts parts = partsOf(first);
     if (later != argument && later != first) {
-      Range range = argument.getType().isInteger(1) ? Range::of(0, 1) : Range();
+      Range range = argument.getType().isIntOrIndex() ? rangeOf(argument.getType()) : Range();
       for (TermId &part : parts) {
         assignments.push_back({terms.leaf(Atom::Carried, range, depth()), part});
         part = terms.of(assignments.back().variable);
@@ -194,12 +244,23 @@ void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
   emit(Instruction::Assign, op).assignments = std::move(assignments);
 }
 
+/// Whether the loop counts upwards, and as it would with signed bounds.
+bool CoreBuilder::hasPlainTrips(scf::ForOp op) {
+  auto mayBeNegative = [&](Value value) { return terms[term(value)].range.low < 0; };
+  return terms[term(op.getStep())].range.high > 0 && !op.getInductionVar().getType().isInteger(1) &&
+         !(op.getUnsignedCmp() && (mayBeNegative(op.getLowerBound()) || mayBeNegative(op.getUpperBound())));
+}
+
 void CoreBuilder::addFor(scf::ForOp op) {
   TermId lower = term(op.getLowerBound()), upper = term(op.getUpperBound());
   TermId step = term(op.getStep());
-  if (terms[step].range.high <= 0 ||
-      (op.getUnsignedCmp() && (terms[lower].range.low < 0 || terms[upper].range.low < 0)))
+  if (!hasPlainTrips(op))
     obstacle(op, "the trip count of this loop is not modelled");
+  require(op, terms.positive(step));
+  // A narrow counter can step over its bound and start again.
+  if (Range type = rangeOf(op.getInductionVar().getType());
+      type.fits(16) && terms[terms.add(upper, step)].range.high > type.high + 1)
+    obstacle(op, "the counter of this loop may overflow");
   TermId trips = terms.ceilDiv(terms.sub(upper, lower), step);
   if (terms[trips].range.high <= 0)
     return bindAll(op.getResults(), op.getInitArgs());
@@ -215,6 +276,9 @@ void CoreBuilder::addFor(scf::ForOp op) {
 
 void CoreBuilder::addWhile(scf::WhileOp op) {
   carry(op, op.getBeforeArguments(), op.getInits(), op.getYieldOp().getOperands());
+  unsigned start = here();
+  size_t firstAccess = model.accesses.size();
+  emit(Instruction::Nothing, op);
   openLoop(op, kNoTerm);
   ValueRange passed = addRegion(op.getBefore());
   TermId condition = term(passed.front());
@@ -223,8 +287,28 @@ void CoreBuilder::addWhile(scf::WhileOp op) {
   bindAll(op.getResults(), passed.drop_front());
   bindAll(op.getAfterArguments(), passed.drop_front());
   assign(op, op.getBeforeArguments(), addRegion(op.getAfter()));
+  if (mayBeEndless(condition, ArrayRef(model.accesses).drop_front(firstAccess)))
+    model.block(start, "this loop may never end, or may wait for another core through memory");
   closeLoop(op);
   model.instructions[exit].target = here();
+}
+
+/// Whether nothing in the current loop changes its condition, or it polls shared memory.
+bool CoreBuilder::mayBeEndless(TermId condition, ArrayRef<Access> body) const {
+  auto holdsStill = [&](TermId term) {
+    return terms[term].support.depth < depth() && !terms[term].support.restless;
+  };
+  if (holdsStill(condition))
+    return condition != kZero;
+  auto isScalarRead = [&](const Access &access) {
+    return access.kind == AccessKind::Read && model.instructions[access.instruction].pipe == Pipe::S;
+  };
+  auto polls = [&](const Access &access) {
+    return (access.space == Space::GM || access.space == Space::SSBuffer) &&
+           access.kind != AccessKind::Write && holdsStill(access.offset) &&
+           !isReadOnly(terms.asConstant(access.buffer).value_or(-1));
+  };
+  return llvm::any_of(body, isScalarRead) && llvm::any_of(body, polls);
 }
 
 void CoreBuilder::addCall(func::CallOp op) {
@@ -305,22 +389,21 @@ void CoreBuilder::build() {
   for (BlockArgument argument : function.getArguments())
     bindArgument(argument);
   addRegion(function.getBody());
-  for (auto [lock, holder] : locks)
-    if (holder)
-      obstacle(holder, "this lock is never released");
+  checkLocks();
+  checkLatches();
   emit(Instruction::End, function);
 }
 
 /// A `store` or `fixpipe` is atomic while control bits 6 to 8 say so.
-static bool mayTurnOnAtomics(func::FuncOp function) {
-  return function && function
-                         .walk([](Operation *op) {
-                           auto control = dyn_cast<SetCtrlOp>(op);
-                           bool sets = control && control.getIdx() >= 6 && control.getIdx() <= 8;
-                           return sets || isa<SetAtomicOp>(op) ? WalkResult::interrupt()
-                                                               : WalkResult::advance();
-                         })
-                         .wasInterrupted();
+static bool mayTurnOnAtomics(const Kernel &kernel) {
+  return kernel.on(kernel.aic ? CoreKind::Cube : CoreKind::Vector)
+      ->getParentOp()
+      ->walk([](Operation *op) {
+        auto control = dyn_cast<SetCtrlOp>(op);
+        bool sets = control && control.getIdx() >= 6 && control.getIdx() <= 8;
+        return sets || isa<SetAtomicOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 Scalars CoreBuilder::scalars() const {
@@ -334,6 +417,7 @@ Scalars CoreBuilder::scalars() const {
 Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, Terms &terms,
                      Scalars &scalars) {
   Model model{target, &terms};
+  model.isTrusting = true;
   model.cores.push_back({kind, kNone, 0});
   CoreBuilder builder(model, kernel, 0, ShortLoops::Apart);
   builder.build();
@@ -345,8 +429,10 @@ Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, 
   return model;
 }
 
-Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops) {
+Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
+                 bool isTrusting) {
   Model model{target, &terms};
+  model.isTrusting = isTrusting;
   if (kernel.aic)
     model.cores.push_back({CoreKind::Cube, 0, 0});
   unsigned vectorCores = kernel.isMixed() ? std::min(kernel.vectorCoresPerBlock, 2u) : 1;
@@ -367,7 +453,7 @@ Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, Short
       model.instructions[at].inherent = true;
     }
   }
-  if (mayTurnOnAtomics(kernel.aic) || mayTurnOnAtomics(kernel.aiv))
+  if (mayTurnOnAtomics(kernel))
     for (Access &access : model.accesses)
       if (access.space == Space::GM && access.kind == AccessKind::Write)
         access.sure = kZero;

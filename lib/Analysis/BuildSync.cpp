@@ -18,6 +18,13 @@ void CoreBuilder::addFlag(Instruction::Kind kind, Operation *op, Pipe source, Pi
   flag.inherent = inherent;
 }
 
+void CoreBuilder::addMayOrder(Operation *op, Pipe source, Pipe destination) {
+  Instruction &order = emit(Instruction::MayOrder, op);
+  order.pipe = source;
+  order.otherPipe = destination;
+  order.inherent = true;
+}
+
 void CoreBuilder::addBarrier(Operation *op, Pipe pipe, bool inherent) {
   if (pipe != Pipe::All && (pipe == Pipe::S || !model.target.hasPipe(model.cores[core].kind, pipe)))
     return obstacle(op, "this core has no barrier for this pipe");
@@ -32,11 +39,14 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
   CoreKind kind = model.cores[core].kind;
   bool waits = step.kind == SyncStep::Wait;
   Pipe pipe = waits && model.target.crossCoreWaitBlocksIssue() ? Pipe::S : step.pipe;
-  CrossCoreMode mode = step.mode == CrossCoreMode::Group ? CrossCoreMode::IntraBlock : step.mode;
+  CrossCoreMode mode = step.mode;
+  if (mode == CrossCoreMode::Group || mode == CrossCoreMode::Pair)
+    mode = CrossCoreMode::IntraBlock;
   if (!model.target.hasPipe(kind, pipe) || getRequiredCore(op).value_or(kind) != kind)
     return obstacle(op, "this core cannot run this op");
-  if (mode == CrossCoreMode::Pair)
-    return obstacle(op, "flags between a cube core and one vector core are not modelled");
+  if (step.mode == CrossCoreMode::Pair &&
+      (model.target.arch != Arch::Dav3510 || !kernel.isMixed() || kernel.vectorCoresPerBlock != 2))
+    return obstacle(op, "this flag needs dav-3510 and two vector cores in a block");
   if (!waits && mode != CrossCoreMode::AllCores &&
       (!kernel.isMixed() || (mode == CrossCoreMode::SubBlocks && kind == CoreKind::Cube)))
     return obstacle(op, "this flag has no core to go to");
@@ -52,32 +62,45 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
     divergent.push_back(here());
     emit(Instruction::Nothing, op);
   }
-  Instruction &flag = emit(waits ? Instruction::Await : Instruction::Signal, op);
-  flag.pipe = pipe;
-  flag.term = id;
-  flag.mode = mode;
+  auto add = [&](TermId number, unsigned peer) {
+    Instruction &flag = emit(waits ? Instruction::Await : Instruction::Signal, op);
+    flag.pipe = pipe;
+    flag.term = number;
+    flag.mode = mode;
+    flag.peer = peer;
+  };
+  if (step.mode != CrossCoreMode::Pair || kind != CoreKind::Cube)
+    return add(id, kNone);
+  TermId second = terms.offset(id, -kNumCrossCoreIds);
+  addBranch(op, terms.nonNegative(second), [&] { add(second, 2); }, [&] { add(id, 1); });
 }
 
 /// Blocks take turns at a lock, so it cannot hang if each takes it and releases it just once.
 void CoreBuilder::addLock(Operation *op) {
-  bool waitsElsewhere =
-      kernel.on(model.cores[core].kind)
-          .walk([](Operation *other) {
-            return isCrossCoreSync(other) ? WalkResult::interrupt() : WalkResult::advance();
-          })
-          .wasInterrupted();
-  Parts lock = partsOf(op->getOperand(0));
-  bool isFixed = llvm::all_of(ArrayRef(lock).take_front(3),
-                              [&](TermId part) { return terms.asConstant(part).has_value(); });
-  auto [entry, isNew] = locks.try_emplace(lock, nullptr);
+  if (!isa<MemRefType>(op->getOperand(0).getType()))
+    return obstacle(op, "this lock lies in no known buffer");
+  View word = view(op->getOperand(0));
+  TermId address = terms.add(word.base, word.offset, elementBits(op->getOperand(0)));
+  bool isFixed = terms.asConstant(word.buffer) > 0 && terms.asConstant(address);
+  auto [entry, isNew] = locks.try_emplace({word.buffer, address}, nullptr);
   bool inTurn = isa<SyncBlockLockOp>(op)     ? isNew
                 : isa<SyncBlockUnlockOp>(op) ? entry->second != nullptr
                                              : entry->second == nullptr;
-  if (!guards.empty() || kernel.isMixed() || waitsElsewhere || !isFixed || !inTurn)
+  if (!guards.empty() || kernel.isMixed() || !isFixed || !inTurn ||
+      (entry->second && entry->second->getAttrDictionary() != op->getAttrDictionary()))
     return obstacle(op, "a lock is modelled only if each block takes and releases it once");
   entry->second = isa<SyncBlockLockOp>(op) ? op : nullptr;
+  lastLock = op;
   if (isa<SyncBlockUnlockOp>(op))
     addBarrier(op, Pipe::All, /*inherent=*/true);
+}
+
+void CoreBuilder::checkLocks() {
+  for (auto [lock, holder] : locks)
+    if (holder)
+      obstacle(holder, "this lock is never released");
+  if (lastLock && llvm::any_of(model.instructions, std::mem_fn(&Instruction::isCrossCore)))
+    obstacle(lastLock, "a lock is not modelled together with cross-core flags");
 }
 
 bool CoreBuilder::addSync(Operation *op) {
@@ -87,6 +110,10 @@ bool CoreBuilder::addSync(Operation *op) {
     addFlag(Instruction::Wait, op, wait.getSetPipe(), wait.getWaitPipe(), term(wait.getId()));
   } else if (auto barrier = dyn_cast<PipeBarrierOp>(op)) {
     addBarrier(op, barrier.getPipe());
+  } else if (auto take = dyn_cast<GetBufOp>(op)) {
+    addMutex(op, take.getPipe(), term(take.getId()), !take.getMode());
+  } else if (auto release = dyn_cast<RlsBufOp>(op)) {
+    addMutex(op, release.getPipe(), term(release.getId()), !release.getMode());
   } else if (isCrossCoreSync(op)) {
     CoreKind kind = model.cores[core].kind;
     SmallVector<SyncStep, 1> steps = getSyncSteps(op, kind, kernel.isMixed());
@@ -128,30 +155,30 @@ void CoreBuilder::addProduct(DataOp op, const Phases &phases, const L0Handshake 
         halves.push_back(term(id));
   // A tile too large for half of L0 takes flags 0 and 1, whichever the slots name.
   constexpr int64_t kLargestSideInHalf = 512;
-  if (!halves.empty() && halves != SmallVector<TermId, 2>{kZero, kOne})
-    for (StringRef side : {"real_m", "real_n"})
-      if (terms[term(op.getOperandGroup(side).front().get())].range.high > kLargestSideInHalf)
-        obstacle(op, "which flags guard L0 depends on the size of this product");
-
-  auto mayOrder = [&] {
-    addFlag(Instruction::MayOrder, op, Pipe::M, Pipe::MTE1, kZero, kNone, /*inherent=*/true);
+  auto mayBeLarge = [&](StringRef name) {
+    auto [rows, columns] = tileOf(view(op.getOperandGroup(name).front().get()), terms);
+    return terms[terms.max(rows, columns)].range.high > kLargestSideInHalf;
   };
+  if (!halves.empty() && halves != SmallVector<TermId, 2>{kZero, kOne} &&
+      (mayBeLarge("a") || mayBeLarge("b")))
+    obstacle(op, "which flags guard L0 depends on the size of this product");
+
   auto work = [&] {
     if (!halves.empty()) {
       addFlag(Instruction::Borrow, op, Pipe::M, Pipe::MTE1, halves[0], kNone, /*inherent=*/true);
       model.instructions.back().otherTerm = halves.size() > 1 ? halves[1] : kNoTerm;
     }
-    mayOrder();
+    addMayOrder(op, Pipe::M, Pipe::MTE1);
     for (auto [index, phase] : llvm::enumerate(phases)) {
       addSlot(Instruction::Wait, op, phase.waitsBefore);
       if (phase.pipe == Pipe::M)
         for (Instruction::Kind kind : {Instruction::Set, Instruction::Wait})
           addFlag(kind, op, Pipe::MTE1, Pipe::M, terms.constant(handshake.readyEvent), kNone,
                   /*inherent=*/true);
-      addPhase(op, phase, index, hasWork);
+      addUnitFlag(op, phase.pipe, [&] { addPhase(op, phase, index, hasWork); });
       addSlot(Instruction::Set, op, phase.setsAfter);
     }
-    mayOrder();
+    addMayOrder(op, Pipe::M, Pipe::MTE1);
   };
   // With nothing to multiply, dav-2201 still does the slots. dav-3510 skips them if K is empty.
   if (model.target.arch == Arch::Dav3510)

@@ -1,10 +1,8 @@
-// Turns integers and memrefs into terms.
+// Binds values to terms, and follows memrefs from their buffers through their views.
 
 #include "ModelBuilder.h"
 
 #include "hivm/Dialect/Companions/Companions.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -21,16 +19,6 @@ unsigned elementBits(Value memref) {
   return type.isIntOrFloat() ? std::max(type.getIntOrFloatBitWidth(), 1u) : 64;
 }
 
-static unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
-
-/// Narrow integers wrap. Wide ones are taken not to, so they need no bounds.
-static Range rangeOf(Type type) {
-  unsigned width = widthOf(type);
-  return width == 1   ? Range::of(0, 1)
-         : width < 32 ? Range::of(-(1 << (width - 1)), (1 << (width - 1)) - 1)
-                      : Range();
-}
-
 TermId CoreBuilder::unknown(Range range) {
   AtomId leaf = terms.leaf(sweeping ? Atom::Sweep : Atom::Local, range, depth(), 0, true);
   if (!sweeping && loop != kNone)
@@ -42,7 +30,7 @@ TermId CoreBuilder::unknown(Range range) {
 TermId CoreBuilder::trusted(TermId index, TermId limit) {
   int64_t most = terms[limit].range.high;
   if (!terms[index].support.fromData || terms[index].range.within(0, most) || most < 0 ||
-      most == kInfinity)
+      most >= INT32_MAX / 2)
     return index;
   model.trustsIndices = true;
   return unknown(Range::of(0, most));
@@ -117,14 +105,6 @@ void CoreBuilder::bindUnknown(Value value) {
     bind(value, parts);
 }
 
-/// Both functions of a mixed kernel get the same arguments, and so the same terms.
-static TermId input(Terms &terms, int64_t payload, Range range) {
-  for (AtomId id = 0; id < terms.numAtoms(); ++id)
-    if (terms.atom(id).kind == Atom::Input && terms.atom(id).payload == payload)
-      return terms.of(id);
-  return terms.of(terms.leaf(Atom::Input, range, 0, payload));
-}
-
 void CoreBuilder::bindArgument(BlockArgument argument) {
   unsigned position = argument.getArgNumber();
   if (argument.getType().isIntOrIndex())
@@ -159,189 +139,6 @@ View CoreBuilder::layOut(MemRefType type, TermId buffer, TermId base, ValueRange
   return view;
 }
 
-//===----------------------------------------------------------------------===//
-// Integers
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// Integer arithmetic of one width. A term holds the signed value, but 0 or 1 for an `i1`.
-struct Arithmetic {
-  Terms &terms;
-  unsigned width;
-
-  TermId modulus() const { return terms.constant(int64_t(1) << width); }
-  TermId asSigned(TermId a) const { return width == 1 ? terms.scale(a, -1) : a; }
-  TermId asUnsigned(TermId a) const {
-    if (terms[a].range.low >= 0)
-      return a;
-    if (width <= 32)
-      return terms.add(a, terms.negate(terms.nonNegative(a)), int64_t(1) << width);
-    return terms.select(terms.nonNegative(a), a,
-                        terms.max(terms.make(Atom::Opaque, {a}), terms.constant(kInfinity / 2)));
-  }
-  /// A 32-bit value wraps only where constants alone make it, as in a hash.
-  TermId wrap(TermId a) const {
-    if (width == 1)
-      return terms.mod(a, modulus());
-    constexpr int64_t kLarge = 1 << 24;
-    const Term &term = terms[a];
-    bool isLarge = std::abs(term.constant) >= kLarge || llvm::any_of(term.addends, [](auto &each) {
-                     return std::abs(each.factor) >= kLarge;
-                   });
-    if (width > 32 || (width == 32 && !isLarge))
-      return a;
-    int64_t half = int64_t(1) << (width - 1);
-    return terms.offset(terms.mod(terms.offset(a, half), modulus()), -half);
-  }
-  TermId less(TermId a, TermId b) const { return terms.positive(terms.sub(b, a)); }
-  TermId lessUnsigned(TermId a, TermId b) const {
-    TermId sameSign = terms.isZero(terms.sub(terms.nonNegative(a), terms.nonNegative(b)));
-    return terms.select(sameSign, less(a, b), terms.nonNegative(a));
-  }
-  TermId minUnsigned(TermId a, TermId b) const {
-    if (terms[b].range.low < 0)
-      return terms.select(lessUnsigned(a, b), a, b);
-    return terms.select(terms.nonNegative(a), terms.min(terms.max(a, kZero), b), b);
-  }
-  TermId compare(arith::CmpIPredicate predicate, TermId a, TermId b) const {
-    using enum arith::CmpIPredicate;
-    if (predicate == eq || predicate == ne) {
-      TermId equal = terms.isZero(terms.sub(a, b));
-      return predicate == eq ? equal : terms.negate(equal);
-    }
-    if (llvm::is_contained({sgt, sle, ugt, ule}, predicate))
-      std::swap(a, b);
-    TermId result = llvm::is_contained({slt, sle, sgt, sge}, predicate)
-                        ? less(asSigned(a), asSigned(b))
-                        : lessUnsigned(a, b);
-    return llvm::is_contained({slt, sgt, ult, ugt}, predicate) ? result : terms.negate(result);
-  }
-};
-} // namespace
-
-TermId CoreBuilder::evaluate(AffineExpr expr, ValueRange operands, unsigned numDims) {
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return terms.constant(constant.getValue());
-  if (auto dimension = dyn_cast<AffineDimExpr>(expr))
-    return term(operands[dimension.getPosition()]);
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
-    return term(operands[numDims + symbol.getPosition()]);
-  auto binary = cast<AffineBinaryOpExpr>(expr);
-  TermId a = evaluate(binary.getLHS(), operands, numDims);
-  TermId b = evaluate(binary.getRHS(), operands, numDims);
-  switch (expr.getKind()) {
-  case AffineExprKind::Add:
-    return terms.add(a, b);
-  case AffineExprKind::Mul:
-    return terms.mul(a, b);
-  case AffineExprKind::Mod:
-    return terms.mod(a, b);
-  case AffineExprKind::FloorDiv:
-    return terms.floorDiv(a, b);
-  default:
-    return terms.ceilDiv(a, b);
-  }
-}
-
-/// `kNoTerm` if the op is not modelled.
-TermId CoreBuilder::scalarOf(Operation *op) {
-  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op)) {
-    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
-    TermId result = kNoTerm;
-    for (AffineExpr expr : map.getResults()) {
-      TermId next = evaluate(expr, op->getOperands(), map.getNumDims());
-      result = result == kNoTerm              ? next
-               : isa<affine::AffineMinOp>(op) ? terms.min(result, next)
-                                              : terms.max(result, next);
-    }
-    return result;
-  }
-  auto isInteger = [](Type type) { return type.isIntOrIndex() && widthOf(type) <= 64; };
-  if (!llvm::all_of(op->getOperandTypes(), isInteger) || !isInteger(op->getResultTypes()[0]))
-    return kNoTerm;
-
-  Arithmetic to{terms, widthOf(op->getResultTypes()[0])};
-  unsigned count = op->getNumOperands();
-  if (count == 0) {
-    unsigned peers = llvm::count_if(
-        model.cores, [&](const Core &each) { return each.kind == model.cores[core].kind; });
-    if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op) && model.cores[core].subBlock == kNone)
-      return terms.offset(input(terms, kSubBlockIndex - isa<GetSubBlockNumOp>(op), Range::of(0, 1)),
-                          isa<GetSubBlockNumOp>(op));
-    return llvm::TypeSwitch<Operation *, TermId>(op)
-        .Case([&](arith::ConstantOp op) { return to.wrap(term(op.getValue())); })
-        .Case([&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::atLeast(0)); })
-        .Case([&](GetBlockNumOp) { return input(terms, kBlockCount, Range::atLeast(1)); })
-        .Case([&](GetSubBlockIdxOp) { return terms.constant(model.cores[core].subBlock); })
-        .Case([&](GetSubBlockNumOp) { return terms.constant(peers); })
-        .Case([&](MultiBufferCounterOp) {
-          return countIterations(op->getParentOfType<LoopLikeOpInterface>());
-        })
-        .Default(kNoTerm);
-  }
-  if (!isa_and_nonnull<arith::ArithDialect>(op->getDialect()))
-    return kNoTerm;
-
-  Arithmetic from{terms, widthOf(op->getOperandTypes()[0])};
-  TermId a = term(op->getOperand(0)), b = term(op->getOperand(count - 1));
-  auto signedOp = [&](TermId (Terms::*function)(TermId, TermId)) {
-    return (terms.*function)(from.asSigned(a), from.asSigned(b));
-  };
-  auto unsignedOp = [&](TermId (Terms::*function)(TermId, TermId)) {
-    return (terms.*function)(from.asUnsigned(a), from.asUnsigned(b));
-  };
-  int64_t right = terms.asConstant(b).value_or(-1);
-  TermId power = right >= 0 && right < 62 ? terms.constant(int64_t(1) << right) : kNoTerm;
-  using namespace arith;
-  TermId result =
-      llvm::TypeSwitch<Operation *, TermId>(op)
-          .Case([&](AddIOp) { return terms.add(a, b); })
-          .Case([&](SubIOp) { return terms.sub(a, b); })
-          .Case([&](MulIOp) { return terms.mul(a, b); })
-          .Case([&](DivSIOp) { return signedOp(&Terms::truncDiv); })
-          .Case([&](RemSIOp) { return signedOp(&Terms::truncRem); })
-          .Case([&](FloorDivSIOp) { return right > 0 ? terms.floorDiv(a, b) : kNoTerm; })
-          .Case([&](CeilDivSIOp) { return right > 0 ? terms.ceilDiv(a, b) : kNoTerm; })
-          .Case([&](DivUIOp) { return unsignedOp(&Terms::floorDiv); })
-          .Case([&](CeilDivUIOp) { return unsignedOp(&Terms::ceilDiv); })
-          .Case([&](RemUIOp) {
-            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b)
-                                                           : unsignedOp(&Terms::mod);
-          })
-          .Case([&](MinSIOp) { return signedOp(&Terms::min); })
-          .Case([&](MaxSIOp) { return signedOp(&Terms::max); })
-          .Case([&](MinUIOp) { return from.minUnsigned(a, b); })
-          .Case([&](MaxUIOp) { return terms.select(from.lessUnsigned(a, b), b, a); })
-          .Case([&](AndIOp) { return terms.bitwise(Atom::And, a, b); })
-          .Case([&](OrIOp) { return terms.bitwise(Atom::Or, a, b); })
-          .Case([&](XOrIOp) { return terms.bitwise(Atom::Xor, a, b); })
-          .Case([&](ShLIOp) { return power == kNoTerm ? power : terms.mul(a, power); })
-          .Case([&](ShRSIOp) { return power == kNoTerm ? power : terms.floorDiv(a, power); })
-          .Case([&](ShRUIOp) {
-            return power == kNoTerm ? power : terms.floorDiv(from.asUnsigned(a), power);
-          })
-          .Case([&](CmpIOp compare) { return from.compare(compare.getPredicate(), a, b); })
-          .Case([&](SelectOp select) { return terms.select(a, term(select.getTrueValue()), b); })
-          .Case<IndexCastOp, ExtSIOp, TruncIOp>([&](auto) { return from.asSigned(a); })
-          .Case<IndexCastUIOp, ExtUIOp>(
-              [&](auto) { return to.width > from.width ? from.asUnsigned(a) : a; })
-          .Default(kNoTerm);
-  return result == kNoTerm ? result : to.wrap(result);
-}
-
-bool CoreBuilder::addScalar(Operation *op) {
-  if (op->getNumResults() != 1 || !op->getResultTypes()[0].isIntOrIndex())
-    return false;
-  TermId result = scalarOf(op);
-  if (result != kNoTerm)
-    bind(op->getResult(0), result);
-  return result != kNoTerm;
-}
-
-//===----------------------------------------------------------------------===//
-// Memrefs
-//===----------------------------------------------------------------------===//
-
 static bool isCell(Operation *op, MemRefType type) {
   return isa<memref::AllocaOp>(op) && getSpace(type) == Space::Private && type.hasStaticShape() &&
          type.getNumElements() == 1 && type.getElementType().isIntOrIndex() &&
@@ -368,10 +165,9 @@ bool CoreBuilder::addBuffer(Operation *op) {
     cells[result] = terms.leaf(Atom::Carried, rangeOf(type.getElementType()), depth());
     emit(Instruction::Assign, op).assignments = {{cells[result], kNoTerm}};
   } else if (isa<memref::AllocOp, memref::AllocaOp, CreateSyncBlockLockOp>(op)) {
-    // One buffer for all iterations, as it will be once memory is planned. A run allocates anew,
-    // so nothing is sure to be shared.
-    AtomId unique = terms.leaf(Atom::Local, Range::exactly(0), 0);
-    bindView(result, layOut(type, terms.constant(kFirstAllocation + unique), kZero,
+    // One buffer for all iterations, as it will be once memory is planned.
+    int64_t number = model.allocations.try_emplace(op, model.allocations.size()).first->second;
+    bindView(result, layOut(type, terms.constant(kFirstAllocation + number), kZero,
                             isa<CreateSyncBlockLockOp>(op) ? ValueRange() : op->getOperands()));
   } else if (isa<memref::GetGlobalOp>(op)) {
     bindView(result, layOut(type, terms.constant(-1), kZero, {}));
@@ -449,16 +245,15 @@ bool CoreBuilder::addView(Operation *op) {
     to.strides = applyPermutationMap<TermId>(transpose.getPermutation(), from.strides);
   } else if (isa<memref::ExtractStridedMetadataOp>(op)) {
     to.offset = kZero;
-    for (auto [value, part] :
-         llvm::zip(op->getResults().drop_front(), llvm::drop_begin(partsOf(source), 2)))
+    Parts parts = partsOf(source);
+    for (auto [value, part] : llvm::zip(op->getResults().drop_front(), llvm::drop_begin(parts, 2)))
       bind(value, part);
   } else if (auto dim = dyn_cast<memref::DimOp>(op)) {
     uint64_t index = terms.asConstant(term(dim.getIndex())).value_or(-1);
     bind(result, index < from.sizes.size() ? from.sizes[index] : unknown());
     return true;
   } else if (auto type = dyn_cast<MemRefType>(result.getType());
-             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(
-                 op) &&
+             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(op) &&
              type && op->getNumResults() == 1 && size_t(type.getRank()) == from.sizes.size() &&
              elementBits(result) == elementBits(source) &&
              getSpace(type) == getSpace(source.getType())) {

@@ -13,7 +13,8 @@ namespace hivm::model {
 /// iterations can pair up in any way, but the loops inside them cannot be shared.
 enum class ShortLoops : uint8_t { Shared, Apart };
 
-Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops);
+Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
+ bool isTrusting = true);
 
 /// The terms of a model's integer values.
 using Scalars = llvm::DenseMap<mlir::Value, TermId>;
@@ -55,14 +56,18 @@ private:
   unsigned here() const { return model.instructions.size(); }
   unsigned depth() const { return loop == kNone ? 0 : model.loops[loop].depth; }
   void obstacle(mlir::Operation *op, const llvm::Twine &reason);
+  void require(mlir::Operation *op, TermId condition);
   /// Returns the operands of the terminator.
   mlir::ValueRange addRegion(mlir::Region &region);
   void addOp(mlir::Operation *op);
   void addBranch(mlir::Operation *op, TermId condition, llvm::function_ref<void()> thenPart,
                  llvm::function_ref<void()> elsePart = {});
   void addIf(mlir::scf::IfOp op);
+  void addSwitch(mlir::scf::IndexSwitchOp op);
+  bool hasPlainTrips(mlir::scf::ForOp op);
   void addFor(mlir::scf::ForOp op);
   void addWhile(mlir::scf::WhileOp op);
+  bool mayBeEndless(TermId condition, llvm::ArrayRef<Access> body) const;
   void addCall(mlir::func::CallOp op);
   unsigned findSharedLoop(mlir::Operation *op, TermId trips);
   void openLoop(mlir::Operation *op, TermId trips);
@@ -77,11 +82,26 @@ private:
   bool addSync(mlir::Operation *op);
   void addFlag(Instruction::Kind kind, mlir::Operation *op, Pipe source, Pipe destination,
                TermId id, unsigned slot = kNone, bool inherent = false);
+  void addMayOrder(mlir::Operation *op, Pipe source, Pipe destination);
   void addBarrier(mlir::Operation *op, Pipe pipe, bool inherent = false);
   void addCrossCore(mlir::Operation *op, const SyncStep &step);
   void addLock(mlir::Operation *op);
+  void checkLocks();
   void addSlot(Instruction::Kind kind, DataOp op, std::optional<SyncSlot> slot);
   void addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake);
+
+  // BuildLatches.cpp
+  struct Latches {
+    unsigned first;
+    unsigned count = 1;
+  };
+  void addLatch(Instruction::Kind kind, mlir::Operation *op, Latches latches, Pipe pipe = Pipe::S);
+  void expect(mlir::Operation *op, Latches latches, bool raised, llvm::StringRef otherwise);
+  void forEachValue(mlir::Operation *op, TermId term, llvm::function_ref<void(int64_t)> body);
+  void addMutex(mlir::Operation *op, Pipe pipe, TermId id, bool blocks);
+  /// Adds `phase`, with what the op's unit flag does around it.
+  void addUnitFlag(DataOp op, Pipe pipe, llvm::function_ref<void()> phase);
+  void checkLatches();
 
   // BuildAccesses.cpp
   bool addMemoryOp(mlir::Operation *op);
@@ -91,8 +111,25 @@ private:
   void addAccess(Access access);
   void touch(mlir::Operation *op, Pipe pipe, unsigned first, unsigned phase = 0);
   bool isReadOnly(int64_t buffer) const;
+
+  // BuildVectorFunction.cpp
+  /// For each dimension of a mask, at most how many leading lanes it selects.
+  struct Selection {
+    llvm::SmallVector<TermId, 2> lanes;
+    bool isExact;
+  };
+  /// What an op's lanes touch, and whether they are sure to touch all of it or its first element.
+  struct Reach {
+    View part;
+    bool touchesAll = false;
+    bool touchesFirst = false;
+  };
   void sweep(mlir::Operation *op);
+  void sweepLoop(mlir::scf::ForOp op);
   void sweepAccess(mlir::OpOperand &memref, AccessKind kind);
+  Selection selectionOf(mlir::Value mask, llvm::ArrayRef<int64_t> shape);
+  Reach reachOfVector(mlir::Operation *op, const View &whole, mlir::ValueRange indices);
+  Reach reachOfRegister(mlir::Operation *op, const View &whole, mlir::ValueRange indices);
 
   // BuildValues.cpp
   TermId term(mlir::OpFoldResult value);
@@ -106,11 +143,13 @@ private:
   TermId unknown(Range range = {});
   TermId trusted(TermId index, TermId limit);
   View layOut(mlir::MemRefType type, TermId buffer, TermId base, mlir::ValueRange dynamicSizes);
+  bool addBuffer(mlir::Operation *op);
+  bool addView(mlir::Operation *op);
+
+  // BuildIntegers.cpp
   TermId evaluate(mlir::AffineExpr expr, mlir::ValueRange operands, unsigned numDims);
   TermId scalarOf(mlir::Operation *op);
   bool addScalar(mlir::Operation *op);
-  bool addBuffer(mlir::Operation *op);
-  bool addView(mlir::Operation *op);
 
   Model &model;
   Terms &terms;
@@ -132,7 +171,11 @@ private:
   /// The functions being read, each with a spare `Assign` at its start.
   llvm::SmallVector<std::pair<mlir::Operation *, unsigned>> frames;
   /// The block locks that have been taken, and the op that took each one still held.
-  std::map<Parts, mlir::Operation *> locks;
+  std::map<std::pair<TermId, TermId>, mlir::Operation *> locks;
+  mlir::Operation *lastLock = nullptr;
+  /// The last op with a unit flag, and the last that took a mutex.
+  mlir::Operation *lastUnitFlag = nullptr;
+  mlir::Operation *lastMutex = nullptr;
 
   /// Inside a vector function: its loops as counters and trip counts, and what else must hold for
   /// the current op to run.
@@ -143,5 +186,13 @@ private:
 
 /// The width of a memref's elements.
 unsigned elementBits(mlir::Value memref);
+/// The rows and the columns that a fractal view has room for.
+std::pair<TermId, TermId> tileOf(const View &view, Terms &terms);
+/// Whether an op changes nothing that sync depends on.
+bool isInert(mlir::Operation *op);
+/// The values of an integer type.
+Range rangeOf(mlir::Type type);
+/// The term of an input, which is the same on every core.
+TermId input(Terms &terms, int64_t payload, Range range);
 
 } // namespace hivm::model

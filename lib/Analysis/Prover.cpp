@@ -39,24 +39,35 @@ std::string Witness::flags() const {
 }
 
 struct Prover::Impl {
-  Impl(const Kernel &kernel, const Target &target)
-      : kernel(kernel), shared(buildModel(kernel, target, terms, ShortLoops::Shared)) {}
+  Impl(const Kernel &kernel, const Target &target) : kernel(kernel), target(target) {}
 
-  Witness witnessOf(const Failure &failure) const;
-  void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) const;
+  const Model &modelFor(ShortLoops shortLoops, bool isTrusting);
+  Witness witnessOf(const Model &model, const Failure &failure) const;
 
   Kernel kernel;
-  Terms terms;
-  Model shared;
-  std::optional<Model> apart;
+  Target target;
+  /// Each model has terms of its own, since the work on one grows with their number.
+  struct Built {
+    Terms terms;
+    Model model;
+  };
+  std::map<std::pair<ShortLoops, bool>, Built> models;
 };
+
+const Model &Prover::Impl::modelFor(ShortLoops shortLoops, bool isTrusting) {
+  auto [entry, isNew] = models.try_emplace({shortLoops, isTrusting});
+  Built &built = entry->second;
+  if (isNew)
+    built.model = buildModel(kernel, target, built.terms, shortLoops, isTrusting);
+  return built.model;
+}
 
 Prover::Prover(const Kernel &kernel, const Target &target)
     : impl(std::make_unique<Impl>(kernel, target)) {}
 
 Prover::~Prover() = default;
 
-Witness Prover::Impl::witnessOf(const Failure &failure) const {
+Witness Prover::Impl::witnessOf(const Model &model, const Failure &failure) const {
   Witness witness;
   witness.blocks = failure.launch.blocks;
   func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
@@ -76,12 +87,11 @@ Witness Prover::Impl::witnessOf(const Failure &failure) const {
   }
   for (auto [loop, trips] : failure.trips)
     witness.tripCounts.emplace_back(
-        llvm::find_if(shared.loops[loop].parts, [](auto &part) { return part.op; })->op, trips);
+        llvm::find_if(model.loops[loop].parts, [](auto &part) { return part.op; })->op, trips);
   return witness;
 }
 
-void Prover::Impl::blame(Proof &proof, const Model &model, const Suspect &suspect,
-                         bool isSure) const {
+static void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) {
   proof.verdict = isSure ? ProofVerdict::Error : ProofVerdict::NotProved;
   proof.fault = faultOf(suspect);
   proof.op = model.instructions[suspect.instruction].op;
@@ -111,14 +121,20 @@ Proof Prover::prove(const ProofOptions &options) {
       return false;
     proof = {};
     proof.trustsIndices = model.trustsIndices;
+    proof.trustsSums = model.isTrusting && model.hasSums;
+    proof.trustsAssumptions = model.isTrusting && model.hasAssumptions;
     proof.unordered = conflictsOf(model, suspects, isOnChip);
     proof.undecided = conflictsOf(model, suspects, std::not_fn(isOnChip));
     if (first != suspects.end())
-      impl->blame(proof, model, *first, /*isSure=*/false);
+      blame(proof, model, *first, /*isSure=*/false);
     return first == suspects.end();
   };
 
-  Model model = without(impl->shared, options.ignored);
+  auto modelFor = [&](ShortLoops shortLoops, bool isTrusting) {
+    return without(impl->modelFor(shortLoops, isTrusting), options.ignored);
+  };
+
+  Model model = modelFor(ShortLoops::Shared, /*isTrusting=*/false);
   bool proved = attempt(model, Precision::Quick);
   // A pair in global memory stands in the way of no proof, but may still be a race.
   bool overlaps = llvm::any_of(proof.undecided, [](const Conflict &conflict) {
@@ -127,22 +143,28 @@ Proof Prover::prove(const ProofOptions &options) {
   });
   if (options.findWitness && (!proved || overlaps)) {
     if (std::optional<Failure> failure = findFailure(model, options.budget / (proved ? 64 : 4))) {
-      impl->blame(proof, model, failure->fault, /*isSure=*/true);
-      proof.witness = impl->witnessOf(*failure);
+      blame(proof, model, failure->fault, /*isSure=*/true);
+      proof.witness = impl->witnessOf(model, *failure);
       return proof;
     }
   }
-  if (proved || attempt(model, Precision::Thorough))
+  if (proved)
     return proof;
+
+  // Trust only makes a proof easier, so what fails with it is not tried without.
+  bool trusts = model.hasSums || model.hasAssumptions;
+  Model easier = modelFor(ShortLoops::Shared, trusts);
+  if ((trusts && attempt(easier, Precision::Quick)) || attempt(easier, Precision::Thorough)) {
+    Proof qualified = proof;
+    return trusts && options.findWitness && attempt(model, Precision::Thorough) ? proof : qualified;
+  }
   if (impl->kernel.isMixed() && proof.fault != FaultKind::Race) {
-    if (!impl->apart)
-      impl->apart = buildModel(impl->kernel, model.target, impl->terms, ShortLoops::Apart);
     Proof together = proof;
-    if (attempt(without(*impl->apart, options.ignored), Precision::Quick))
+    if (attempt(modelFor(ShortLoops::Apart, trusts), Precision::Quick))
       return proof;
     proof = std::move(together);
   }
-  proof.suggestedLaunch = impl->witnessOf({});
+  proof.suggestedLaunch = impl->witnessOf(model, {});
   proof.suggestedSweep = findSteeringArgument(model);
   return proof;
 }

@@ -70,13 +70,15 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
         .str();
   };
   const Access &later = model.accesses[race.access], &earlier = model.accesses[race.otherAccess];
-  auto verb = [](const Access &access) {
-    return access.kind == AccessKind::Read ? "read" : "write";
-  };
+  auto verb = [](const Access &access) { return access.kind == AccessKind::Read ? "read" : "write"; };
+  std::string memory(name(later.space));
+  if (later.space != Space::GM && race.begin >= 0 && race.end < kInfinity / 2)
+    memory += llvm::formatv("[{0}, {1})", race.begin / 8, llvm::divideCeil(race.end, 8));
   return llvm::formatv(isSure ? "{0} {1}s {2} that {3} may still {4}{5}"
                               : "{0} may {1} {2} that {3} may still {4}{5}",
-                       pipeOf(race.instruction), verb(later), name(later.space), pipeOf(race.other),
-                       verb(earlier), race.carrier == kNone ? "" : " for an earlier iteration");
+                       pipeOf(race.instruction), verb(later), memory, pipeOf(race.other),
+                       verb(earlier),
+                       race.carrier == kNone ? "" : " for an earlier iteration");
 }
 
 std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
@@ -84,8 +86,7 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   std::string flag =
       instruction.isCrossCore()
           ? "cross-core flag"
-          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe))
-                .str();
+          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe)).str();
   if (suspect.id)
     flag += " " + std::to_string(*suspect.id);
   switch (suspect.kind) {
@@ -113,7 +114,7 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   case Suspect::OutOfStep:
     return "the cores trade flags in this loop, but may not reach it together";
   case Suspect::Obstacle:
-    return model.obstacles[instruction.first];
+    return model.obstacles[instruction.target];
   case Suspect::OverBudget:
     return "the kernel has too many states";
   }

@@ -24,9 +24,11 @@ static FileLineColLoc placeOf(Operation *op) {
 /// Such as ", when the loop at line 12 runs 0 times".
 static std::string describeTrips(const Witness &witness, Operation *faulty) {
   auto loops = witness.tripCounts;
-  std::stable_partition(loops.begin(), loops.end(), [&](auto &loop) {
-    return loop.second == 0 || loop.first->isAncestor(faulty);
-  });
+  auto rank = [&](std::pair<Operation *, int64_t> loop) {
+    FileLineColLoc place = placeOf(loop.first);
+    return std::pair(loop.second != 0 && !loop.first->isAncestor(faulty), place ? place.getLine() : 0);
+  };
+  llvm::sort(loops, [&](auto a, auto b) { return rank(a) < rank(b); });
   SmallVector<std::string> clauses;
   for (auto [loop, trips] : loops) {
     FileLineColLoc place = placeOf(loop);
@@ -51,8 +53,15 @@ static void reportProved(func::FuncOp function, const Kernel &kernel, const Proo
   InFlightDiagnostic remark = emitRemark(function.getLoc());
   remark << "proved: @" << function.getName()
          << " has no deadlock, flag fault or race in on-chip memory, for any arguments";
+  SmallVector<StringRef> conditions;
   if (proof.trustsIndices)
-    remark << ", if the indices that it reads from memory are in bounds";
+    conditions.push_back("the indices and masks that come from data are in bounds");
+  if (proof.trustsSums)
+    conditions.push_back("its 32-bit sums do not overflow");
+  if (proof.trustsAssumptions)
+    conditions.push_back("what it assumes is true");
+  if (!conditions.empty())
+    remark << ", if " << llvm::join(conditions, " and ");
   size_t open = llvm::count_if(proof.undecided, [&](const Conflict &conflict) {
     return kernel.on(conflict.earlier.core) == function ||
            kernel.on(conflict.later.core) == function;

@@ -53,6 +53,10 @@ struct Proof {
   std::vector<Conflict> undecided;
   /// The proof takes an index that was read from memory to lie within its memref.
   bool trustsIndices = false;
+  /// It takes 32-bit sums of sizes and counts not to overflow.
+  bool trustsSums = false;
+  /// It takes the conditions of `llvm.intr.assume` to hold.
+  bool trustsAssumptions = false;
 
   /// Unless proved: a launch with the argument that is most worth sweeping, if any steers the
   /// kernel.

@@ -59,6 +59,7 @@ private:
   void follow(State &state);
   Step execute(State &state, Knowledge &knowledge, unsigned core);
   Step executeFlag(State &state, Knowledge &knowledge, unsigned at);
+  Step executeLatch(Ordering &ordering, unsigned at);
   Step executeTouch(State &state, Knowledge &knowledge, unsigned at);
   Step executeAssign(State &state, Knowledge &knowledge, unsigned at);
   Step executeBranch(State &state, Knowledge &knowledge, unsigned at);
@@ -180,6 +181,26 @@ Explorer::Step Explorer::executeFlag(State &state, Knowledge &knowledge, unsigne
   return Step::Moved;
 }
 
+Explorer::Step Explorer::executeLatch(Ordering &ordering, unsigned at) {
+  const Instruction &instruction = model.instructions[at];
+  for (unsigned index = 0; index < instruction.count; ++index) {
+    Channel latch = latchChannel(instruction.core, instruction.first + index);
+    bool isUnexpected = instruction.kind == Instruction::Expect &&
+                        (ordering.count(latch) > 0) != (instruction.term == kOne);
+    if (isUnexpected || ordering.isFull()) {
+      report({isUnexpected ? Suspect::Obstacle : Suspect::OverBudget, at});
+      return Step::Left;
+    }
+    if (instruction.kind == Instruction::Follow)
+      ordering.follow(latch, model.laneOf(instruction));
+    else if (instruction.kind != Instruction::Expect)
+      ordering.remove(latch);
+    if (instruction.kind == Instruction::Raise)
+      ordering.post(latch, model.laneOf(instruction), at);
+  }
+  return Step::Moved;
+}
+
 Explorer::Step Explorer::executeTouch(State &state, Knowledge &knowledge, unsigned at) {
   const Instruction &instruction = model.instructions[at];
   llvm::SmallVector<unsigned, 8> places(instruction.count, kNone);
@@ -287,7 +308,13 @@ void Explorer::startIteration(State state, const Instruction &instruction) {
       state.positions[core] = part.enter + 1;
   tidy(state);
   widen(state, loop);
-  if (loopHeads.merge(state).second || !state.ordering.pending.empty())
+  if (!loopHeads.merge(state).second && state.ordering.pending.empty())
+    return;
+  // The last iteration is the one whose tile may be ragged.
+  if (options.precision == Precision::Thorough && loop.trips != kNoTerm &&
+      !terms.asConstant(loop.trips) && plan.tracks(loop.counter))
+    fork(state, {terms.sub(loop.trips, terms.of(loop.counter)), {Range::atMost(1), Range::atLeast(2)}});
+  else
     queue[std::reduce(state.positions.begin(), state.positions.end())].merge(state);
 }
 
@@ -332,7 +359,15 @@ Explorer::Step Explorer::execute(State &state, Knowledge &knowledge, unsigned co
   switch (instruction.kind) {
   case Instruction::Nothing:
   case Instruction::MayOrder:
+  case Instruction::Require:
     return Step::Moved;
+  case Instruction::Assume:
+    return knowledge.assume(instruction.term, Range::exactly(1)) ? Step::Moved : Step::Left;
+  case Instruction::Raise:
+  case Instruction::Lower:
+  case Instruction::Follow:
+  case Instruction::Expect:
+    return executeLatch(state.ordering, at);
   case Instruction::Set:
   case Instruction::Wait:
   case Instruction::Borrow:
@@ -369,7 +404,8 @@ void Explorer::checkEnd(const State &state) {
     if (model.instructions[at].kind != Instruction::End)
       return report({Suspect::OutOfStep, at});
   for (auto [channel, setter] : state.ordering.tokens)
-    report({isCrossCore(channel) ? Suspect::CounterLeak : Suspect::FlagLeak, setter, kNone,
+    if (!isLatch(channel))
+      report({isCrossCore(channel) ? Suspect::CounterLeak : Suspect::FlagLeak, setter, kNone,
             idOf(channel)});
 }
 

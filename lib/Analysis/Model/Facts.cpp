@@ -13,12 +13,18 @@ namespace {
 constexpr int64_t kMaxCases = 32;
 /// Remainders by more than this number tiles, not slots.
 constexpr int64_t kMaxSlots = 8;
+/// A choice between values wider than this is not one between on-chip addresses.
+constexpr unsigned kAddressBits = 25;
 
 Split residuesOf(TermId term, int64_t modulus) {
   Split split{term, {}};
   for (int64_t residue = 0; residue < modulus; ++residue)
     split.cases.push_back(Range::congruent(residue, modulus));
   return split;
+}
+
+Range dividendsOf(const Range &quotients, int64_t divisor) {
+  return quotients * Range::exactly(divisor) + Range::of(0, divisor - 1);
 }
 
 bool anyAtom(const Atom &) { return true; }
@@ -75,19 +81,28 @@ Range Knowledge::evaluate(TermId id) {
     return total;
   };
   Range range = term.range.meet(remainder({}, 0));
-  for (const Fact &fact : facts) {
-    const Term &form = terms[fact.form];
-    if (form.addends.size() < 2 || !(form.support.filter & term.support.filter))
-      continue;
+  auto narrow = [&](const Term &form, const Range &known) {
     for (const Addend &addend : form.addends) {
       int64_t factor = term.factorOf(addend.atom);
       if (factor == 0 || factor % addend.factor != 0)
         continue;
       int64_t multiple = factor / addend.factor;
-      range = range.meet(fact.range * Range::exactly(multiple) + remainder(form, multiple));
-      break;
+      Range sum = known + Range::exactly(-form.constant);
+      range = range.meet(sum * Range::exactly(multiple) + remainder(form, multiple));
+      return;
     }
+  };
+  // Quotients tie the size of a ragged tile to the number of iterations that remain.
+  for (const Fact &fact : facts) {
+    const Term &form = terms[fact.form];
+    if (form.addends.size() < 2 || !(form.support.filter & term.support.filter))
+      continue;
+    narrow(form, fact.range);
+    if (std::optional<Terms::Quotient> quotient = terms.asQuotient(fact.form))
+      narrow(terms[quotient->dividend], dividendsOf(fact.range, quotient->divisor));
   }
+  if (std::optional<Terms::Quotient> quotient = terms.asQuotient(id))
+    range = range.meet(evaluate(quotient->dividend).floorDiv(Range::exactly(quotient->divisor)));
   return termValues[id] = range;
 }
 
@@ -115,8 +130,7 @@ bool Knowledge::assumeOfOperands(const Atom &atom, Range range) {
     return divisor <= 0 || !range.isConstant() ||
            assume(operand, Range::congruent(range.low, divisor));
   case Atom::FloorDiv:
-    return divisor <= 0 ||
-           assume(operand, range * Range::exactly(divisor) + Range::of(0, divisor - 1));
+    return divisor <= 0 || assume(operand, dividendsOf(range, divisor));
   default:
     return true;
   }
@@ -199,7 +213,7 @@ std::optional<Split> Knowledge::splitChoice(AtomId id,
   case Atom::Select:
     if (Range condition = evaluate(operand); condition.isConstant())
       return splitChoices(atom.operands[condition.low ? 1 : 2], mayChoose);
-    return range.isBounded() ? splitChoices(operand, mayChoose) : std::nullopt;
+    return range.fits(kAddressBits) ? splitChoices(operand, mayChoose) : std::nullopt;
   case Atom::Mod:
     if (int64_t modulus = terms.asConstant(atom.operands[1]).value_or(0);
         modulus > 0 && modulus <= kMaxSlots && mayChoose(atom))
@@ -210,6 +224,7 @@ std::optional<Split> Knowledge::splitChoice(AtomId id,
   case Atom::And:
   case Atom::Or:
   case Atom::Xor:
+  case Atom::Wrap:
     for (TermId part : atom.operands)
       if (evaluate(part).hasAtMost(kMaxCases))
         if (std::optional<Split> split = splitChoices(part, mayChoose))

@@ -6,7 +6,7 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 
-#include <map>
+#include <set>
 
 namespace hivm::model {
 namespace {
@@ -112,9 +112,26 @@ void resolveModes(Model &model) {
   }
 }
 
+/// Latches that always go together become one.
+void mergeLatches(Model &model) {
+  std::set<unsigned> bounds;
+  for (const Instruction &each : model.instructions)
+    if (each.usesLatches())
+      bounds.insert({each.first, each.first + each.count});
+  std::vector<unsigned> sorted(bounds.begin(), bounds.end());
+  auto rank = [&](unsigned bound) { return llvm::lower_bound(sorted, bound) - sorted.begin(); };
+  for (Instruction &each : model.instructions) {
+    if (each.usesLatches()) {
+      each.count = rank(each.first + each.count) - rank(each.first);
+      each.first = rank(each.first);
+    }
+  }
+}
+
 } // namespace
 
 void finish(Model &model) {
+  mergeLatches(model);
   findRivals(model);
   dropUnreadAssignments(model);
   resolveModes(model);

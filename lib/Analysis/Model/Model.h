@@ -6,6 +6,7 @@
 #include "Terms.h"
 #include "hivm/Target/Target.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -82,6 +83,17 @@ struct Instruction {
     /// A cross-core flag on `pipe`, with the id `term`.
     Signal,
     Await,
+    /// A latch is a token that stays until it is lowered, as for a unit flag or a mutex. These act
+    /// on the latches `first` up to `first + count`. `pipe` raises them, or follows those that are.
+    Raise,
+    Lower,
+    Follow,
+    /// The obstacle `target`, unless the latches are raised just when `term` is 1.
+    Expect,
+    /// A run cannot go on unless `term` holds, so no witness may break it.
+    Require,
+    /// The same, and a proof may count on it.
+    Assume,
     /// The accesses `first` up to `first + count`, on `pipe`.
     Touch,
     /// All `assignments` at once.
@@ -92,7 +104,7 @@ struct Instruction {
     Enter,
     /// Goes back to `target` if the loop `first` has another iteration.
     Repeat,
-    /// Something that is not modelled: `obstacles[first]`.
+    /// Something that is not modelled: `obstacles[target]`.
     Obstacle,
     End,
   };
@@ -103,6 +115,8 @@ struct Instruction {
   TermId term = kZero;
   TermId otherTerm = kNoTerm;
   CrossCoreMode mode = CrossCoreMode::Unspecified;
+  /// The one core at the other end of a cross-core flag, if there is only one.
+  unsigned peer = kNone;
   unsigned first = 0;
   unsigned count = 0;
   unsigned target = 0;
@@ -117,7 +131,8 @@ struct Instruction {
   unsigned loop = kNone;
 
   bool isCrossCore() const { return kind == Signal || kind == Await; }
-  bool isSync() const { return kind >= Set && kind <= Await; }
+  bool usesLatches() const { return kind >= Raise && kind <= Expect; }
+  bool isSync() const { return kind >= Set && kind <= Expect; }
 };
 
 /// Loops of several cores that have the same trip count and trade flags are one loop here: the
@@ -162,14 +177,21 @@ struct Model {
   std::vector<Access> accesses;
   std::vector<Loop> loops;
   std::vector<std::string> obstacles;
+  /// Numbers the ops that allocate, alike for all cores.
+  std::map<const void *, int64_t> allocations;
   /// An index read from memory was taken to lie within the memref that it indexes.
   bool trustsIndices = false;
+  /// Whether it takes 32-bit sums not to overflow, and what the kernel assumes to be true.
+  bool isTrusting = false;
+  /// The kernel has such sums, and such assumptions.
+  bool hasSums = false;
+  bool hasAssumptions = false;
   /// Some ops were left out, because the kernel is too large.
   bool truncated = false;
 
   void block(unsigned instruction, std::string reason) {
     instructions[instruction].kind = Instruction::Obstacle;
-    instructions[instruction].first = obstacles.size();
+    instructions[instruction].target = obstacles.size();
     obstacles.push_back(std::move(reason));
   }
   llvm::ArrayRef<Access> accessesOf(const Instruction &touch) const {
@@ -185,7 +207,7 @@ struct Model {
 };
 
 /// Completes a model whose cores are all there: finds each access's rivals and each wait's mode,
-/// and drops the assignments that nothing reads.
+/// numbers the latches, and drops the assignments that nothing reads.
 void finish(Model &model);
 
 /// Something that may be wrong.
@@ -219,6 +241,9 @@ struct Suspect {
   bool overlaps = false;
   /// The fewest iterations that the carrier began between them, if the exploration counts those.
   unsigned distance = 0;
+  /// The bits in which the accesses of a race may meet.
+  int64_t begin = -kInfinity;
+  int64_t end = kInfinity;
 };
 
 } // namespace hivm::model

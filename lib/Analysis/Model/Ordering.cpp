@@ -10,6 +10,7 @@ namespace {
 using Followers = Pending::Followers;
 
 constexpr Channel kCrossCoreBit = 1 << 15;
+constexpr Channel kLatchBit = 1 << 14;
 
 Channel counterChannel(CrossCoreMode mode, unsigned sender, unsigned receiver, int64_t id) {
   return kCrossCoreBit | unsigned(mode) << 8 | sender << 6 | receiver << 4 | id;
@@ -45,6 +46,10 @@ Channel flagChannel(unsigned core, Pipe source, Pipe destination, int64_t id) {
 
 bool isCrossCore(Channel channel) { return channel & kCrossCoreBit; }
 
+Channel latchChannel(unsigned core, unsigned latch) { return kLatchBit | core << 12 | latch; }
+
+bool isLatch(Channel channel) { return channel & kLatchBit; }
+
 int64_t idOf(Channel channel) { return channel & 15; }
 
 unsigned Ordering::count(Channel channel) const { return llvm::count(tokens, Token{channel, 0}); }
@@ -61,16 +66,30 @@ void Ordering::post(Channel channel, Lane lane, unsigned setter) {
 }
 
 void Ordering::take(Channel channel, Lane lane) {
+  follow(channel, lane);
+  remove(channel);
+}
+
+void Ordering::follow(Channel channel, Lane lane) {
   auto *place = llvm::find(tokens, Token{channel, 0});
+  if (place == tokens.end())
+    return;
   size_t bit = kNumLanes + (place - tokens.begin());
-  tokens.erase(place);
-  Followers above = ~Followers() << bit, behind = lanesBehind(lane);
-  for (Pending &each : pending) {
+  Followers behind = lanesBehind(lane);
+  for (Pending &each : pending)
     if (each.followers[bit])
       each.followers |= behind;
-    each.followers = (each.followers & ~above) | (each.followers >> 1 & above);
-  }
   dropSettled(pending);
+}
+
+void Ordering::remove(Channel channel) {
+  auto *place = llvm::find(tokens, Token{channel, 0});
+  if (place == tokens.end())
+    return;
+  Followers above = ~Followers() << (kNumLanes + (place - tokens.begin()));
+  tokens.erase(place);
+  for (Pending &each : pending)
+    each.followers = (each.followers & ~above) | (each.followers >> 1 & above);
 }
 
 void Ordering::barrier(unsigned core, Pipe pipe) {
@@ -134,7 +153,9 @@ void Rules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> plac
       if (result != Overlap::No)
         report({Suspect::Race, at, earlier.instruction, std::nullopt,
                 unsigned(instruction.first + index), each.source, each.carrier,
-                result == Overlap::Yes, each.age});
+                result == Overlap::Yes, each.age,
+                std::max(footprints[each.place].begin, footprints[places[index]].begin),
+                std::min(footprints[each.place].end, footprints[places[index]].end)});
     }
   }
   for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction)))
@@ -167,7 +188,8 @@ llvm::SmallVector<Channel, 2> Rules::channelsOf(const Instruction &instruction, 
   llvm::SmallVector<Channel, 2> channels;
   unsigned own = instruction.core;
   for (auto [peer, core] : llvm::enumerate(model.cores))
-    if ((core.kind == model.cores[own].kind) != (instruction.mode == CrossCoreMode::IntraBlock))
+    if ((core.kind == model.cores[own].kind) != (instruction.mode == CrossCoreMode::IntraBlock) &&
+        (instruction.peer == kNone || instruction.peer == peer))
       channels.push_back(instruction.kind == Instruction::Signal
                              ? counterChannel(instruction.mode, own, peer, id)
                              : counterChannel(instruction.mode, peer, own, id));

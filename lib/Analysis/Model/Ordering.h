@@ -16,7 +16,9 @@ using Channel = uint16_t;
 inline constexpr int64_t kPrivateEvent = kNumEventIds;
 
 Channel flagChannel(unsigned core, Pipe source, Pipe destination, int64_t id);
+Channel latchChannel(unsigned core, unsigned latch);
 bool isCrossCore(Channel channel);
+bool isLatch(Channel channel);
 int64_t idOf(Channel channel);
 
 /// Work that some later instruction may still have to come after.
@@ -66,6 +68,9 @@ struct Ordering {
   void post(Channel channel, Lane lane, unsigned setter);
   /// Takes the oldest token, which must exist.
   void take(Channel channel, Lane lane);
+  /// The two halves of `take`. Without a token, they do nothing.
+  void follow(Channel channel, Lane lane);
+  void remove(Channel channel);
   void barrier(unsigned core, Pipe pipe);
   /// Drops each entry that another makes redundant, and sorts the rest.
   void compact();

@@ -53,7 +53,7 @@ bool Plan::mayChoose(const Access &access, const Atom &atom) const {
 bool Plan::changesFlags(unsigned begin, unsigned end) const {
   std::map<std::tuple<Pipe, Pipe, TermId, unsigned>, int> balance;
   for (const Instruction &each : llvm::ArrayRef(model.instructions).slice(begin, end - begin)) {
-    if (each.isCrossCore())
+    if (each.isCrossCore() || each.usesLatches() || each.kind == Instruction::Obstacle)
       return true;
     if (each.kind == Instruction::Set || each.kind == Instruction::Wait)
       balance[{each.pipe, each.otherPipe, each.term, each.loop}] +=

@@ -140,6 +140,11 @@ Range Range::max(const Range &other) const {
   return (*this * minusOne).min(other * minusOne) * minusOne;
 }
 
+Range Range::wrap(unsigned width) const {
+  int64_t half = int64_t(1) << (width - 1);
+  return (*this + exactly(half)).mod(exactly(2 * half)) + exactly(-half);
+}
+
 Range Range::divideExactly(int64_t factor) const {
   if (factor < 0)
     return (*this * exactly(-1)).divideExactly(-factor);

@@ -33,6 +33,10 @@ struct Range {
   bool isBounded() const { return low > -kInfinity && high < kInfinity; }
   bool contains(int64_t value) const { return !meet(exactly(value)).isEmpty(); }
   bool within(int64_t first, int64_t last) const { return low >= first && high <= last; }
+  /// Whether all members are signed integers of `width` bits, which is less than 63.
+  bool fits(unsigned width) const {
+    return within(-(int64_t(1) << (width - 1)), (int64_t(1) << (width - 1)) - 1);
+  }
   bool hasAtMost(int64_t count) const {
     return isConstant() || (isBounded() && (high - low) / modulus < count);
   }
@@ -47,6 +51,7 @@ struct Range {
   Range mod(const Range &divisor) const;
   Range min(const Range &other) const;
   Range max(const Range &other) const;
+  Range wrap(unsigned width) const;
   /// The values `x` for which `factor * x` is a member.
   Range divideExactly(int64_t factor) const;
   /// One of finitely many ranges: no bound beyond `limit`, and no residue but that by `period`.

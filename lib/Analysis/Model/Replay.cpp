@@ -13,6 +13,9 @@ namespace {
 /// Of a loop that holds only accesses, so many iterations are run.
 constexpr int64_t kSampledIterations = 4;
 constexpr int64_t kMaxElementsRead = 64;
+/// A witness must be quick to run, and its buffers small.
+constexpr int64_t kMaxTrips = 1 << 17;
+constexpr int64_t kMaxBits = int64_t(1) << 32;
 
 /// How often each all-core flag was set and awaited, by kind of core and id.
 struct BarrierCount {
@@ -106,7 +109,7 @@ std::optional<int64_t> Block::valueOfAtom(AtomId id) {
     auto given = record.launch.arguments.find(atom.payload);
     if (given == record.launch.arguments.end() || given->second == 0) {
       result = Range::exactly(0);
-    } else if (index < kMaxElementsRead) {
+    } else if (index < kMaxElementsRead && atom.range.contains(index * given->second)) {
       result = Range::exactly(index * given->second);
       record.elementsRead[atom.payload] = std::max(record.elementsRead[atom.payload], index + 1);
     }
@@ -203,7 +206,7 @@ void Block::push(Lane lane, Issued work) {
 void Block::issueFlag(unsigned at) {
   const Instruction &instruction = model.instructions[at];
   std::optional<int64_t> id = valueOf(instruction.term);
-  if ((gaveUp |= !id))
+  if ((gaveUp |= !id) || (instruction.kind == Instruction::Borrow && *id == -1))
     return;
   if (*id < 0 || *id >= (instruction.isCrossCore() ? kNumCrossCoreIds : kNumEventIds)) {
     fault = {Suspect::BadId, at, kNone, id};
@@ -258,7 +261,7 @@ void Block::issueLoop(unsigned at, unsigned &next) {
                         });
   };
   if (instruction.kind == Instruction::Enter) {
-    gaveUp |= !trips && !isInert();
+    gaveUp |= trips ? *trips > kMaxTrips && loop.trips != kNoTerm : !isInert();
     if (trips && loop.trips != kNoTerm && !terms.asConstant(loop.trips))
       record.trips[instruction.first] = std::max<int64_t>(*trips, 0);
     assign(loop.counter, 0);
@@ -299,6 +302,8 @@ void Block::issue(unsigned core) {
   case Instruction::Touch: {
     Issued work{Instruction::Touch, at, 0, {}};
     for (const Access &access : model.accessesOf(instruction)) {
+      if (access.space == Space::GM)
+        gaveUp |= std::abs(valueOf(access.offset).value_or(0)) > kMaxBits;
       std::optional<Footprint> footprint;
       if (access.rivals)
         footprint = sureFootprint(access, [&](TermId term) { return valueOf(term); });
@@ -324,6 +329,10 @@ void Block::issue(unsigned core) {
   case Instruction::Enter:
   case Instruction::Repeat:
     return issueLoop(at, positions[core]);
+  case Instruction::Require:
+  case Instruction::Assume:
+    gaveUp |= valueOf(instruction.term) == 0;
+    return;
   case Instruction::Obstacle:
     gaveUp |= !instruction.inherent;
     return;
@@ -361,6 +370,12 @@ void Block::checkEnd() {
     if (!queue.empty() && (!cause || rank(queue.front()) < rank(*cause)))
       cause = &queue.front();
   if (cause) {
+    // An order that was only assumed may be what closes a cycle.
+    if (!isStarved(*cause) && llvm::any_of(queues, [](const std::deque<Issued> &queue) {
+          return !queue.empty() && queue.front().kind == Instruction::Wait &&
+                 idOf(queue.front().id) == kPrivateEvent;
+        }) && cause->kind != Instruction::Await)
+      return;
     fault = {Suspect::Deadlock, cause->at, kNone, idOf(cause->id)};
     return;
   }

@@ -4,8 +4,6 @@
 
 #include "Model.h"
 
-#include <map>
-
 namespace hivm::model {
 
 struct Launch {

@@ -88,6 +88,10 @@ Range apply(const Atom &atom, llvm::ArrayRef<Range> operands) {
     return truthOf(a.low < 0, a.high >= 0);
   case Atom::IsZero:
     return truthOf(a != Range::exactly(0), a.contains(0));
+  case Atom::Load:
+    return b.low == 32 ? Range().wrap(32) : Range();
+  case Atom::Wrap:
+    return a.wrap(atom.payload);
   default:
     return {};
   }
@@ -272,8 +276,10 @@ TermId Terms::mod(TermId a, TermId b) {
   Sum rest{llvm::mod(terms[a].constant, *divisor), {}};
   for (const Addend &addend : terms[a].addends) {
     const Atom &atom = atoms[addend.atom];
-    if (atom.kind == Atom::Mod && asConstant(atom.operands[1]).value_or(1) % *divisor == 0 &&
-        terms[atom.operands[1]].range.low > 0)
+    int64_t period = atom.kind == Atom::Mod    ? asConstant(atom.operands[1]).value_or(0)
+                     : atom.kind == Atom::Wrap ? int64_t(1) << atom.payload
+                                               : 0;
+    if (period > 0 && period % *divisor == 0)
       return mod(add(a, sub(atom.operands[0], atom.term), addend.factor), b);
     if (int64_t factor = addend.factor % *divisor)
       rest.addends.push_back({addend.atom, factor});
@@ -361,6 +367,48 @@ TermId Terms::isZero(TermId a) {
   if (range.low == 0 || range.high == 0)
     return nonNegative(range.low == 0 ? scale(a, -1) : a);
   return make(Atom::IsZero, {terms[a].addends[0].factor < 0 ? scale(a, -1) : a});
+}
+
+TermId Terms::wrap(TermId a, unsigned width) {
+  if (terms[a].range.fits(width))
+    return a;
+  for (const Addend &addend : terms[a].addends)
+    if (const Atom &atom = atoms[addend.atom]; atom.kind == Atom::Wrap && atom.payload >= width)
+      return wrap(add(a, sub(atom.operands[0], atom.term), addend.factor), width);
+  return make(Atom::Wrap, {a}, width);
+}
+
+TermId Terms::unwrapped(TermId a) {
+  if (auto known = unwrappedTerms.find(a); known != unwrappedTerms.end())
+    return known->second;
+  TermId result = constant(terms[a].constant);
+  for (const Addend &addend : terms[a].addends) {
+    const Atom &atom = atoms[addend.atom];
+    TermId part = atom.term;
+    if (atom.kind == Atom::Wrap && atom.payload >= 32)
+      part = unwrapped(atom.operands[0]);
+    else if (atom.kind == Atom::Mul)
+      part = mul(unwrapped(atom.operands[0]), unwrapped(atom.operands[1]));
+    result = add(result, part, addend.factor);
+  }
+  return unwrappedTerms[a] = result;
+}
+
+std::optional<Terms::Quotient> Terms::asQuotient(TermId term) {
+  if (terms[term].addends.size() < 2)
+    return std::nullopt;
+  if (auto known = quotients.find(term); known != quotients.end())
+    return known->second;
+  std::optional<Quotient> result;
+  for (auto [id, factor] : terms[term].addends) {
+    const Atom &atom = atoms[id];
+    int64_t divisor = atom.kind == Atom::FloorDiv ? asConstant(atom.operands[1]).value_or(0) : 0;
+    if (divisor <= 0 || std::abs(factor) != 1)
+      continue;
+    TermId dividend = factor > 0 ? atom.operands[0] : sub(constant(divisor - 1), atom.operands[0]);
+    result = {add(dividend, add(term, atom.term, -factor), divisor), divisor};
+  }
+  return quotients[term] = result;
 }
 
 Terms::Scaled Terms::factorize(TermId term) {

@@ -51,7 +51,7 @@ struct Atom {
     Local,
     /// A variable with several.
     Carried,
-    /// The element at bit `operands[0]` of the argument `payload`, which nothing writes.
+    /// The `operands[1]` bits at bit `operands[0]` of the argument `payload`, which nothing writes.
     Load,
     Mul,
     FloorDiv,
@@ -67,6 +67,8 @@ struct Atom {
     Select,
     NonNegative,
     IsZero,
+    /// The operand as a signed integer of `payload` bits.
+    Wrap,
     /// Some function of the operands. `payload` tells functions apart.
     Opaque,
   };
@@ -146,6 +148,9 @@ public:
   TermId nonNegative(TermId a);
   TermId positive(TermId a) { return nonNegative(offset(a, -1)); }
   TermId isZero(TermId a);
+  TermId wrap(TermId a, unsigned width);
+  /// What a sum or a product would be if nothing in it overflowed.
+  TermId unwrapped(TermId a);
 
   /// A term as `factor * form + constant`. All terms that differ only so share their form.
   struct Scaled {
@@ -155,6 +160,13 @@ public:
   };
   Scaled factorize(TermId term);
 
+  /// A sum with one quotient in it, as `floor(dividend / divisor)`.
+  struct Quotient {
+    TermId dividend;
+    int64_t divisor;
+  };
+  std::optional<Quotient> asQuotient(TermId term);
+
 private:
   Range rangeOf(const Sum &sum, unsigned effort) const;
 
@@ -162,6 +174,8 @@ private:
   std::deque<Atom> atoms;
   std::unordered_multimap<size_t, TermId> termsByHash;
   std::unordered_multimap<size_t, AtomId> atomsByHash;
+  std::unordered_map<TermId, TermId> unwrappedTerms;
+  std::unordered_map<TermId, std::optional<Quotient>> quotients;
 };
 
 } // namespace hivm::model

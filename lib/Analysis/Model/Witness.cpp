@@ -4,7 +4,9 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/MathExtras.h"
 
+#include <cmath>
 #include <random>
 #include <set>
 
@@ -13,6 +15,7 @@ namespace {
 
 constexpr int64_t kLargestValue = 1 << 16;
 constexpr unsigned kRandomLaunches = 256;
+constexpr int64_t kMaxBlocks = 4;
 
 /// The inputs that paths and addresses depend on, and values worth trying for them.
 struct Inputs {
@@ -21,7 +24,7 @@ struct Inputs {
     for (const Loop &loop : model.loops)
       visit(loop.trips, /*steers=*/true);
     for (const Instruction &instruction : model.instructions) {
-      visit(instruction.term, /*steers=*/true);
+      visit(instruction.term, /*steers=*/instruction.kind != Instruction::Require);
       for (const Assignment &assignment : instruction.assignments)
         visit(assignment.value, /*steers=*/true);
       usesBlocks |= instruction.mode == CrossCoreMode::AllCores;
@@ -36,6 +39,7 @@ struct Inputs {
     }
     // Past the last event id, past what a counter holds, and past a buffer or two.
     values.insert_range(std::array<int64_t, 7>{6, 7, 9, 17, 33, 65, -1});
+    values.insert_range(overflowing);
   }
 
   void visit(TermId term, bool steers) {
@@ -60,16 +64,27 @@ struct Inputs {
         if (int64_t bound = std::abs(terms[atom.operands[0]].constant); bound < kLargestValue)
           values.insert_range(std::array{bound, bound + 1, bound + 2});
       }
+      if (steers && atom.kind == Atom::Wrap)
+        addOverflowing(terms[atom.operands[0]], int64_t(1) << (atom.payload - 1));
       for (TermId operand : atom.operands)
         visit(operand, steers);
     }
+  }
+
+  /// Values that take a sum past `limit`, and then on to 0.
+  void addOverflowing(const Sum &sum, int64_t limit) {
+    overflowing.insert_range(std::array{limit - 1, -limit, int64_t(std::sqrt(limit)) + 1,
+                                        int64_t(std::sqrt(2 * limit))});
+    for (const Addend &addend : sum.addends)
+      for (int64_t bound : {limit, 2 * limit})
+        overflowing.insert(llvm::divideCeilSigned(bound - sum.constant, addend.factor));
   }
 
   const Terms &terms;
   std::vector<int> seen;
   std::map<unsigned, Range> ranges;
   std::set<unsigned> steering;
-  llvm::SmallSetVector<int64_t, 32> values;
+  llvm::SmallSetVector<int64_t, 32> values, overflowing;
   std::optional<unsigned> first;
   bool usesBlocks = false;
 };
@@ -83,7 +98,8 @@ public:
     auto uniform = [&](int64_t value) {
       Launch launch;
       for (auto [position, range] : inputs.ranges)
-        launch.arguments[position] = inputs.steering.contains(position) ? value : 1;
+        launch.arguments[position] = 
+            inputs.steering.contains(position) && range.contains(value) ? value : 1;
       return launch;
     };
     // Sizes tend to need the same magnitude. Failing that, one argument alone may matter.
@@ -101,7 +117,8 @@ public:
       Launch launch = uniform(1);
       size_t choices = round % 2 ? inputs.values.size() : 6;
       for (unsigned position : inputs.steering)
-        launch.arguments[position] = inputs.values[random() % choices];
+        if (int64_t value = inputs.values[random() % choices]; inputs.ranges[position].contains(value))
+          launch.arguments[position] = value;
       attempt(launch);
     }
     if (failure)
@@ -123,7 +140,7 @@ private:
   }
 
   void attempt(Launch launch) {
-    for (; !failure && launch.blocks <= (inputs.usesBlocks ? 3 : 1); ++launch.blocks)
+    for (; !failure && launch.blocks <= (inputs.usesBlocks ? kMaxBlocks : 1); ++launch.blocks)
       failure = tryOnce(launch);
   }
 
@@ -131,7 +148,7 @@ private:
   void simplify() {
     for (unsigned position : inputs.steering) {
       Launch launch = failure->launch;
-      if (std::exchange(launch.arguments[position], 1) > 1)
+      if (int64_t old = std::exchange(launch.arguments[position], 1); old > 1 || old < 0)
         if (std::optional<Failure> simpler = tryOnce(launch))
           failure = simpler;
     }
