@@ -26,7 +26,8 @@ GROUPS = {
 }
 VERBS = {"Read": "reads", "Write": "writes", "ReadWrite": "updates"}
 EXTENTS = {"Whole": "", "Part": " (part)", "Unbounded": " (any offset)"}
-LANES = {"numbers": "floats and integers", "floats": "floats", "integers": "integers"}
+LANES = {"floats": "floats", "integers": "integers"}
+LANES |= dict.fromkeys(["numbers", "folding"], "floats and integers")
 
 Record = dict[str, Any]
 

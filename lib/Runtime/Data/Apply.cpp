@@ -21,8 +21,8 @@ struct Plane {
   Plane from(int64_t column) const { return {memory, at + column * stride, stride, pitch, type}; }
 };
 
-Plane planeOf(const Array &array, const Walk &walk, unsigned index) {
-  return {array.bytes(), walk.position(index), walk.stride(index), walk.pitch(index), array.type};
+Plane planeOf(const Array &array, const Walk &walk, unsigned index, int64_t row = 0) {
+  return {array.bytes(), walk.position(index, row), walk.stride(index), walk.pitch(index), array.type};
 }
 
 void mapPlane(const Plane &to, const Plane &from, int64_t rows, int64_t width, auto map) {
@@ -103,10 +103,20 @@ void rt::copy(const Array &to, const Array &from) {
   if (mayOverlap(to, from))
     return copy(to, Dense::of(from, from.type));
   Converter converter = loops().converter(from.type, to.type);
-  Walk walk{&to, &from};
-  do
-    copyPlane(planeOf(to, walk, 0), planeOf(from, walk, 1), walk.rows(), walk.width(), converter);
-  while (walk.next());
+  Walk whole{&to, &from};
+  // Short rows share their cache lines with the next plane, as those of a fractal do. Rows that
+  // lie far apart evict each other, so all planes are copied a few rows at a time.
+  constexpr int64_t kLineBits = 512, kCacheBits = 8 << 15, kFewRows = 8;
+  int64_t strip = whole.rows(), pitch = std::max(whole.pitch(0), whole.pitch(1));
+  if (whole.width() * bitWidth(to.type) <= kLineBits && strip * pitch > kCacheBits)
+    strip = std::max(kCacheBits / pitch, kFewRows);
+  for (int64_t row = 0; row < whole.rows(); row += strip) {
+    Walk walk = whole;
+    do
+      copyPlane(planeOf(to, walk, 0, row), planeOf(from, walk, 1, row),
+                std::min(strip, walk.rows() - row), walk.width(), converter);
+    while (walk.next());
+  }
 }
 
 void rt::copy(const Array &to, const Array &from, Conversion how) {

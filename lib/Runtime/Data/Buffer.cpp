@@ -16,6 +16,8 @@ constexpr int64_t kLargestDeferred = 1 << 20;
 /// A view that visits its bits more often than this beyond once counts as its whole span.
 constexpr int64_t kMostRepeatedRuns = 1 << 16;
 
+bool isOneRow(const View &view) { return view.rank == 1 && view.strides[0] == 1; }
+
 /// The bits of a view that is in bounds, as runs of one length in no particular order.
 class Runs {
 public:
@@ -117,6 +119,8 @@ MarkSummary Buffer::summarize(const View &view) const {
     return {};
   if (!varies)
     return {seen};
+  if (isOneRow(view))
+    return summarizeBits(view.firstBit(), view.sizes[0] * bitWidth(view.type));
   MarkTree::Tally tally;
   Runs(view).forEach([&](int64_t begin, int64_t end) { state->marks.scan(begin, end, tally); });
   return tally.summary();
@@ -143,7 +147,9 @@ bool Buffer::prepareToMark(Marks marks) {
 }
 
 void Buffer::setMarks(const View &view, Marks marks) {
-  if (!view.empty() && prepareToMark(marks))
+  if (isOneRow(view))
+    setMarksOfBits(view.firstBit(), std::max<int64_t>(view.sizes[0], 0) * bitWidth(view.type), marks);
+  else if (!view.empty() && prepareToMark(marks))
     Runs(view).forEach([&](int64_t begin, int64_t end) { state->marks.fill(begin, end, marks); });
 }
 

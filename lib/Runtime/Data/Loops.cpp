@@ -48,6 +48,28 @@ void loop(std::byte *out, const std::byte *const *in, int64_t count) {
   }
 }
 
+/// Halves a line until one element is left. The last steps have constant lengths, and so no loops.
+template <typename F>
+void fold(std::byte *lines, int64_t count, int64_t length) {
+  for (; count > 0; --count, lines += length * sizeof(float)) {
+    int64_t left = length;
+    for (; left > 1 && left != 16; left -= left / 2) {
+      const std::byte *in[] = {lines, lines + (left - left / 2) * sizeof(float)};
+      loop<F, float>(lines, in, left / 2);
+    }
+    if (left != 16)
+      continue;
+    float last[16];
+    std::memcpy(last, lines, sizeof last);
+#pragma unroll
+    for (int half = 8; half > 0; half /= 2)
+#pragma unroll
+      for (int i = 0; i < half; ++i)
+        last[i] = F()(last[i], last[half + i]);
+    put(lines, 0, last[0]);
+  }
+}
+
 template <typename F>
 constexpr Arithmetic floats(std::string_view name, F) {
   return {name, kArity<F, float>, loop<F, float>};
@@ -65,26 +87,34 @@ constexpr Arithmetic numbers(std::string_view name, F) {
   return {name, kArity<F, float>, loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>};
 }
 
+/// As `numbers`, for an op that reductions use.
+template <typename F>
+constexpr Arithmetic folding(std::string_view name, F) {
+  return {name, 2, loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>, fold<F>};
+}
+
 /// Eigen's exp stops short of zero, so results below the smallest normal float are flushed here.
 void exponential(std::byte *out, const std::byte *const *in, int64_t count) {
   constexpr int kBlock = 64;
-  constexpr float kLowest = -87.3365f;
-  for (int64_t done = 0; done < count; done += kBlock) {
+  auto block = [](std::byte *to, const std::byte *from) {
+    constexpr float kLowest = -87.3365f;
     Eigen::Array<float, kBlock, 1> x, y;
-    auto move = [&](void *to, const void *from) {
-      if (count - done >= kBlock)
-        std::memcpy(to, from, kBlock * sizeof(float));
-      else
-        std::memcpy(to, from, (count - done) * sizeof(float));
-    };
-    x.setZero();
-    move(x.data(), in[0] + done * sizeof(float));
+    std::memcpy(x.data(), from, sizeof x);
     y = x.max(kLowest).exp();
 #pragma omp simd
     for (int i = 0; i < kBlock; ++i)
-      y.data()[i] = x.data()[i] >= kLowest ? y.data()[i] : x.data()[i] < 0 ? 0 : x.data()[i];
-    move(out + done * sizeof(float), y.data());
-  }
+      put(to, i, x.data()[i] >= kLowest ? y.data()[i] : x.data()[i] < 0 ? 0 : x.data()[i]);
+  };
+  size_t done = 0, bytes = count * sizeof(float);
+  std::byte tail[kBlock * sizeof(float)];
+  for (; done + sizeof tail <= bytes; done += sizeof tail)
+    block(out + done, in[0] + done);
+  if (done == bytes)
+    return;
+  std::memset(tail, 0, sizeof tail);
+  std::memcpy(tail, in[0] + done, bytes - done);
+  block(tail, tail);
+  std::memcpy(out + done, tail, bytes - done);
 }
 
 // Lanes of garbage are routine, so no integer op may trap. Their results are arbitrary.
@@ -125,14 +155,14 @@ T absolute(T a) {
 }
 
 constexpr Arithmetic kArithmetic[] = {
-    numbers("vadd", [](auto a, auto b) { return a + b; }),
+    folding("vadd", [](auto a, auto b) { return a + b; }),
     numbers("vsub", [](auto a, auto b) { return a - b; }),
-    numbers("vmul", [](auto a, auto b) { return a * b; }),
+    folding("vmul", [](auto a, auto b) { return a * b; }),
     numbers("vdiv", [](auto a, auto b) { return divide(a, b); }),
     numbers("vmod", [](auto a, auto b) { return modulo(a, b); }),
     numbers("vpow", [](auto a, auto b) { return power(a, b); }),
-    numbers("vmax", [](auto a, auto b) { return a > b || a != a ? a : b; }),
-    numbers("vmin", [](auto a, auto b) { return a < b || a != a ? a : b; }),
+    folding("vmax", [](auto a, auto b) { return a > b || a != a ? a : b; }),
+    folding("vmin", [](auto a, auto b) { return a < b || a != a ? a : b; }),
     numbers("vmax.number", [](auto a, auto b) { return a > b || b != b ? a : b; }),
     numbers("vmin.number", [](auto a, auto b) { return a < b || b != b ? a : b; }),
     numbers("identity", [](auto a) { return a; }),
@@ -188,22 +218,37 @@ constexpr Arithmetic kArithmetic[] = {
 // Copies and conversions
 //===----------------------------------------------------------------------===//
 
+/// The rows of a fractal are too short for a loop: each is one or two vectors.
+template <typename From, typename To, size_t Width>
+void convertShortRows(Rows out, Rows in, int64_t rows) {
+  for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch) {
+    // The hardware does not foresee rows that lie pages apart.
+    __builtin_prefetch(in.data + 16 * in.pitch, 0, 2);
+    // Copies tell the compiler that the two sides are apart.
+    std::byte from[Width * sizeof(From)], to[Width * sizeof(To)];
+    std::memcpy(from, in.data, sizeof from);
+    if constexpr (std::is_same_v<From, To>) {
+      std::memcpy(out.data, from, sizeof from);
+    } else {
+#pragma clang loop vectorize_width(Width) unroll(disable)
+      for (size_t i = 0; i < Width; ++i)
+        put(to, i, To(get<From>(from, i)));
+      std::memcpy(out.data, to, sizeof to);
+    }
+  }
+}
+
 template <typename From, typename To>
 void convertRows(Rows out, Rows in, int64_t rows, int64_t width) {
-  auto run = [&](auto count) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::byte *to = out.data + row * out.pitch;
-      const std::byte *from = in.data + row * in.pitch;
-#pragma omp simd
-      for (int64_t i = 0; i < int64_t(count); ++i)
-        put(to, i, To(get<From>(from, i)));
-    }
-  };
-  // The rows of a fractal are too short for a general loop.
   if (width == 16)
-    run(std::integral_constant<int64_t, 16>());
-  else
-    run(width);
+    return convertShortRows<From, To, 16>(out, in, rows);
+  if (width == 8)
+    return convertShortRows<From, To, 8>(out, in, rows);
+  for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch) {
+#pragma omp simd
+    for (int64_t i = 0; i < width; ++i)
+      put(out.data, i, To(get<From>(in.data, i)));
+  }
 }
 
 template <typename To>

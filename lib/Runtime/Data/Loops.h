@@ -17,6 +17,8 @@ struct Arithmetic {
   std::string_view name;
   unsigned arity = 0;
   Loop floats = nullptr, signedIntegers = nullptr, unsignedIntegers = nullptr;
+  /// Folds each of `count` adjacent lines of floats pairwise into its first element.
+  void (*foldFloats)(std::byte *lines, int64_t count, int64_t length) = nullptr;
 };
 
 /// Rows of adjacent elements. The pitch is in bytes.

@@ -3,6 +3,7 @@
 
 #include "Bodies.h"
 #include "Tile.h"
+#include "Workers.h"
 
 using namespace hivm;
 using namespace hivm::rt;
@@ -14,6 +15,8 @@ constexpr int64_t kFractalSize = 16;
 constexpr int64_t kScaleGroup = 32;
 /// So many products of bytes add up exactly in a float.
 constexpr int64_t kExactDepth = 256;
+/// Fewer multiplications than this are not worth handing to another thread.
+constexpr int64_t kSmallestPiece = 1 << 21;
 
 enum Role : unsigned { A, B, ScaleA, ScaleB, Bias, C, NumRoles };
 constexpr std::string_view kRoleNames[] = {"a", "b", "scaleA", "scaleB", "per_channel_bias", "c"};
@@ -231,19 +234,34 @@ private:
     if (run.mixed())
       c.mark(run, resultMarks(c, fresh, read));
 
-    ElementType lane = laneOf(c.type());
-    Dense sums = fresh ? Dense(lane, {extents.batch, extents.m, extents.n}) : c.load(lane);
-    if (fresh)
-      copy(sums, Array::zero(lane).broadcastTo(sums));
-    if (const Dense &bias = read[Bias].values; bias.memory) {
-      Array covered = sums.slice(2, 0, bias.sizes[2]);
-      copy(covered, bias.broadcastTo(covered));
-    }
     for (Role side : {A, B})
       if (const Dense &scales = read[side == A ? ScaleA : ScaleB].values; scales.memory)
         applyScales(depthLast(side, read[side].values), scales);
-    accumulate(sums, read[A].values, read[B].values, depthOf(A, extents));
-    c.store(sums);
+
+    // The cut depends on the sizes alone, so the result does not depend on the host's cores.
+    int64_t k = depthOf(A, extents), products = extents.batch * extents.m * k * extents.n;
+    int64_t pieces = std::clamp<int64_t>(products / kSmallestPiece, 1, kMaxPieces);
+    int64_t width = roundUp((extents.n + pieces - 1) / pieces, kFractalSize);
+    c.allocate();
+    shareOut((extents.n + width - 1) / width, [&](unsigned piece) {
+      int64_t first = piece * width;
+      Tile part = c.window(0, extents.m, first, std::min(width, extents.n - first));
+      Dense sums = fresh ? startingSums(part, read[Bias].values, first) : part.load(laneOf(c.type()));
+      accumulate(sums, read[A].values, read[B].values, k, first);
+      part.store(sums);
+    });
+  }
+
+  /// For the columns of C from `first` on.
+  static Dense startingSums(const Tile &part, const Dense &bias, int64_t first) {
+    Dense sums(laneOf(part.type()), {part.batch(), part.rows(), part.columns()});
+    copy(sums, Array::zero(sums.type).broadcastTo(sums));
+    if (bias.memory) {
+      int64_t count = std::min(bias.sizes[2] - first, part.columns());
+      Array covered = sums.slice(2, 0, count);
+      copy(covered, bias.slice(2, first, count).broadcastTo(covered));
+    }
+    return sums;
   }
 
   Array depthLast(Role side, const Array &array) const {
@@ -258,13 +276,16 @@ private:
     }
   }
 
-  void accumulate(const Dense &sums, const Dense &a, const Dense &b, int64_t k) const {
+  /// `sums` has the columns of C from `column` on.
+  void accumulate(const Dense &sums, const Dense &a, const Dense &b, int64_t k,
+                  int64_t column) const {
     int64_t m = sums.sizes[1], n = sums.sizes[2];
     auto addTo = [&](const Dense &result, int64_t first, int64_t depth) {
       auto factorOf = [&](Role side, const Dense &values, int64_t matrix) {
         bool depthIsColumns = sides[side].depthIsColumns;
         return Factor{values.data<float>() + matrix * values.strides[0] +
-                          first * values.strides[depthIsColumns ? 2 : 1],
+                          first * values.strides[depthIsColumns ? 2 : 1] +
+                          (side == B ? column * values.strides[depthIsColumns ? 1 : 2] : 0),
                       values.strides[1], depthIsColumns == (side == B)};
       };
       for (int64_t matrix = 0; matrix < sums.sizes[0]; ++matrix)

@@ -164,7 +164,8 @@ Body rt::makeReduce(const Site &site) {
     extreme = {kind.starts_with("max"), kind.ends_with("index")
                                             ? site.attribute<int64_t>("tie_break_left", 1) != 0
                                             : kind.ends_with("left")};
-  Loop loop = loopFor(findArithmetic(foldingOp(kind)), type);
+  const Arithmetic *arithmetic = findArithmetic(foldingOp(kind));
+  Loop loop = loopFor(arithmetic, type);
   auto along =
       Along::axes(site.attribute<std::vector<int64_t>>("reduce_dims"), rankOf(site, source));
   if (!along || (!loop && !extreme) || results.size() != (extreme ? 2 : 1))
@@ -202,8 +203,10 @@ Body rt::makeReduce(const Site &site) {
                                 : Dense(ElementType::I64, values.shape());
       extreme->find(values, positions, indices.has_value(), along.extents(from));
       copy(resultAt(1), along.frontOfArranged(positions));
+    } else if (Along::Extents extents = along.extents(from); isFloat(type) && extents.inner == 1) {
+      arithmetic->foldFloats(values.memory, extents.outer, extents.length);
     } else {
-      fold(loop, values, along.extents(from));
+      fold(loop, values, extents);
     }
     copy(resultAt(0), along.frontOfArranged(values));
   };

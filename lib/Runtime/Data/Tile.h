@@ -32,6 +32,8 @@ public:
   void read(Execution &run) const;
   void write(Execution &run, AccessKind kind = AccessKind::Write) const;
 
+  /// A buffer takes its memory on first use, which must come before threads share it.
+  void allocate() const { blocks.bytes(); }
   Dense load(ElementType type) const;
   Dense loadMarks() const;
   void store(const Array &plain) const;

@@ -154,6 +154,22 @@ struct Resize {
   }
 };
 
+/// With a count of lanes that is known, or else 0.
+template <typename T, unsigned known, bool repeats>
+struct Copy {
+  [[gnu::always_inline]] static void run(std::byte *out, const std::byte *const *in,
+                                         int64_t count) {
+    count = known ? known : count;
+    if constexpr (repeats) {
+      T value = get<T>(in[0], 0);
+      for (int64_t i = 0; i < count; ++i)
+        std::memcpy(out + i * sizeof value, &value, sizeof value);
+    } else {
+      std::memcpy(out, in[0], count * sizeof(T));
+    }
+  }
+};
+
 #ifdef __x86_64__
 template <typename Body>
 [[gnu::target("arch=x86-64-v4"), clang::min_vector_width(512)]] void
@@ -298,6 +314,20 @@ Loop vf::findFunction(std::string_view name, ElementType type) {
       return findArithmetic(function.kernel)->floats;
   }
   return nullptr;
+}
+
+Loop vf::findCopy(unsigned width, uint32_t lanes, bool repeats) {
+  auto find = [&]<typename T>(T) {
+    if (lanes == 1)
+      return Loop(Copy<T, 1, false>::run);
+    if (lanes == kBlockLanes)
+      return repeats ? forHost<Copy<T, kBlockLanes, true>>() : forHost<Copy<T, kBlockLanes, false>>();
+    return repeats ? forHost<Copy<T, 0, true>>() : Loop(Copy<T, 0, false>::run);
+  };
+  return width == 1   ? find(uint8_t())
+         : width == 2 ? find(uint16_t())
+         : width == 4 ? find(uint32_t())
+                      : find(uint64_t());
 }
 
 Caster::Caster(const Cast &cast)

@@ -1,4 +1,4 @@
-// Converts the lanes of a register.
+// Copies and converts the lanes of a register.
 
 #pragma once
 
@@ -7,6 +7,9 @@
 #include "hivm/Runtime/VectorFunction.h"
 
 namespace hivm::rt::vf {
+
+/// Copies exactly `lanes` lanes of `width` bytes, or repeats the first. Called with that count.
+Loop findCopy(unsigned width, uint32_t lanes, bool repeats);
 
 /// A cast, with the fastest loop that gives its exact result.
 class Caster {

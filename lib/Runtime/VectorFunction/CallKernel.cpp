@@ -19,6 +19,9 @@ struct Footprint {
   std::vector<int64_t> words;
   std::vector<Region> regions;
   uint64_t iterations = 0, instructions = 0;
+  /// What the last trace found, if data had no say in it and each region was marked evenly: the
+  /// marks of the scalars and of the regions read, and those that it left on the regions written.
+  std::vector<Marks> tracedFrom, tracedTo;
 };
 
 class CallKernel final : public Kernel {
@@ -29,7 +32,9 @@ public:
   void run(Instruction &instruction) override;
 
 private:
-  const Footprint *survey(Instruction &instruction);
+  Footprint *survey(Instruction &instruction);
+  void trace(Instruction &instruction, Footprint &footprint, std::span<const Region> writes,
+             bool evenlyMarked);
   void touchTraced(Instruction &instruction, std::span<const Region> regions);
   uint64_t reachedFrom(uint64_t groups, std::span<const Region> regions) const;
 
@@ -39,6 +44,8 @@ private:
   /// A call in a loop cycles through a few sets of buffers.
   std::array<std::optional<Footprint>, 8> recent;
   size_t nextEvicted = 0;
+  /// Of this call, as in `Footprint::tracedFrom`.
+  std::vector<Marks> readMarks;
 };
 
 } // namespace
@@ -48,9 +55,9 @@ static View viewOf(Instruction &instruction, const Region &region) {
 }
 
 /// Null if the body had to stop.
-const Footprint *CallKernel::survey(Instruction &instruction) {
+Footprint *CallKernel::survey(Instruction &instruction) {
   std::span words(instruction.words, function.numCallWords);
-  for (const std::optional<Footprint> &known : recent)
+  for (std::optional<Footprint> &known : recent)
     if (known && std::ranges::equal(known->words, words))
       return instruction.takeSteps(known->iterations) ? &*known : nullptr;
 
@@ -68,6 +75,38 @@ void CallKernel::touchTraced(Instruction &instruction, std::span<const Region> r
     if (!instruction.touch(viewOf(instruction, region), region.kind, written))
       return;
   }
+}
+
+/// Computes a call that reads garbage. An idle core does little else, so it repeats the marks of
+/// its last trace where it can.
+void CallKernel::trace(Instruction &instruction, Footprint &footprint,
+                       std::span<const Region> writes, bool evenlyMarked) {
+  if (evenlyMarked && readMarks == footprint.tracedFrom) {
+    for (size_t i = 0; i < writes.size(); ++i) {
+      View view = viewOf(instruction, writes[i]);
+      if (!instruction.touch(view, AccessKind::Write, footprint.tracedTo[i]))
+        return;
+      view.buffer->setMarks(view, footprint.tracedTo[i]);
+    }
+    machine.run(instruction, Pass::Compute);
+    return;
+  }
+
+  if (!machine.run(instruction, Pass::Trace))
+    return;
+  touchTraced(instruction, writes);
+  if (!evenlyMarked || machine.dataChoseMarks)
+    return;
+  footprint.tracedFrom.clear();
+  footprint.tracedTo.clear();
+  for (const Region &region : writes) {
+    View view = viewOf(instruction, region);
+    MarkSummary summary = view.buffer->summarize(view);
+    if (!summary.uniform)
+      return;
+    footprint.tracedTo.push_back(summary.any);
+  }
+  footprint.tracedFrom = readMarks;
 }
 
 /// The groups whose stores may hold data from the loads of `groups`, through registers or memory.
@@ -109,7 +148,7 @@ void CallKernel::run(Instruction &instruction) {
     return instruction.addCycles(double(machine.instructions));
   }
 
-  const Footprint *footprint = survey(instruction);
+  Footprint *footprint = survey(instruction);
   if (!footprint)
     return;
   instruction.addCycles(double(footprint->instructions));
@@ -122,21 +161,22 @@ void CallKernel::run(Instruction &instruction) {
                                                : 0;
   Marks seen = instruction.scalarMarks | (function.poisons ? kPoisoned : 0);
   uint64_t varying = 0;
+  bool evenlyMarked = true;
+  readMarks.assign(1, instruction.scalarMarks);
   for (const Region &region : reads) {
     View view = viewOf(instruction, region);
     if (!instruction.touch(view, AccessKind::Read))
       return;
-    Marks marks = view.buffer->mayHave(wanted) ? view.buffer->marksOf(view) : 0;
+    auto [marks, even] = view.buffer->mayHave(wanted) ? view.buffer->summarize(view) : MarkSummary();
+    readMarks.push_back(marks);
+    evenlyMarked &= even;
     seen |= marks;
     varying |= marks & kSubBlock ? bit(region.group) : 0;
   }
 
   // Garbage must be followed lane by lane. The sub-block mark alone is followed by argument.
-  if (seen & wanted & ~kSubBlock) {
-    if (machine.run(instruction, Pass::Trace))
-      touchTraced(instruction, writes);
-    return;
-  }
+  if (seen & wanted & ~kSubBlock)
+    return trace(instruction, *footprint, writes, evenlyMarked);
   uint64_t reached = varying ? reachedFrom(varying, regions) : 0;
   for (bool marked : {false, true}) {
     for (const Region &region : writes) {

@@ -27,6 +27,30 @@ Machine::Machine(const Function &function, std::span<const Site> sites)
     : function(function), sites(sites), registers(function.registers.size() / sizeof(Line) + 1),
       words(function.words), casts(function.casts.begin(), function.casts.end()) {
   std::ranges::copy(function.registers, lanes(0));
+  for (const Step &step : function.steps)
+    quickSteps.push_back(prepare(step));
+}
+
+Machine::Quick Machine::prepare(const Step &step) {
+  Quick quick = {step.loop, lanes(step.out),
+                 {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])}, step.count};
+  if (step.kind == Step::Kind::Move && step.to.first == 0 && step.to.stride == 1 &&
+      (step.from.stride == 0 || step.from.stride == 1)) {
+    quick.loop = findCopy(step.width, step.lanes, step.from.stride == 0);
+    quick.in[0] += ptrdiff_t(step.from.first) * step.width;
+    quick.count = step.lanes;
+  }
+  if (step.kind != Step::Kind::Load && step.kind != Step::Kind::Store)
+    return quick;
+
+  const Access &access = function.accesses[step.index];
+  const Access::Dimension &row = access.dimensions.front();
+  // A slot that the call or a segment fills holds 0 until then, so 1 is a constant.
+  if (step.in[Step::kMask] || step.in[Step::kIndices] || access.type == ElementType::I1 ||
+      access.dimensions.size() > 1 || words[row.stride] != 1)
+    return quick;
+  return {findCopy(step.width, step.lanes, false), quick.out, quick.in, step.lanes, access.handle,
+          access.base, access.offset, row.limit, step.width, step.kind == Step::Kind::Store};
 }
 
 bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *recorder) {
@@ -39,6 +63,7 @@ bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *record
   if (pass == Pass::Trace) {
     laneMarks.resize(function.registers.size());
     written = {};
+    dataChoseMarks = false;
   }
   select(Handle(Space::UB));
 
@@ -48,11 +73,6 @@ bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *record
   instruction.site->body(instruction.words);
   countIterations();
   return true;
-}
-
-void Machine::iterate() {
-  if (++iterations % 4096 == 0)
-    countIterations();
 }
 
 void Machine::countIterations() {
@@ -97,31 +117,44 @@ void Machine::runSegment(int64_t index, const int64_t *segmentWords) {
   for (Slot slot : segment.slots)
     words[slot] = *segmentWords++;
   instructions += segment.numInstructions;
-  std::span steps(function.steps.data() + segment.firstStep, segment.numSteps);
-  switch (pass) {
-  case Pass::Survey:
-    return runSteps<Pass::Survey>(steps);
-  case Pass::Compute:
-    return runSteps<Pass::Compute>(steps);
-  case Pass::Trace:
-    return runSteps<Pass::Trace>(steps);
-  }
+  if (pass == Pass::Compute)
+    return computeSteps(segment.firstStep, segment.numSteps);
+  for (const Step &step : std::span(function.steps).subspan(segment.firstStep, segment.numSteps))
+    runStep(step);
 }
 
-template <Pass thisPass>
-void Machine::runSteps(std::span<const Step> steps) {
-  for (const Step &step : steps) {
-    if (step.kind == Step::Kind::Load || step.kind == Step::Kind::Store) {
-      thisPass == Pass::Compute ? computeAccess(step) : access(step);
-    } else if (thisPass != Pass::Survey || step.shapesFootprint) {
-      const std::byte *in[] = {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])};
-      if (step.loop)
-        step.loop(lanes(step.out), in, step.count);
-      else
-        compute(step);
-      if (thisPass == Pass::Trace)
-        traceMarks(step);
+void Machine::runStep(const Step &step) {
+  if (step.kind == Step::Kind::Load || step.kind == Step::Kind::Store)
+    return access(step);
+  if (pass == Pass::Survey && !step.shapesFootprint)
+    return;
+  const std::byte *in[] = {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])};
+  if (step.loop)
+    step.loop(lanes(step.out), in, step.count);
+  else
+    compute(step);
+  if (pass == Pass::Trace)
+    traceMarks(step);
+}
+
+/// Most steps are a loop, or a whole row that needs no more than a check and a copy.
+void Machine::computeSteps(size_t first, size_t count) {
+  const int64_t *word = words.data();
+  for (const Quick &step : std::span(quickSteps).subspan(first, count)) {
+    if (step.loop && !step.width) {
+      step.loop(step.out, step.in.data(), step.count);
+      continue;
     }
+    if (step.loop && word[step.handle] == handle && word[step.limit] >= step.count &&
+        isTame(word[step.base]) && isTame(word[step.offset])) {
+      int64_t at = word[step.base] + word[step.offset] * step.width;
+      if (at >= 0 && at + int64_t(step.count) * step.width <= memorySize) {
+        std::byte *row = memory + at;
+        step.loop(step.stores ? row : step.out, step.stores ? step.in.data() : &row, step.count);
+        continue;
+      }
+    }
+    runStep(function.steps[&step - quickSteps.data()]);
   }
 }
 
@@ -163,6 +196,7 @@ void Machine::traceMarks(const Step &step) {
   auto *first = reinterpret_cast<const uint8_t *>(lanes(step.in[0]));
   auto *second = reinterpret_cast<const uint8_t *>(lanes(step.in[1]));
   uint32_t count = step.lanes, decisive = step.index;
+  Marks chosen = 0;
   switch (step.kind) {
   case Step::Kind::Map:
   case Step::Kind::Convert:
@@ -173,14 +207,19 @@ void Machine::traceMarks(const Step &step) {
       out[i] = a[i] | b[i] | c[i];
     return;
   case Step::Kind::Select:
-    for (uint32_t i = 0; i < count; ++i)
+    for (uint32_t i = 0; i < count; ++i) {
       out[i] = a[i] | (b[i] & -first[i]) | (c[i] & (first[i] - 1));
+      chosen |= (b[i] ^ c[i]) & ~a[i];
+    }
+    dataChoseMarks |= chosen != 0;
     return;
   case Step::Kind::Logic:
     for (uint32_t i = 0; i < count; ++i) {
       bool decided = (!a[i] & (first[i] == decisive)) | (!b[i] & (second[i] == decisive));
       out[i] = (a[i] | b[i]) & (decided - 1);
+      chosen |= !a[i] != !b[i];
     }
+    dataChoseMarks |= chosen != 0;
     return;
   case Step::Kind::Reduce:
     *out = unite(a, step.count);

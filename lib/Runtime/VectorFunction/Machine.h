@@ -15,11 +15,17 @@ namespace hivm::rt::vf {
 enum class Pass : uint8_t {
   /// Finds the footprint, and leaves memory alone.
   Survey,
-  /// Moves data, none of which is uninitialised or poisoned.
+  /// Moves data, whose marks the caller knows.
   Compute,
   /// Moves data, and the marks of each lane.
   Trace,
 };
+
+/// Sums of a few such numbers, scaled to bits or by a count of lanes, cannot overflow.
+inline bool isTame(int64_t number) {
+  constexpr uint64_t bound = uint64_t(1) << kAddressBits;
+  return uint64_t(number) + bound < 2 * bound;
+}
 
 class Machine {
 public:
@@ -33,11 +39,16 @@ public:
   uint64_t iterations = 0, instructions = 0;
   /// The marks that the last `Trace` stored, by group.
   std::array<Marks, 64> written = {};
+  /// Whether other data with the same marks could have made it store other marks.
+  bool dataChoseMarks = false;
 
   // The body's calls, as ABI.def describes them.
   void runSegment(int64_t index, const int64_t *segmentWords);
   int64_t readScalar(SiteId site, int64_t index);
-  void iterate();
+  void iterate() {
+    if (++iterations % 4096 == 0)
+      countIterations();
+  }
   [[noreturn]] void giveUp(SiteId site);
 
 private:
@@ -47,6 +58,18 @@ private:
     /// In elements.
     int64_t offset, stride;
   };
+  /// What `Pass::Compute` needs of a step, in one cache line and with no index left to follow.
+  struct alignas(kRegisterAlignment) Quick {
+    /// Null unless the step has a loop, or is an access of one unmasked row.
+    Loop loop = nullptr;
+    std::byte *out;
+    std::array<const std::byte *, 3> in;
+    uint32_t count;
+    /// Of an access: its address, the slot of its limit, and the width of a lane.
+    Slot handle, base, offset, limit;
+    uint8_t width = 0;
+    bool stores;
+  };
   struct alignas(kRegisterAlignment) Line {
     std::byte bytes[kRegisterAlignment];
   };
@@ -55,13 +78,13 @@ private:
   /// A byte for each lane, whatever its width.
   Marks *marks(Register reg) { return laneMarks.data() + reg; }
 
-  template <Pass pass>
-  void runSteps(std::span<const Step> steps);
+  void runStep(const Step &step);
+  void computeSteps(size_t first, size_t count);
+  Quick prepare(const Step &step);
   void compute(const Step &step);
   void traceMarks(const Step &step);
 
   // In Memory.cpp.
-  void computeAccess(const Step &step);
   void access(const Step &step);
   void accessRows(const Step &step, unsigned dimension, uint32_t lane, uint32_t count,
                   uint64_t offset);
@@ -82,6 +105,7 @@ private:
   std::vector<Marks> laneMarks;
   std::vector<int64_t> words;
   std::vector<Caster> casts;
+  std::vector<Quick> quickSteps;
 
   Instruction *instruction = nullptr;
   Pass pass = Pass::Survey;

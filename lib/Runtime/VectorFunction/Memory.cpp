@@ -9,12 +9,6 @@ using namespace hivm;
 using namespace hivm::rt;
 using namespace hivm::rt::vf;
 
-/// Sums of a few such numbers, scaled to bits or by a count of lanes, cannot overflow.
-static bool isTame(int64_t number) {
-  constexpr uint64_t bound = uint64_t(1) << kAddressBits;
-  return uint64_t(number) + bound < 2 * bound;
-}
-
 static AccessKind kindOf(const Step &step) {
   return step.kind == Step::Kind::Store ? AccessKind::Write : AccessKind::Read;
 }
@@ -211,24 +205,4 @@ void Machine::access(const Step &step) {
     accessRows(step, 0, 0, step.lanes, words[access.offset]);
   if (checks && loads)
     checkAddressing(step);
-}
-
-/// Most accesses are whole, unmasked rows, which need no more than a check and a copy.
-void Machine::computeAccess(const Step &step) {
-  const Access &access = function.accesses[step.index];
-  const Access::Dimension &row = access.dimensions.front();
-  int64_t base = words[access.base], offset = words[access.offset];
-  if (step.in[Step::kMask] || step.in[Step::kIndices] || access.type == ElementType::I1 ||
-      row.lanes != step.lanes || access.dimensions.size() > 1 || words[row.stride] != 1 ||
-      words[row.limit] < step.lanes || words[access.handle] != handle || !isTame(base) ||
-      !isTame(offset))
-    return this->access(step);
-
-  int64_t first = base + offset * step.width, bytes = int64_t(step.lanes) * step.width;
-  if (first < 0 || first + bytes > memorySize)
-    return this->access(step);
-  if (step.kind == Step::Kind::Load)
-    std::memcpy(lanes(step.out), memory + first, bytes);
-  else
-    std::memcpy(memory + first, lanes(step.in[Step::kValue]), bytes);
 }
