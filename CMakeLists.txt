@@ -26,6 +26,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 
+include(GNUInstallDirs)
 include(lib/cmake/Libraries.cmake)
 if(NOT HIVM_RUNTIME_ONLY)
   include(lib/cmake/MLIR.cmake)
@@ -42,3 +43,4 @@ endif()
 if(HIVM_BUILD_TESTS)
   add_subdirectory(test)
 endif()
+include(lib/cmake/Install.cmake)

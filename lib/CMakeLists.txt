@@ -1,6 +1,7 @@
 if(HIVM_RUNTIME_ONLY)
   add_subdirectory(Target)
   add_subdirectory(Runtime)
+  add_subdirectory(AscendC)
 else()
   hivm_add_subdirectories(${CMAKE_CURRENT_SOURCE_DIR})
 endif()

@@ -17,6 +17,9 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%examples", os.path.join(config.hivm_source_dir, "examples")),
+    ("%build", config.hivm_build_dir),
+    ("%cmake", config.cmake),
+    ("%cxx", config.cxx),
     ("%python", sys.executable),
     # `%exits 2 command` passes only if the command ends with that status.
     ("%exits", """bash -c '"${@:2}"; test $? = "$1"' exits"""),

@@ -46,6 +46,7 @@ endfunction()
 function(hivm_add_mlir_library name)
   hivm_add_library(${name} ${ARGN})
   hivm_use_mlir(${name})
+  set_property(GLOBAL APPEND PROPERTY HIVM_MLIR_LIBRARIES ${name})
 endfunction()
 
 # hivm_add_tool(name [libraries...]): an executable of every source in this folder.

@@ -10,6 +10,7 @@ function(hivm_add_unit_test folder)
 endfunction()
 
 hivm_add_unit_test(Target HIVMTarget)
+hivm_add_unit_test(AscendC HIVMAscendC)
 
 if(NOT HIVM_RUNTIME_ONLY)
   hivm_add_unit_test(Dialect HIVMDialect MLIRArithDialect MLIRParser)

@@ -3,6 +3,7 @@
 #include "hivm/Runtime/ABI.h"
 
 #include "Machine.h"
+#include "hivm/Runtime/HostProgram.h"
 
 using namespace hivm;
 using namespace hivm::rt;
@@ -68,3 +69,7 @@ int64_t hivm_rt_sub_block_num() { return Machine::active->numSubBlocks(); }
 void hivm_rt_iterate(int64_t site, int64_t value) { call(&Machine::iterate, site, value); }
 
 void hivm_rt_give_up(int64_t site) { call(&Machine::giveUp, site); }
+
+CoreId rt::runningCore() { return Machine::active->runningCore(); }
+
+void rt::describeSite(SiteId site) { Machine::active->describeSite(site); }

@@ -32,6 +32,8 @@ std::string Findings::iteration(const Place &place) const {
   std::string text;
   unsigned depth = 0;
   for (SiteId loop : reportedLoops(sites[place.site])) {
+    if (sites[loop].attribute<int64_t>("unreported"))
+      break;
     auto variable = sites[loop].attribute<std::string>("variable");
     text += cat(depth ? ", " : ", iteration ", variable, variable.empty() ? "" : "=",
                 place.iteration[depth]);

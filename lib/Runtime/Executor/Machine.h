@@ -47,6 +47,8 @@ public:
   /// Ends the run because an allocation failed.
   void runOutOfMemory();
 
+  void describeSite(SiteId site) { program.describe(site, sites[site]); }
+
   const CoreId &runningCore() const { return current->id; }
   int64_t numBlocks() const { return launch.blocks; }
   int numSubBlocks() const { return std::max(1, vectorsPerBlock); }

@@ -75,6 +75,12 @@ static void readMatmul(const Site &site, SiteInfo &info) {
 }
 
 Program::Program(std::span<const Site> sites) : infos(sites.size()) {
+  for (SiteId id = 0; id < sites.size(); ++id)
+    if (!sites[id].op.empty())
+      describe(id, sites[id]);
+}
+
+void Program::describe(SiteId id, const Site &site) {
   auto assignSlot = [&](SiteId site, unsigned &count) {
     if (infos[site].slot == SiteInfo::kNoSlot)
       infos[site].slot = count++;
@@ -83,25 +89,22 @@ Program::Program(std::span<const Site> sites) : infos(sites.size()) {
   static const std::set<std::string_view> slowOps = {"vexp", "vln",  "vsqrt", "vrsqrt", "vtanh",
                                                      "vsin", "vcos", "verf",  "vpow"};
 
-  for (SiteId id = 0; id < sites.size(); ++id) {
-    const Site &site = sites[id];
-    SiteInfo &info = infos[id];
-    for (SiteId loop : reportedLoops(site))
-      info.loopSlots[info.numLoops++] = assignSlot(loop, numLoops);
-    for (SiteId load : site.origin.loads)
-      assignSlot(load, numLoads);
+  SiteInfo &info = infos[id];
+  for (SiteId loop : reportedLoops(site))
+    info.loopSlots[info.numLoops++] = assignSlot(loop, numLoops);
+  for (SiteId load : site.origin.loads)
+    assignSlot(load, numLoads);
 
-    info.role = roleOf(site);
-    info.isSlow = slowOps.contains(mnemonic(site));
-    info.lockIsUnordered = hasMarker(site, "sync_block_lock_unordered");
-    info.lockCountsSubBlocks = hasMarker(site, "sync_block_lock_with_subblock");
-    readControlBits(site, info);
-    info.flushesOneLine = !site.operands.empty() && isCase(site, "mode", "single_cache_line");
-    info.eventWords = wordsOf(site, "sync_related_args");
-    readUnitFlags(site, info);
-    if (info.role == Role::Matmul)
-      readMatmul(site, info);
-  }
+  info.role = roleOf(site);
+  info.isSlow = slowOps.contains(mnemonic(site));
+  info.lockIsUnordered = hasMarker(site, "sync_block_lock_unordered");
+  info.lockCountsSubBlocks = hasMarker(site, "sync_block_lock_with_subblock");
+  readControlBits(site, info);
+  info.flushesOneLine = !site.operands.empty() && isCase(site, "mode", "single_cache_line");
+  info.eventWords = wordsOf(site, "sync_related_args");
+  readUnitFlags(site, info);
+  if (info.role == Role::Matmul)
+    readMatmul(site, info);
 }
 
 } // namespace hivm::rt

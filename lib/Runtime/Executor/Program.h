@@ -58,6 +58,8 @@ struct SiteInfo {
 
 struct Program {
   explicit Program(std::span<const Site> sites);
+  /// Fills in `infos[id]`.
+  void describe(SiteId id, const Site &site);
 
   std::vector<SiteInfo> infos;
   unsigned numLoops = 0;
