@@ -14,6 +14,9 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 
+#include <csignal>
+#include <future>
+
 using namespace llvm;
 
 namespace hivm {
@@ -50,17 +53,28 @@ Error writeFile(const std::string &path, StringRef text) {
 
 struct Outcome {
   /// Negative if the program crashed, ran out of time or did not start.
-  int status;
+  int status = -1;
+  bool timedOut = false;
   std::string reason, output;
 };
 
+/// LLVM's own time limit is the process's one alarm, which a host's threads and handlers share.
 Outcome execute(const std::string &scratch, ArrayRef<std::string> command, unsigned seconds) {
   std::string log = scratch + "/log";
   sys::fs::remove(log);
   Outcome outcome;
-  outcome.status = sys::ExecuteAndWait(command[0], to_vector_of<StringRef>(command), std::nullopt,
-                                       {StringRef(), StringRef(log), StringRef(log)}, seconds,
-                                       /*MemoryLimit=*/0, &outcome.reason);
+  sys::ProcessInfo child = sys::ExecuteNoWait(
+      command[0], to_vector_of<StringRef>(command), std::nullopt,
+      {StringRef(), StringRef(log), StringRef(log)}, /*MemoryLimit=*/0, &outcome.reason);
+  if (child.Pid == sys::ProcessInfo::InvalidPid)
+    return outcome;
+  auto ended = std::async(std::launch::async, [&] {
+    return sys::Wait(child, /*SecondsToWait=*/std::nullopt, &outcome.reason).ReturnCode;
+  });
+  outcome.timedOut = ended.wait_for(std::chrono::seconds(seconds)) == std::future_status::timeout;
+  if (outcome.timedOut)
+    kill(child.Pid, SIGKILL);
+  outcome.status = ended.get();
   outcome.output = readFile(log);
   return outcome;
 }
@@ -195,7 +209,7 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
   }
 
   Outcome outcome = execute(scratch, command, options.timeoutSeconds);
-  if (StringRef(outcome.reason).contains("timed out"))
+  if (outcome.timedOut)
     return createStringError(
         formatv("the vendor's compiler did not finish in {0} s", options.timeoutSeconds));
   if (outcome.status < 0)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hivm import _arrays, _vendor
-from hivm._errors import CompileError, SyncError
+from hivm._errors import CompileError, IncompleteError, SyncError
 from hivm._launch import Launch
 from hivm._module import parse
 from hivm._report import Finding
@@ -30,23 +30,39 @@ _WORKAROUNDS: list[dict[str, Any]] = [
 _CROSS_CORE = {"deadlock", "counter-overflow", "counter-leak", "ambiguous-pairing"}
 
 
-def _own_sync_lines(source: str) -> set[tuple[str, int]]:
-    """The Python lines of the `sync_block` calls in a `.ttadapter` module."""
+def _is_at(op: str, finding: Finding, metadata: Any) -> bool:
+    """Whether the compiler's input has `op` at one of the finding's places in Python."""
+    source = metadata.compiler_input
     aliases = dict(re.findall(r"^(#loc\d*) = (.*)$", source, re.M))
-    lines = set()
-    for location in re.findall(r"hivm\.hir\.sync_block.* (loc\(.*\))$", source, re.M):
+    wanted = {(at.file.rpartition("/")[2], at.line, at.column) for at in finding.locations}
+    for location in re.findall(rf"{re.escape(op)}.* (loc\(.*\))$", source, re.M):
         while inner := re.search(r"#loc\d*(?=\)| at )", location):
             location = aliases.get(inner[0], "")
-        if place := re.search(r'"([^"]*)":(\d+)', location):
-            lines.add((place[1].rpartition("/")[2], int(place[2])))
-    return lines
+        place = re.search(r'"([^"]*)":(\d+):(\d+)', location)
+        if place and (place[1].rpartition("/")[2], int(place[2]), int(place[3])) in wanted:
+            return True
+    return False
+
+
+def _is_in_argument(finding: Finding, launch: Launch) -> bool:
+    return all(name in launch.arguments for name in (finding.buffer or "").split("/"))
+
+
+def _lost_its_mask(finding: Finding, launch: Launch, metadata: Any) -> bool:
+    """Triton-Ascend turns a mask that is no plain bound into a whole copy and a select."""
+    cores = finding.cores[:2]
+    return (
+        _is_in_argument(finding, launch)
+        and (finding.kind == "out-of-bounds" or len({core.block for core in cores}) > 1)
+        and _is_at("arith.select", finding, metadata)
+    )
 
 
 def _kernel_fault(finding: Finding, launch: Launch, metadata: Any) -> str | None:
     """What the user has to change, or None if the finding is not their doing."""
     who = launch.programs(finding)
     names = (finding.buffer or "").split("/")
-    in_argument = all(name in launch.arguments for name in names)
+    in_argument = _is_in_argument(finding, launch)
     cores = finding.cores[:2]
     if finding.kind == "device-assert":
         return f"its own assertion fails in {who}."
@@ -66,8 +82,7 @@ def _kernel_fault(finding: Finding, launch: Launch, metadata: Any) -> str | None
             "through different pointers. Pass separate arrays, or use one pointer for both."
         )
 
-    own = _own_sync_lines(metadata.compiler_input)
-    at_own_call = any((at.file.rpartition("/")[2], at.line) in own for at in finding.locations)
+    at_own_call = _is_at("hivm.hir.sync_block", finding, metadata)
     hand_synced = "--disable-auto-inject-block-sync=True" in metadata.compiler_flags
     if finding.kind in _CROSS_CORE | {"illegal-sync", "bad-id"} and at_own_call:
         return (
@@ -119,12 +134,36 @@ def explain(error: SyncError, launch: Launch, metadata: Any, ir: str) -> None:
         error._append(textwrap.fill(paragraph, 100, break_long_words=False, break_on_hyphens=False))
 
     errors = [finding for finding in error.report.findings if finding.severity == "error"]
+    if "hivm.hir.pointer_cast" in metadata.compiler_input and any(
+        finding.kind == "out-of-bounds" and not finding.buffer for finding in errors
+    ):
+        raise IncompleteError(
+            f"{launch.name} makes a pointer from an integer, and only its arguments are modelled "
+            "memory. Pass one array and offsets into it, instead of a table of addresses.",
+            error.report,
+        )
+
+    unmasked = [finding for finding in errors if _lost_its_mask(finding, launch, metadata)]
     # A fault of the kernel can cause other findings, so it is the one to mend first.
-    faults = [fault for finding in errors if (fault := _kernel_fault(finding, launch, metadata))]
+    faults = [
+        fault
+        for finding in errors
+        if finding not in unmasked and (fault := _kernel_fault(finding, launch, metadata))
+    ]
     if faults:
         error.fault = "kernel"
         for fault in dict.fromkeys(faults):
             say(f"The fault is in your kernel: {fault}")
+        return
+
+    if unmasked:
+        error.fault = "compiler"
+        say(
+            "Triton-Ascend applies this mask only after it has copied the whole block, so "
+            f"{launch.programs(unmasked[0])} can touch bytes of `{unmasked[0].buffer}` that the "
+            "mask leaves out. It shortens the copy for a plain bound such as `offsets < n`: write "
+            "the mask that way, or leave room in the array for the whole block."
+        )
         return
 
     who = launch.programs(errors[0])

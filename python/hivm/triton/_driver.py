@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
@@ -17,6 +18,7 @@ from hivm.triton._options import LOOP_OVER_PROGRAMS
 
 # Triton keeps compiled kernels by device, so every target that was used has a number.
 _devices: dict[_launch.Target, int] = {}
+_run = triton.JITFunction.run
 
 
 def program_id(grid: Grid, arch: str, block: int) -> Grid:
@@ -108,7 +110,18 @@ class Driver(DriverBase):  # type: ignore[misc]
         return _autotune.estimate
 
 
+def _run_with_python_scalars(kernel: Any, /, *arguments: object, **named: object) -> Any:
+    """Triton takes whatever has a `dtype` for a pointer, a NumPy scalar too."""
+    __tracebackhide__ = True
+
+    def plain(value: object) -> object:
+        return value.item() if isinstance(value, np.generic) else value
+
+    return _run(kernel, *map(plain, arguments), **{k: plain(v) for k, v in named.items()})
+
+
 def register() -> None:
+    triton.JITFunction.run = _run_with_python_scalars
     triton.runtime.driver.set_active(Driver())
     # pytest would print a hundred lines of Triton's launch code above each of our errors.
     for module in ("triton.runtime.jit", "triton.runtime.autotuner"):

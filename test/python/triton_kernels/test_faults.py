@@ -76,6 +76,31 @@ def test_overlapping_arguments_are_one_memory(normal):
 
 
 @triton.jit
+def shift_right(x, out):
+    at = tl.arange(0, 64)
+    tl.store(out + at, tl.load(x + at - 1, (at - 1 >= 0) | (at > 99), 0.0))
+
+
+def test_a_mask_that_triton_applies_too_late(normal):
+    x, out = normal(65), np.empty(64, np.float32)
+    error, message = failure(lambda: shift_right[(1,)](x[1:], out))
+    assert (error.report.findings[0].kind, error.fault) == ("out-of-bounds", "compiler")
+    assert "applies this mask only after" in message and "in your kernel" not in message
+
+
+@triton.jit
+def follow_address(table, out):
+    at = tl.arange(0, 8)
+    tl.store(out + at, tl.load(tl.load(table).to(tl.pointer_type(tl.float32)) + at))
+
+
+def test_a_table_of_addresses_has_no_verdict(normal):
+    x = normal(8)
+    with pytest.raises(hivm.IncompleteError, match="makes a pointer from an integer"):
+        follow_address[(1,)](np.array([x.ctypes.data]), np.empty_like(x))
+
+
+@triton.jit
 def row_sum(x, out, n, BLOCK: tl.constexpr):
     at = tl.arange(0, BLOCK)
     for row in range(n):

@@ -4,6 +4,7 @@ import importlib.metadata
 import runpy
 import subprocess
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -101,6 +102,13 @@ def test_an_empty_grid_runs_nothing():
 
 
 @one_target
+def test_numpy_scalars_are_numbers():
+    x = np.zeros(16, np.float32)
+    triton.jit(increment)[(np.int64(2),)](x, np.float32(0.5), None, BLOCK=np.prod([2, 4]))
+    assert_array_equal(x, 0.5)
+
+
+@one_target
 def test_torch_tensors():
     torch = pytest.importorskip("torch", reason="torch is optional")
     x = torch.zeros(16, dtype=torch.bfloat16, requires_grad=True)
@@ -156,8 +164,11 @@ def test_a_compiler_that_hangs_is_stopped(tmp_path, monkeypatch):
     hivm.triton.install(compile_timeout=1)
     package = types.SimpleNamespace(locate_file=lambda _: tmp_path)
     monkeypatch.setattr(_vendor, "require", lambda _: package)
+    # Off the main thread, where no signal would reach it.
+    with ThreadPoolExecutor() as pool:
+        launch = pool.submit(triton.jit(increment)[(1,)], np.zeros(24, np.int16), 2, None, 8)
     with pytest.raises(MLIRCompilationError, match="did not finish in 1 s"):
-        triton.jit(increment)[(1,)](np.zeros(24, np.int16), 2, None, 8)
+        launch.result()
 
 
 @one_target
