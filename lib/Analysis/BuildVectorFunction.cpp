@@ -47,7 +47,7 @@ CoreBuilder::Selection CoreBuilder::selectionOf(Value mask, ArrayRef<int64_t> sh
 /// For a scalar load or store, or an access of the `vector` dialect.
 CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole, ValueRange indices) {
   Type data = op->getNumResults() ? op->getResultTypes()[0]
-              : isa<MemRefType>(op->getOperandTypes()[0]) ? op->getOperandTypes().back()
+              : isa<MemRefType>(op->getOperandTypes()[0]) ? op->getOperands().back().getType()
                                                           : op->getOperandTypes()[0];
   ArrayRef<int64_t> shape = isa<VectorType>(data) ? cast<VectorType>(data).getShape() : ArrayRef<int64_t>();
   unsigned rank = whole.sizes.size();

@@ -154,7 +154,7 @@ ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned ind
   for (unsigned slot = 0; isNew && slot < key.count; ++slot) {
     Facts facts;
     Knowledge knowledge(terms, facts);
-    entry->second.push_back(knowledge.assume(scalars[key.value], Range::exactly(key.first + slot))
+    entry->second.push_back(knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot))
                                 ? possibleFootprint(model.accesses[access], terms, knowledge)
                                 : std::nullopt);
   }

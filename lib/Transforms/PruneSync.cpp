@@ -167,7 +167,9 @@ struct PruneSyncPass : impl::PruneSyncPassBase<PruneSyncPass> {
 
   void runOnOperation() override {
     FailureOr<Target> chip = getTarget(getOperation(), target);
-    FailureOr<unsigned> removed = failed(chip) ? failure() : pruneSync(getOperation(), *chip);
+    if (failed(chip))
+      return signalPassFailure();
+    FailureOr<unsigned> removed = pruneSync(getOperation(), *chip);
     if (failed(removed))
       return signalPassFailure();
     numRemoved += *removed;

@@ -95,7 +95,7 @@ constexpr Arithmetic folding(std::string_view name, F) {
 
 /// Eigen's exp stops short of zero, so results below the smallest normal float are flushed here.
 void exponential(std::byte *out, const std::byte *const *in, int64_t count) {
-  constexpr int kBlock = 64;
+  static constexpr int kBlock = 64;
   auto block = [](std::byte *to, const std::byte *from) {
     constexpr float kLowest = -87.3365f;
     Eigen::Array<float, kBlock, 1> x, y;

@@ -19,7 +19,7 @@ static void findProducts(Operation *root, Arch arch, llvm::SetVector<DataOp> &pr
       products.insert(data);
     if (auto set = dyn_cast<SetFlagOp>(op))
       hasFlags |= set.getSetPipe() == Pipe::M && set.getWaitPipe() == Pipe::MTE1 &&
-                  set.getStaticEventId().value_or(hivm::Event::EVENT_ID0) <= hivm::Event::EVENT_ID1;
+                  getConstantIntValue(set.getId()).value_or(0) <= 1;
     if (auto call = dyn_cast<func::CallOp>(op))
       if (Operation *callee = call.resolveCallable(); callee && visited.insert(callee).second)
         findProducts(callee, arch, products, hasFlags, visited);
