@@ -66,6 +66,7 @@ inline nb::str decode(llvm::StringRef text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
 }
 
+void bindBuilder(nb::module_ &extension);
 void bindModule(nb::module_ &extension);
 void bindProgram(nb::module_ &extension);
 void bindTools(nb::module_ &extension);

@@ -15,6 +15,7 @@ NB_MODULE(_hivm, extension) {
     }
   });
   bindModule(extension);
+  bindBuilder(extension);
   bindProgram(extension);
   bindTools(extension);
 }

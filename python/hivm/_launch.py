@@ -31,11 +31,17 @@ class Target:
         return Target(*_hivm.describe_target(name))
 
 
-#: What kernels are compiled for. `hivm.triton.install` and the pytest plug-in change it.
+#: What kernels are compiled for. `set_target`, `hivm.triton.install` and pytest change it.
 target = Target.named("dav-2201")
 
 #: Each hears the kernel's name and the report of every launch.
 observers: list[Callable[[str, Report], None]] = []
+
+
+def set_target(name: str) -> None:
+    """Chooses the architecture or the part for which `@hivm.jit` kernels are compiled and run."""
+    global target
+    target = Target.named(name)
 
 
 @functools.lru_cache(maxsize=256)
