@@ -29,14 +29,14 @@ std::vector<std::string> compare(const rt::Buffer &buffer, rt::ElementType type,
   // Packed elements are compared as the bytes that the file holds.
   if (rt::bitWidth(type) < 8)
     type = rt::ElementType::U8;
-  int64_t size = buffer.size() / expected.itemBytes();
+  int64_t size = buffer.contents().size() / expected.itemBytes();
   if (size > expected.size() || (size < expected.size() && !buffer.grows()))
     return {formatv("in size: it has {0} elements, and the file {1}", size, expected.size())};
 
   double relative = rtol.value_or(defaultTolerance(type));
   double absolute = atol.value_or(defaultTolerance(type));
   // A buffer that grows is zero beyond what the kernel touched.
-  auto actual = [&](int64_t at) { return at < size ? readElement(buffer.data(), at, type) : 0; };
+  auto actual = [&](int64_t at) { return at < size ? readElement(buffer.contents().data(), at, type) : 0; };
   auto wanted = [&](int64_t at) { return readElement(expected.data.data(), at, type); };
 
   int64_t count = 0, first = 0, last = 0, worst = 0;

@@ -13,6 +13,9 @@ using llvm::formatv;
 
 namespace hivm {
 
+/// A pointer with no array behind it may point into the middle of one, as for `starts[i - 1]`.
+constexpr int64_t kBytesBeforeUnsizedArgument = 64 << 10;
+
 /// The sizes and then the strides of a parameter whose dynamic sizes come from `shape`, or are 1.
 static SmallVector<int64_t> layOut(MemRefType type, ArrayRef<int64_t> shape) {
   SmallVector<int64_t> sizes(type.getShape()), strides = type.getStridesAndOffset().first;
@@ -49,8 +52,9 @@ static int64_t staticBytes(const Parameter &parameter) {
 Expected<BufferArgument> Program::makeBuffer(size_t position, const rt::Limits &limits) const {
   const Parameter &parameter = impl->parameters[position];
   bool grows = !parameter.memref.hasStaticShape();
-  int64_t bytes = grows ? 0 : staticBytes(parameter);
-  if (bytes > limits.bufferBytes)
+  int64_t origin = grows && parameter.role == Parameter::Role::User ? kBytesBeforeUnsizedArgument : 0;
+  int64_t bytes = grows ? origin : staticBytes(parameter);
+  if (!grows && bytes > limits.bufferBytes)
     return createStringError(formatv("argument {0} needs {1} bytes, past the limit of {2}",
                                      parameter.describe(position), bytes, limits.bufferBytes));
   bool isScratch = parameter.role == Parameter::Role::Workspace;
@@ -59,8 +63,9 @@ Expected<BufferArgument> Program::makeBuffer(size_t position, const rt::Limits &
   if (buffer->size() < bytes)
     return createStringError("there is no memory for argument " + parameter.describe(position));
   buffer->isOutput = parameter.role == Parameter::Role::User;
+  buffer->origin = origin;
   if (grows || !parameter.memref.getLayout().isIdentity())
-    return BufferArgument{buffer};
+    return BufferArgument{.buffer = buffer, .byteOffset = origin};
   return BufferArgument{buffer, parameter.memref.getShape().vec()};
 }
 

@@ -173,11 +173,11 @@ Expected<std::vector<Argument>> Scenario::makeArguments(const rt::Limits &limits
       if (!argument)
         return argument.takeError();
       rt::Buffer &buffer = *argument->buffer;
-      int64_t bytes = bytesOf(int64_t(elements->size()), parameter.type);
+      int64_t bytes = buffer.origin + bytesOf(int64_t(elements->size()), parameter.type);
       if (bytes > buffer.size() && !(buffer.grows() && buffer.growTo(bytes)))
         return fail(formatv("has no room for {0} elements", elements->size()));
       for (auto [index, word] : enumerate(*elements))
-        writeElement(buffer.data(), int64_t(index), parameter.type, word);
+        writeElement(buffer.contents().data(), int64_t(index), parameter.type, word);
       buffer.setMarksOfBits(0, bytes * 8, 0);
       arguments[position] = *argument;
     } else if (auto *file = std::get_if<NpyFile>(&value)) {
@@ -242,12 +242,13 @@ Scenario::outputsOf(ArrayRef<Argument> arguments) const {
     auto *input = std::get_if<NpyFile>(&values[position]);
     NpyArray array =
         input ? input->array : NpyArray{NpyArray::dtypeOf(program->parameters()[position].type)};
-    int64_t items = argument.buffer->size() / array.itemBytes();
+    std::span<std::byte> contents = argument.buffer->contents();
+    int64_t items = contents.size() / array.itemBytes();
     if (!input)
       array.shape = product_of(argument.shape) == items && !argument.buffer->grows()
                         ? argument.shape
                         : std::vector{items};
-    array.data = {reinterpret_cast<char *>(argument.buffer->data()),
+    array.data = {reinterpret_cast<char *>(contents.data()),
                   size_t(items * array.itemBytes())};
     files.emplace_back(path, array);
   }

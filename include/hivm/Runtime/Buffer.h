@@ -48,6 +48,10 @@ public:
   /// Whether anything reads it after the run, so that marked data must not reach it. False for a
   /// workspace and for everything on chip.
   bool isOutput = false;
+  /// The bytes in front of what the kernel sees as the start. Messages count from there.
+  int64_t origin = 0;
+  /// The bytes from the origin on.
+  std::span<std::byte> contents() const { return {data() + origin, size_t(length - origin)}; }
 
   /// False if no byte has any of `marks`. It may be true although none has.
   bool mayHave(Marks marks) const { return seen & marks; }

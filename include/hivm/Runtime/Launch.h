@@ -12,7 +12,7 @@ namespace hivm::rt {
 /// Past any of these a run stops and is incomplete.
 struct Limits {
   /// Instructions and loop iterations, over all cores.
-  uint64_t steps = 2'000'000'000;
+  uint64_t steps = 500'000'000;
   int64_t blocks = 1 << 20;
   /// Of any one buffer that grows or that the kernel allocates.
   int64_t bufferBytes = int64_t(4) << 30;

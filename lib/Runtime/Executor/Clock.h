@@ -34,6 +34,8 @@ struct Epoch {
   int32_t block = 0;
   Tick tick = 0;
   Lane lane = 0;
+
+  bool operator==(const Epoch &) const = default;
 };
 
 /// The lanes of any number of blocks, as an immutable trie. Versions share their subtrees, so a

@@ -80,10 +80,16 @@ auto DeadlockAnalysis::explain(Node node) -> Edge {
             .next = Node(core, task.latch->source)};
 
   std::string_view partner = task.full ? "matmul" : "fixpipe";
+  std::string action = cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
+                           task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared");
+  if (task.full && core->emptyMatmul)
+    return {.place = task.place,
+            .action = action,
+            .cause = "which an empty matmul did not do",
+            .fix = "skip the fixpipe when the product is empty, or compile without unit flags",
+            .evidence = {findings.remark(*core->emptyMatmul, "this matmul has an M, K or N of 0")}};
   return {.place = task.place,
-          .action =
-              cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
-                  task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared"),
+          .action = action,
           .next = findSource(*core,
                              [&](const Task &other) {
                                return other.kind == Kind::UpdateUnits && other.full == task.full;

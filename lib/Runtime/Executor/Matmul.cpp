@@ -205,7 +205,10 @@ void MatmulIssuer::issueStep(int64_t step, int64_t depth, bool isFirst, bool isL
 }
 
 void MatmulIssuer::issue() {
-  if ((is2201 && (!m || !k || !n)) || !planSteps()) {
+  bool isEmpty = is2201 && (!m || !k || !n);
+  if (isEmpty && machine.unitFlagMode(info) == UnitFlagMode::WithUpdate)
+    core.emptyMatmul = core.emptyMatmul.value_or(place);
+  if (isEmpty || !planSteps()) {
     for (bool isSet : {false, true})
       for (Operand operand : {A, B})
         issueEvents(operand, isSet);

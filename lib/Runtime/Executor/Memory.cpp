@@ -10,7 +10,7 @@ namespace hivm::rt {
 constexpr uint64_t kMaxIdleLoads = 1 << 22;
 
 std::string describe(const Buffer &buffer, ByteRange range) {
-  return cat(buffer.name(), "[", range.low, ", ", range.high, ")");
+  return cat(buffer.name(), "[", range.low - buffer.origin, ", ", range.high - buffer.origin, ")");
 }
 
 /// One instruction while its pipe runs it.
@@ -59,9 +59,7 @@ public:
   }
   void addCycles(double cycles) override { ownCycles = ownCycles.value_or(0) + cycles; }
 
-  bool conflict(const Access &earlier, const Access &later) override {
-    return machine.judge(*runner.block, *touched, earlier, later);
-  }
+  bool conflict(const Access &earlier, const Access &later) override;
 
   void holdLock(uint32_t lock) { access.lock = lock; }
   const Access &lastAccess() const { return access; }
@@ -89,6 +87,10 @@ private:
   std::array<Memory *, 4> resolved = {};
   unsigned numResolved = 0;
   unsigned numTouches = 0;
+  /// For the access being recorded: the earlier writes of this pipe that it races with, and the
+  /// bytes of a read that it races with.
+  std::vector<Access> ownWrites;
+  ByteRange racingRead = {0, 0};
 
   double gmBytes = 0, readBytes = 0, writtenBytes = 0, elements = 0;
   std::optional<double> ownCycles;
@@ -134,8 +136,8 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
   } else if (bounds->low < 0 || !buffer.grows() || memory.limit) {
     reportFault(FindingKind::OutOfBounds, buffer,
                 cat(what, describe(buffer, *bounds), ", but ", buffer.name(),
-                    bounds->low < 0 ? " starts at 0" : cat(" has ", counted(size, "byte"))));
-  } else if (bounds->high > limit) {
+                    bounds->low < 0 ? cat(" starts at ", -buffer.origin) : cat(" has ", counted(size, "byte"))));
+  } else if (bounds->high - buffer.origin > limit) {
     machine.stop(
         runner, access.place,
         cat(what, describe(buffer, *bounds), ", past the limit of ", limit, " bytes for a buffer"));
@@ -147,6 +149,18 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
   return false;
 }
 
+bool RunningInstruction::conflict(const Access &earlier, const Access &later) {
+  if (earlier.kind == AccessKind::Write && later.kind == AccessKind::Write &&
+      earlier.epoch.lane == later.epoch.lane && earlier.epoch.block == later.epoch.block) {
+    ownWrites.push_back(earlier);
+    return true;
+  }
+  bool isError = machine.judge(*runner.block, *touched, earlier, later);
+  if (isError && earlier.kind == AccessKind::Read)
+    racingRead = earlier.footprint.bounds();
+  return isError;
+}
+
 void RunningInstruction::record(const Footprint &footprint) {
   access.footprint = footprint;
   bool inGM = touched->buffer->space() == Space::GM;
@@ -154,7 +168,13 @@ void RunningInstruction::record(const Footprint &footprint) {
    : access.kind == AccessKind::Read ? readBytes
                                      : writtenBytes) += footprint.bytes();
   walks = inGM || pipe.pipe == Pipe::S || ++numTouches > resolved.size();
+  racingRead = {0, 0};
   touched->shadow.add(access, *this);
+  // Waiting for whoever reads a write also waits for the write, so that race is the one to fix.
+  for (const Access &write : ownWrites)
+    if (!racingRead.overlaps(write.footprint.bounds()))
+      machine.judge(*runner.block, *touched, write, access);
+  ownWrites.clear();
   if (inGM && !touched->cacheLines.empty())
     machine.checkCaches(runner, pipe, *touched, access);
 }

@@ -7,6 +7,7 @@
 #include "Shadow.h"
 
 #include <bit>
+#include <utility>
 
 namespace hivm::rt {
 
@@ -75,7 +76,7 @@ bool Archive::Order::operator()(const Entry &a, const Entry &b) const {
   return a.position != b.position ? a.position < b.position : key(a) < key(b);
 }
 
-void Archive::insert(const Series &series) {
+std::optional<Series> Archive::insert(const Series &series) {
   Shape shape = series.footprint(0, series.count).shape;
   int level = std::bit_width(uint64_t(series.bounds.size() - 1));
   // One run takes its band as its period.
@@ -85,8 +86,13 @@ void Archive::insert(const Series &series) {
 
   Entry entry = {{series.bounds.low >> level, series.bounds.low % period}, series};
   auto [found, isNew] = members.entries.insert(entry);
-  if (!isNew && found->series.lastUse < series.lastUse)
-    members.entries.insert(members.entries.erase(found), entry);
+  if (isNew)
+    return std::nullopt;
+  if (found->series.lastUse >= series.lastUse)
+    return series;
+  Series earlier = found->series;
+  members.entries.insert(members.entries.erase(found), entry);
+  return earlier;
 }
 
 /// The bytes that a footprint spans once every stride that is a multiple of `period` is removed.
@@ -194,6 +200,12 @@ void Shadow::add(const Access &access, Accessor &accessor) {
            other.dependsOnSubBlock == access.dependsOnSubBlock;
   };
 
+  if (std::exchange(latestInstruction, access.epoch) != access.epoch)
+    replaced.clear();
+  for (const Series &series : replaced)
+    if (series.first.kind != access.kind && series.bounds.overlaps(bounds))
+      check(series, access, bounds, accessor);
+
   for (auto [archive, kind] :
        {std::pair(&reads, AccessKind::Read), std::pair(&writes, AccessKind::Write),
         std::pair(&atomics, AccessKind::Atomic)}) {
@@ -210,6 +222,9 @@ void Shadow::add(const Access &access, Accessor &accessor) {
       bool forget =
           (isWrite || series.first.kind != access.kind) && check(series, access, bounds, accessor);
       if (!forget && isAlike(series.first) && series.first.footprint == access.footprint) {
+        if (!isWrite && !accessor.ordersItself && series.first.epoch != access.epoch &&
+            !accessor.clock->knows(series.first.epoch, access.epoch.block))
+          replaced.push_back({.bounds = bounds, .first = series.first});
         forget = series.count == 1;
         if (!forget)
           series.dropFirst();
@@ -253,17 +268,22 @@ void Shadow::archive(const Series &series) {
   Archive &archive = kind == AccessKind::Read    ? reads
                      : kind == AccessKind::Write ? writes
                                                  : atomics;
+  auto insert = [&](const Series &part) {
+    if (std::optional<Series> earlier = archive.insert(part);
+        earlier && kind != AccessKind::Write && part.at(part.count - 1).epoch == latestInstruction)
+      replaced.push_back(*earlier);
+  };
   if (series.count >= kMinArchivedSeries)
-    return archive.insert(series);
+    return insert(series);
   for (int64_t index = 0; index < series.count; ++index) {
     Access access = series.at(index);
-    archive.insert(
-        {.bounds = access.footprint.bounds(), .first = access, .lastUse = series.lastUse});
+    insert({.bounds = access.footprint.bounds(), .first = access, .lastUse = series.lastUse});
   }
 }
 
 void Shadow::clear() {
   recent.clear();
+  replaced.clear();
   for (Archive *archive : {&reads, &writes, &atomics})
     archive->clear();
 }

@@ -69,8 +69,8 @@ class Archive {
 public:
   bool empty() const { return classes.empty(); }
   void clear() { classes.clear(); }
-  /// Replaces an earlier series of the same bytes by the same pipe.
-  void insert(const Series &series);
+  /// Of two series of the same bytes by the same pipe, keeps the later and returns the earlier.
+  std::optional<Series> insert(const Series &series);
   /// Visits at least the series that intersect `footprint`, and erases those it returns true for.
   void eraseIf(const Footprint &footprint, const std::function<bool(const Series &)> &visit);
 
@@ -111,6 +111,10 @@ private:
   std::vector<Series> recent;
   Archive reads, writes, atomics;
   uint64_t uses = 0;
+  /// What the reads of the latest instruction have replaced. Its writes may still race with these,
+  /// though never with its own reads.
+  std::vector<Series> replaced;
+  Epoch latestInstruction;
 };
 
 } // namespace hivm::rt

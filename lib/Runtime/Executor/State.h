@@ -229,6 +229,8 @@ struct CoreRegisters {
   int nextHalf = 0;
   /// The unit-flag groups that have fallen back to plain flags.
   std::set<int64_t> fallenBack;
+  /// The first matmul that had nothing to multiply, and so did not set its unit flag.
+  std::optional<Place> emptyMatmul;
 
   struct Unit {
     bool full = false;

@@ -2,7 +2,7 @@
 
 #include "Script.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 using namespace hivm;
 using namespace hivm::rt;
@@ -126,6 +126,13 @@ TEST_F(Matmul, UnitFlagsStandInForFlags) {
   EXPECT_EQ(run({matmul({.unitFlag = update}), fixpipe(update), matmul()}), "race");
   EXPECT_EQ(run({matmul({.unitFlag = keep}), fixpipe(update)}), "deadlock");
   EXPECT_EQ(run({matmul({.unitFlag = update}), fixpipe(keep)}), "flag-leak");
+}
+
+TEST_F(Matmul, AnEmptyProductSetsNoUnitFlag) {
+  EXPECT_EQ(run({matmul({.k = 0}), fixpipe("DISABLED")}), "");
+  Report report = s.runCube({matmul({.k = 0, .unitFlag = update}), fixpipe(update)});
+  ASSERT_EQ(kinds(report), "deadlock");
+  EXPECT_THAT(text(report.findings[0]), testing::HasSubstr("has an M, K or N of 0"));
 }
 
 TEST_F(Matmul, ATileThatIsNotFilledFallsBackToFlags) {

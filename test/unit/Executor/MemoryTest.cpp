@@ -21,6 +21,20 @@ TEST(Memory, InterleavedColumnsDoNotOverlap) {
   EXPECT_EQ(kinds(s.runVector({s.write(MTE3, columns(0)), s.read(MTE2, columns(17))})), "race");
 }
 
+TEST(Memory, AnOpInPlaceRacesWithAnEarlierReadOfItsPipe) {
+  Script s;
+  Op read = s.read(V, ub(0)), inPlace = s.move("copy", V, ub(0), ub(0));
+  EXPECT_EQ(kinds(s.runVector({read, inPlace})), "race");
+  EXPECT_EQ(kinds(s.runVector({read, s.barrier(V), inPlace})), "");
+}
+
+TEST(Memory, ASlotThatIsNotFreedIsOneRace) {
+  Script s;
+  Report report = s.runVector({s.loop(2, {s.write(MTE2, ub(0)), s.flag(MTE2, V), s.read(V, ub(0))})});
+  ASSERT_EQ(kinds(report), "race");
+  EXPECT_THAT(text(report.findings[0]), HasSubstr("while V may still read it"));
+}
+
 TEST(Memory, ARaceWithALongStreamNamesTheIteration) {
   Script s;
   Report report = s.runVector(

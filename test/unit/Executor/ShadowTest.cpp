@@ -112,6 +112,7 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
       auto lane = Lane(random.below(4));
       auto kind =
           std::array{AccessKind::Read, AccessKind::Write, AccessKind::Atomic}[random.below(3)];
+      bool isInPlace = kind == AccessKind::Write && random.below(2);
       int64_t step = random.below(2) ? 64 * (random.below(5) - 2) : random.below(40) - 10;
 
       for (int64_t i = random.below(12); i >= 0; --i, view.base += step) {
@@ -133,10 +134,16 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
         Recorder recorder;
         recorder.clock = &clocks[lane];
         recorder.walks = true;
-        for (const Footprint &footprint : footprintsOf(view)) {
-          access.footprint = footprint;
-          shadow.add(access, recorder);
-        }
+        auto add = [&](AccessKind as) {
+          for (const Footprint &footprint : footprintsOf(view)) {
+            access.kind = as;
+            access.footprint = footprint;
+            shadow.add(access, recorder);
+          }
+        };
+        if (isInPlace)
+          add(AccessKind::Read);
+        add(kind);
         ASSERT_EQ(!recorder.found.empty(), std::ranges::any_of(history, conflicts))
             << "seed " << seed << ", walk " << walk;
         for (const Access &blamed : recorder.found)
