@@ -5,11 +5,9 @@ whose first row for a file gives its launch.
 """
 
 import argparse
-import csv
 import importlib.util
 import os
 import re
-import shlex
 import statistics
 import subprocess
 import sys
@@ -17,7 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-HIVM_RUN = Path(__file__).parents[2] / "build/bin/hivm-run"
+from _corpus import HIVM_RUN, by_file, read_table
+
 PARTS = {"2201": "Ascend910B1", "3510": "Ascend910_9589"}
 COMPILER_FLAGS = [
     "--enable-hfusion-compile",
@@ -50,17 +49,10 @@ def compile_seconds(source, part, binaries, repeats):
         return seconds(command, repeats, cwd=scratch, env=environment)[0]
 
 
-def first_launches(table):
-    launches = {}
-    with table.open() as rows:
-        for row in csv.DictReader(rows, delimiter="\t"):
-            launches.setdefault(table.parent / row["file"], shlex.split(row["flags"]))
-    return launches
-
-
 def compare(title, table, extra_flags, corpus, binaries, repeats):
     rows = []
-    for kernel, flags in first_launches(table).items():
+    for kernel, (first, *_) in by_file(read_table(table)).items():
+        flags = first.flags
         source = corpus / "ttadapter" / f"{kernel.stem}.ttadapter"
         ours, status = seconds([HIVM_RUN, kernel, *flags, *extra_flags], repeats)
         if status not in (0, 1):
