@@ -1,7 +1,8 @@
 // C = LeakyRelu(A * B), with K cut in 8.
 //
-// In each block, one vector core casts a slice of A to f16 and the other a slice of B. The cube core
-// multiplies them and adds into C. When all cube cores are done, each vector core finishes two rows.
+// In each block, one vector core casts a slice of A to f16 and the other a slice of B. The cube
+// core multiplies them and adds into C. When all cube cores are done, each vector core finishes two
+// rows.
 //
 // Usage: matmul-leaky-relu [TARGET]
 
@@ -102,10 +103,12 @@ int main(int argc, char **argv) {
 
   std::vector<half> halfA(a.size()), halfB(b.size());
   using hivm::asc::Global;
-  hivm::rt::Report report = hivm::asc::launch(
-      {.target = argc > 1 ? argv[1] : "dav-2201", .type = KERNEL_TYPE_MIX_AIC_1_2, .blocks = kBlocks},
-      kernel, Global{"A", a}, Global{"B", b}, Global{"C", c}, Global{"halfA", halfA},
-      Global{"halfB", halfB});
+  hivm::rt::Report report =
+      hivm::asc::launch({.target = argc > 1 ? argv[1] : "dav-2201",
+                         .type = KERNEL_TYPE_MIX_AIC_1_2,
+                         .blocks = kBlocks},
+                        kernel, Global{"A", a}, Global{"B", b}, Global{"C", c},
+                        Global{"halfA", halfA}, Global{"halfB", halfB});
   hivm::asc::print(std::cout, report);
   std::cout << "C is from " << std::ranges::min(c) << " to " << std::ranges::max(c) << ", "
             << (c == expected ? "as expected" : "which is wrong") << '\n';

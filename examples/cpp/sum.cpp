@@ -12,8 +12,8 @@ using namespace AscendC;
 constexpr int kCount = 32;
 
 template <uint8_t mode>
-static void sumIndices(GlobalTensor<float> ones, GlobalTensor<float> sum, GlobalTensor<float> result,
-                       int first, int last) {
+static void sumIndices(GlobalTensor<float> ones, GlobalTensor<float> sum,
+                       GlobalTensor<float> result, int first, int last) {
   if (ASCEND_IS_AIC || GetBlockIdx() < first || GetBlockIdx() > last)
     return;
   LocalTensor<float> part(TPosition::VECIN, 0, kCount), total(TPosition::VECIN, 128, kCount);

@@ -116,7 +116,8 @@ void CoreBuilder::addScalarAccess(OpOperand &memref, ValueRange indices, AccessK
     // Every core reads the same from an argument that nothing writes.
     Value result = op->getResult(0);
     std::optional<int64_t> buffer = terms.asConstant(access.buffer);
-    if (result.getType().isIntOrIndex() && (access.elementBits == 32 || access.elementBits == 64) && buffer && isReadOnly(*buffer))
+    if (result.getType().isIntOrIndex() && (access.elementBits == 32 || access.elementBits == 64) &&
+        buffer && isReadOnly(*buffer))
       bind(result, terms.make(Atom::Load, {access.offset, terms.constant(access.elementBits)},
                               *buffer - bufferOfArgument(0)));
     else

@@ -248,7 +248,8 @@ void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
 bool CoreBuilder::hasPlainTrips(scf::ForOp op) {
   auto mayBeNegative = [&](Value value) { return terms[term(value)].range.low < 0; };
   return terms[term(op.getStep())].range.high > 0 && !op.getInductionVar().getType().isInteger(1) &&
-         !(op.getUnsignedCmp() && (mayBeNegative(op.getLowerBound()) || mayBeNegative(op.getUpperBound())));
+         !(op.getUnsignedCmp() &&
+           (mayBeNegative(op.getLowerBound()) || mayBeNegative(op.getUpperBound())));
 }
 
 void CoreBuilder::addFor(scf::ForOp op) {
@@ -301,7 +302,8 @@ bool CoreBuilder::mayBeEndless(TermId condition, ArrayRef<Access> body) const {
   if (holdsStill(condition))
     return condition != kZero;
   auto isScalarRead = [&](const Access &access) {
-    return access.kind == AccessKind::Read && model.instructions[access.instruction].pipe == Pipe::S;
+    return access.kind == AccessKind::Read &&
+           model.instructions[access.instruction].pipe == Pipe::S;
   };
   auto polls = [&](const Access &access) {
     return (access.space == Space::GM || access.space == Space::SSBuffer) &&

@@ -64,7 +64,8 @@ struct Arithmetic {
       return terms.mod(a, terms.constant(1 << width));
     if (width > kMaxExactWidth) {
       // A factor this large belongs to a hash, which is meant to overflow.
-      bool isHash = llvm::any_of(sum.addends, [](auto &each) { return std::abs(each.factor) > INT32_MAX; });
+      bool isHash =
+          llvm::any_of(sum.addends, [](auto &each) { return std::abs(each.factor) > INT32_MAX; });
       return isHash && !sum.range.isBounded() ? terms.make(Atom::Opaque, {a}, 1) : a;
     }
     if (width == 32 && !sum.range.fits(width) && isModest(sum)) {
@@ -151,7 +152,8 @@ TermId CoreBuilder::scalarOf(Operation *op) {
                           isa<GetSubBlockNumOp>(op));
     return llvm::TypeSwitch<Operation *, TermId>(op)
         .Case([&](arith::ConstantOp op) { return to.wrap(term(op.getValue())); })
-        .Case([&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::of(0, kMaxBlocks - 1)); })
+        .Case(
+            [&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::of(0, kMaxBlocks - 1)); })
         .Case([&](GetBlockNumOp) { return input(terms, kBlockCount, Range::of(1, kMaxBlocks)); })
         .Case([&](GetSubBlockIdxOp) { return terms.constant(model.cores[core].subBlock); })
         .Case([&](GetSubBlockNumOp) { return terms.constant(peers); })
@@ -162,7 +164,8 @@ TermId CoreBuilder::scalarOf(Operation *op) {
   }
   // The vendor's attributes can make a cast saturate.
   auto saturates = op->getAttrOfType<BoolAttr>("enable_saturate");
-  if (!isa_and_nonnull<arith::ArithDialect>(op->getDialect()) || (saturates && saturates.getValue()))
+  if (!isa_and_nonnull<arith::ArithDialect>(op->getDialect()) ||
+      (saturates && saturates.getValue()))
     return kNoTerm;
 
   Arithmetic from{model, widthOf(op->getOperandTypes()[0])};
@@ -177,7 +180,9 @@ TermId CoreBuilder::scalarOf(Operation *op) {
     return (terms.*function)(from.asUnsigned(a), from.asUnsigned(b));
   };
   int64_t right = terms.asConstant(b).value_or(-1);
-  TermId power = right >= 0 && right < std::min(from.width, 61u) ? terms.constant(int64_t(1) << right) : kNoTerm;
+  TermId power = right >= 0 && right < std::min(from.width, 61u)
+                     ? terms.constant(int64_t(1) << right)
+                     : kNoTerm;
   using namespace arith;
   if (isa<DivSIOp, RemSIOp, FloorDivSIOp, CeilDivSIOp, DivUIOp, RemUIOp, CeilDivUIOp>(op))
     require(op, terms.negate(terms.isZero(b)));
@@ -193,7 +198,8 @@ TermId CoreBuilder::scalarOf(Operation *op) {
           .Case([&](DivUIOp) { return unsignedOp(&Terms::floorDiv); })
           .Case([&](CeilDivUIOp) { return unsignedOp(&Terms::ceilDiv); })
           .Case([&](RemUIOp) {
-            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b) : unsignedOp(&Terms::mod);
+            return right > 0 && llvm::isPowerOf2_64(right) ? terms.mod(a, b)
+                                                           : unsignedOp(&Terms::mod);
           })
           .Case([&](MinSIOp) { return signedOp(&Terms::min); })
           .Case([&](MaxSIOp) { return signedOp(&Terms::max); })
@@ -205,7 +211,9 @@ TermId CoreBuilder::scalarOf(Operation *op) {
           .Case([&](ShLIOp) { return power == kNoTerm ? power : terms.mul(a, power); })
           .Case([&](ShRSIOp) { return power == kNoTerm ? power : terms.floorDiv(a, power); })
           .Case([&](ShRUIOp) {
-            return power == kNoTerm ? power : power == kOne ? a : terms.floorDiv(from.asUnsigned(a), power);
+            return power == kNoTerm ? power
+                   : power == kOne  ? a
+                                    : terms.floorDiv(from.asUnsigned(a), power);
           })
           .Case([&](CmpIOp compare) { return from.compare(compare.getPredicate(), a, b); })
           .Case([&](SelectOp select) { return terms.select(a, term(select.getTrueValue()), b); })
@@ -214,9 +222,11 @@ TermId CoreBuilder::scalarOf(Operation *op) {
               [&](auto) { return to.width > from.width ? from.asUnsigned(a) : a; })
           .Default(kNoTerm);
   // These results are no larger than an operand, though their terms may not show it.
-  bool cannotOverflow = isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp, AndIOp, OrIOp, XOrIOp, SelectOp, RemSIOp, ShRSIOp>(op) ||
-                        (right > 0 && isa<DivSIOp, FloorDivSIOp, CeilDivSIOp, DivUIOp, CeilDivUIOp>(op)) ||
-                        (to.width > from.width && from.width > 1);
+  bool cannotOverflow =
+      isa<MinSIOp, MaxSIOp, MinUIOp, MaxUIOp, AndIOp, OrIOp, XOrIOp, SelectOp, RemSIOp, ShRSIOp>(
+          op) ||
+      (right > 0 && isa<DivSIOp, FloorDivSIOp, CeilDivSIOp, DivUIOp, CeilDivUIOp>(op)) ||
+      (to.width > from.width && from.width > 1);
   return result == kNoTerm || (cannotOverflow && to.width > 1) ? result : to.wrap(result);
 }
 

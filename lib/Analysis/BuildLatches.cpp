@@ -127,15 +127,18 @@ void CoreBuilder::addUnitFlag(DataOp op, Pipe pipe, function_ref<void()> phase) 
     if (model.target.arch == Arch::Dav3510)
       isFull = terms.both(isFull, equals("real_m", rows));
     else if (elementBits(op.getOperandGroup("a").front().get()) != 16)
-      isFull = terms.both(isFull, terms.isZero(terms.mod(columns, terms.constant(
-          elementBits(op.getOperandGroup("a").front().get()) < 16 ? 32 : 16))));
-    addBranch(op, terms.both(terms.negate(isFull), updates), [&] {
-      obstacle(op, "a unit flag is modelled only if its product fills its tile");
-    });
+      isFull = terms.both(
+          isFull,
+          terms.isZero(terms.mod(
+              columns,
+              terms.constant(elementBits(op.getOperandGroup("a").front().get()) < 16 ? 32 : 16))));
+    addBranch(op, terms.both(terms.negate(isFull), updates),
+              [&] { obstacle(op, "a unit flag is modelled only if its product fills its tile"); });
   }
   forUnits(waits, [&](Latches filled, Latches emptied) {
     expect(op, filled, !fills,
-           fills ? "the unit flag of this tile may still be set" : "the unit flag of this tile may not be set by now");
+           fills ? "the unit flag of this tile may still be set"
+                 : "the unit flag of this tile may not be set by now");
     addLatch(Instruction::Follow, op, fills ? emptied : filled, pipe);
     addMayOrder(op, fills ? Pipe::FIX : Pipe::M, pipe);
   });

@@ -253,7 +253,8 @@ bool CoreBuilder::addView(Operation *op) {
     bind(result, index < from.sizes.size() ? from.sizes[index] : unknown());
     return true;
   } else if (auto type = dyn_cast<MemRefType>(result.getType());
-             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(op) &&
+             isa<memref::CastOp, memref::AssumeAlignmentOp, BitcastOp, UnrealizedConversionCastOp>(
+                 op) &&
              type && op->getNumResults() == 1 && size_t(type.getRank()) == from.sizes.size() &&
              elementBits(result) == elementBits(source) &&
              getSpace(type) == getSpace(source.getType())) {

@@ -45,13 +45,16 @@ CoreBuilder::Selection CoreBuilder::selectionOf(Value mask, ArrayRef<int64_t> sh
 }
 
 /// For a scalar load or store, or an access of the `vector` dialect.
-CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole, ValueRange indices) {
-  Type data = op->getNumResults() ? op->getResultTypes()[0]
+CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole,
+                                              ValueRange indices) {
+  Type data = op->getNumResults()                         ? op->getResultTypes()[0]
               : isa<MemRefType>(op->getOperandTypes()[0]) ? op->getOperands().back().getType()
                                                           : op->getOperandTypes()[0];
-  ArrayRef<int64_t> shape = isa<VectorType>(data) ? cast<VectorType>(data).getShape() : ArrayRef<int64_t>();
+  ArrayRef<int64_t> shape =
+      isa<VectorType>(data) ? cast<VectorType>(data).getShape() : ArrayRef<int64_t>();
   unsigned rank = whole.sizes.size();
-  AffineMap map = AffineMap::getMinorIdentityMap(rank, std::min<unsigned>(rank, shape.size()), op->getContext());
+  AffineMap map = AffineMap::getMinorIdentityMap(rank, std::min<unsigned>(rank, shape.size()),
+                                                 op->getContext());
   Value mask;
   auto transfer = dyn_cast<VectorTransferOpInterface>(op);
   if (transfer) {
@@ -82,7 +85,8 @@ CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole, 
 }
 
 /// For a load or a store of the `ave` dialect, whose lanes follow one another in memory.
-CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const View &whole, ValueRange indices) {
+CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const View &whole,
+                                                ValueRange indices) {
   int64_t bits = elementBits(op->getOperand(0));
   std::string spelling = getKeyword(op->getAttr("pattern"));
   StringRef pattern = spelling;
@@ -97,7 +101,8 @@ CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const View &whole
     if (d + 1 < indices.size() && whole.strides[d] != dense && whole.sizes[d] != kOne &&
         terms.asConstant(whole.strides[d]))
       break;
-    room = terms.add(room, terms.mul(terms.offset(terms.sub(whole.sizes[d], term(indices[d])), -1), dense));
+    room = terms.add(
+        room, terms.mul(terms.offset(terms.sub(whole.sizes[d], term(indices[d])), -1), dense));
     dense = terms.mul(dense, whole.sizes[d]);
   }
   Value data = op->getNumResults() ? op->getResult(0) : op->getOperands().back();
@@ -140,18 +145,21 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
   Operation *op = memref.getOwner();
   StringRef name = nameOf(op);
   View whole = view(memref.get());
-  ValueRange indices = op->getOperands().drop_front(memref.getOperandNumber() + 1).take_front(whole.sizes.size());
+  ValueRange indices =
+      op->getOperands().drop_front(memref.getOperandNumber() + 1).take_front(whole.sizes.size());
   Reach reach{whole};
   if (op->hasAttr("1xi1 processed")) {
     // The index counts bytes here, so the bits lie anywhere in the mask that this is a raw view of.
     auto raw = memref.get().getDefiningOp<memref::ReinterpretCastOp>();
-    if (auto root = raw ? raw.getSource().getDefiningOp<memref::ExtractStridedMetadataOp>() : nullptr)
+    if (auto root =
+            raw ? raw.getSource().getDefiningOp<memref::ExtractStridedMetadataOp>() : nullptr)
       reach.part = view(root.getSource());
   } else if (name.contains("gather") || name.contains("scatter")) {
     model.trustsIndices = true;
   } else {
     if (isa<VectorTransferOpInterface, memref::LoadOp, memref::StoreOp>(op) ||
-        llvm::is_contained({"vector.load", "vector.store", "vector.maskedload", "vector.maskedstore"}, name))
+        llvm::is_contained(
+            {"vector.load", "vector.store", "vector.maskedload", "vector.maskedstore"}, name))
       reach = reachOfVector(op, whole, indices);
     else if (name.starts_with("ave.") && (name.contains("load") || name.contains("store")))
       reach = reachOfRegister(op, whole, indices);
@@ -186,7 +194,8 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
 }
 
 void CoreBuilder::sweepLoop(scf::ForOp op) {
-  TermId lower = term(op.getLowerBound()), upper = term(op.getUpperBound()), step = term(op.getStep());
+  TermId lower = term(op.getLowerBound()), upper = term(op.getUpperBound()),
+         step = term(op.getStep());
   if (!hasPlainTrips(op))
     return obstacle(op, "the trip count of this loop is not modelled");
   TermId trips = terms.ceilDiv(terms.sub(upper, lower), step);

@@ -154,9 +154,10 @@ ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned ind
   for (unsigned slot = 0; isNew && slot < key.count; ++slot) {
     Facts facts;
     Knowledge knowledge(terms, facts);
-    entry->second.push_back(knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot))
-                                ? possibleFootprint(model.accesses[access], terms, knowledge)
-                                : std::nullopt);
+    entry->second.push_back(
+        knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot))
+            ? possibleFootprint(model.accesses[access], terms, knowledge)
+            : std::nullopt);
   }
   return entry->second;
 }
@@ -213,9 +214,9 @@ Dependences Finder::run(ExistingFlags flags) {
     if (suspect.kind == Suspect::Race && model.accesses[suspect.access].space != Space::Private)
       addRace(suspect);
     else if (isFlagFault(suspect))
-      result.faults.push_back({*faultOf(suspect), flagUseOf(model.instructions[suspect.instruction]),
-                               suspect.other == kNone ? nullptr : model.instructions[suspect.other].op,
-                               suspect.id});
+      result.faults.push_back(
+          {*faultOf(suspect), flagUseOf(model.instructions[suspect.instruction]),
+           suspect.other == kNone ? nullptr : model.instructions[suspect.other].op, suspect.id});
   }
   return std::move(result);
 }

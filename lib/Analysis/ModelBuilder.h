@@ -14,7 +14,7 @@ namespace hivm::model {
 enum class ShortLoops : uint8_t { Shared, Apart };
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
- bool isTrusting = true);
+                 bool isTrusting = true);
 
 /// The terms of a model's integer values.
 using Scalars = llvm::DenseMap<mlir::Value, TermId>;

@@ -112,8 +112,7 @@ static Model without(Model model, ArrayRef<SyncPoint> ignored) {
 Proof Prover::prove(const ProofOptions &options) {
   Proof proof;
   auto attempt = [&](const Model &model, Precision precision) {
-    std::vector<Suspect> suspects =
-        explore(model, {precision, options.budget, options.exhaustive, {}});
+    std::vector<Suspect> suspects = explore(model, {precision, options.budget, options.exhaustive});
     auto isOnChip = [&](const Suspect &suspect) { return !isInGlobalMemory(suspect, model); };
     auto first = llvm::find_if(suspects, isOnChip);
     // What a finished attempt found says more than that a later one was too costly.

@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace hivm::model {
 
-MemoryUse useOf(const Model &model, unsigned index) {
+static MemoryUse useOf(const Model &model, unsigned index) {
   const Access &access = model.accesses[index];
   const Instruction &touch = model.instructions[access.instruction];
   return {access.operand, touch.slot,  model.cores[touch.core].kind,
@@ -70,15 +70,16 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
         .str();
   };
   const Access &later = model.accesses[race.access], &earlier = model.accesses[race.otherAccess];
-  auto verb = [](const Access &access) { return access.kind == AccessKind::Read ? "read" : "write"; };
+  auto verb = [](const Access &access) {
+    return access.kind == AccessKind::Read ? "read" : "write";
+  };
   std::string memory(name(later.space));
   if (later.space != Space::GM && race.begin >= 0 && race.end < kInfinity / 2)
     memory += llvm::formatv("[{0}, {1})", race.begin / 8, llvm::divideCeil(race.end, 8));
   return llvm::formatv(isSure ? "{0} {1}s {2} that {3} may still {4}{5}"
                               : "{0} may {1} {2} that {3} may still {4}{5}",
                        pipeOf(race.instruction), verb(later), memory, pipeOf(race.other),
-                       verb(earlier),
-                       race.carrier == kNone ? "" : " for an earlier iteration");
+                       verb(earlier), race.carrier == kNone ? "" : " for an earlier iteration");
 }
 
 std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
@@ -86,7 +87,8 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   std::string flag =
       instruction.isCrossCore()
           ? "cross-core flag"
-          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe)).str();
+          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe))
+                .str();
   if (suspect.id)
     flag += " " + std::to_string(*suspect.id);
   switch (suspect.kind) {

@@ -7,8 +7,6 @@
 
 namespace hivm::model {
 
-MemoryUse useOf(const Model &model, unsigned access);
-
 /// The races among `suspects` for which `wanted` holds, each pair once.
 std::vector<Conflict> conflictsOf(const Model &model, llvm::ArrayRef<Suspect> suspects,
                                   llvm::function_ref<bool(const Suspect &)> wanted);

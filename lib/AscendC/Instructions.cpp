@@ -147,9 +147,14 @@ void detail::copy(Address to, Address from, Rows rows, bool fillsBlocks, Where w
   require(loads || (source == Space::UB && (destination == Space::GM || destination == Space::UB)),
           "a copy goes from GM to UB or L1, or from UB to GM or UB", where);
   bool stores = destination == Space::GM;
-  transfer(loads ? "load" : stores ? "store" : "copy",
-           loads ? Pipe::MTE2 : stores ? Pipe::MTE3 : Pipe::V, view(to, rows.destinationPitch),
-           view(from, rows.sourcePitch), {"pad_mode", fillsBlocks ? "PadFirstElem" : ""}, where);
+  transfer(loads    ? "load"
+           : stores ? "store"
+                    : "copy",
+           loads    ? Pipe::MTE2
+           : stores ? Pipe::MTE3
+                    : Pipe::V,
+           view(to, rows.destinationPitch), view(from, rows.sourcePitch),
+           {"pad_mode", fillsBlocks ? "PadFirstElem" : ""}, where);
 }
 
 void detail::copyToFractals(Address to, Address from, int64_t rows, int64_t columns,

@@ -16,8 +16,8 @@ namespace hivm::asc {
 
 /// The executor's table cannot move during a run.
 constexpr size_t kMaxSites = 4096;
-/// The executor tells which of two instructions was issued first from the loops around them, and C++
-/// shows us none. So all calls lie in this one loop, whose variable counts them.
+/// The executor tells which of two instructions was issued first from the loops around them, and
+/// C++ shows us none. So all calls lie in this one loop, whose variable counts them.
 constexpr rt::SiteId kCallCounter = 0;
 
 static thread_local Session *active = nullptr;
@@ -105,7 +105,8 @@ rt::SiteId Session::siteOf(detail::Where where, std::string_view op, std::string
   site.op = "hivm.hir." + std::string(op);
   site.location = {where.file_name(), where.line(), where.column()};
   site.loops = {kCallCounter};
-  // C++ values carry no marks, so any of them may derive from the sub-block index or steer the core.
+  // C++ values carry no marks, so any of them may derive from the sub-block index or steer the
+  // core.
   site.origin.subBlock = site.feedsControl = true;
   if (describe)
     describe(site);

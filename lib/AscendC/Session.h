@@ -1,4 +1,5 @@
-// One launch of a C++ kernel. Compiled IR brings its sites along; this finds them as they first run.
+// One launch of a C++ kernel. Compiled IR brings its sites along; this finds them as they first
+// run.
 
 #pragma once
 

@@ -36,7 +36,9 @@ std::vector<std::string> compare(const rt::Buffer &buffer, rt::ElementType type,
   double relative = rtol.value_or(defaultTolerance(type));
   double absolute = atol.value_or(defaultTolerance(type));
   // A buffer that grows is zero beyond what the kernel touched.
-  auto actual = [&](int64_t at) { return at < size ? readElement(buffer.contents().data(), at, type) : 0; };
+  auto actual = [&](int64_t at) {
+    return at < size ? readElement(buffer.contents().data(), at, type) : 0;
+  };
   auto wanted = [&](int64_t at) { return readElement(expected.data.data(), at, type); };
 
   int64_t count = 0, first = 0, last = 0, worst = 0;

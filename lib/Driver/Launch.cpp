@@ -52,7 +52,8 @@ static int64_t staticBytes(const Parameter &parameter) {
 Expected<BufferArgument> Program::makeBuffer(size_t position, const rt::Limits &limits) const {
   const Parameter &parameter = impl->parameters[position];
   bool grows = !parameter.memref.hasStaticShape();
-  int64_t origin = grows && parameter.role == Parameter::Role::User ? kBytesBeforeUnsizedArgument : 0;
+  int64_t origin =
+      grows && parameter.role == Parameter::Role::User ? kBytesBeforeUnsizedArgument : 0;
   int64_t bytes = grows ? origin : staticBytes(parameter);
   if (!grows && bytes > limits.bufferBytes)
     return createStringError(formatv("argument {0} needs {1} bytes, past the limit of {2}",

@@ -5,6 +5,8 @@
 #include "Compare.h"
 #include "Elements.h"
 
+#include "llvm/Support/FileSystem.h"
+
 using namespace llvm;
 
 namespace hivm {
@@ -13,6 +15,9 @@ Expected<NpyFile> NpyFile::open(StringRef path, const Parameter &parameter, size
   auto fail = [&](const Twine &why) {
     return createStringError("cannot use '" + path + "': " + why);
   };
+  // A device such as /dev/zero would be read until memory runs out.
+  if (sys::fs::get_file_type(path) == sys::fs::file_type::character_file)
+    return fail("it is a device");
   auto bytes = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!bytes)
     return fail(bytes.getError().message());
@@ -248,8 +253,7 @@ Scenario::outputsOf(ArrayRef<Argument> arguments) const {
       array.shape = product_of(argument.shape) == items && !argument.buffer->grows()
                         ? argument.shape
                         : std::vector{items};
-    array.data = {reinterpret_cast<char *>(contents.data()),
-                  size_t(items * array.itemBytes())};
+    array.data = {reinterpret_cast<char *>(contents.data()), size_t(items * array.itemBytes())};
     files.emplace_back(path, array);
   }
   return files;

@@ -78,7 +78,8 @@ static bool isolateUnknowns(const Dependences &dependences, func::FuncOp own) {
   for (Operation *op : dependences.opaque) {
     if (isExempt(op))
       continue;
-    emitRemark(op->getLoc()) << "what this op touches is not known, so PIPE_ALL barriers isolate it";
+    emitRemark(op->getLoc())
+        << "what this op touches is not known, so PIPE_ALL barriers isolate it";
     serialize(op, visited);
   }
   bool isolated = !visited.empty();
@@ -140,7 +141,10 @@ static void plan(func::FuncOp function, CoreKind core, const Target &target,
   // The flags of a function that calls this one may be set all through the call.
   for (const Sync &flag : outline.syncs)
     if (flag.kind == Sync::Flag)
-      dependences.flags.push_back({{flag.client}, true, flag.source.pipe, flag.destination.pipe,
+      dependences.flags.push_back({{flag.client},
+                                   true,
+                                   flag.source.pipe,
+                                   flag.destination.pipe,
                                    uint8_t(((1 << flag.numIds()) - 1) << flag.firstId)});
 }
 

@@ -26,7 +26,8 @@ static std::string describeTrips(const Witness &witness, Operation *faulty) {
   auto loops = witness.tripCounts;
   auto rank = [&](std::pair<Operation *, int64_t> loop) {
     FileLineColLoc place = placeOf(loop.first);
-    return std::pair(loop.second != 0 && !loop.first->isAncestor(faulty), place ? place.getLine() : 0);
+    return std::pair(loop.second != 0 && !loop.first->isAncestor(faulty),
+                     place ? place.getLine() : 0);
   };
   llvm::sort(loops, [&](auto a, auto b) { return rank(a) < rank(b); });
   SmallVector<std::string> clauses;

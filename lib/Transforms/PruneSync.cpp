@@ -1,7 +1,8 @@
-// --hivm-prune-sync: asks the prover about each barrier and flag, and removes what it can do without.
+// --hivm-prune-sync: asks the prover about each barrier and flag, and removes what it can do
+// without.
 //
-// Which sets and waits make up one flag is only guessed. A wrong guess is not proved, and so does no
-// harm.
+// Which sets and waits make up one flag is only guessed. A wrong guess is not proved, and so does
+// no harm.
 
 #include "Insertion/Stages.h"
 #include "hivm/Transforms/Passes.h"
@@ -110,7 +111,8 @@ Operation *findSyncBetweenBlocks(const Kernel &kernel, Operation *root, CoreKind
   root->walk([&](Operation *op) {
     auto spansBlocks = [](const SyncStep &step) { return step.mode == CrossCoreMode::AllCores; };
     if (isa<SyncBlockLockOp>(op) ||
-        (isCrossCoreSync(op) && llvm::any_of(getSyncSteps(op, core, kernel.isMixed()), spansBlocks)))
+        (isCrossCoreSync(op) &&
+         llvm::any_of(getSyncSteps(op, core, kernel.isMixed()), spansBlocks)))
       found = op;
     // A kernel that is proved has no recursion.
     if (auto call = dyn_cast<func::CallOp>(op); call && !found && call.resolveCallable())
@@ -131,7 +133,8 @@ SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &targe
     return {};
   }
   for (CoreKind core : {CoreKind::Cube, CoreKind::Vector}) {
-    if (Operation *op = kernel.on(core) ? findSyncBetweenBlocks(kernel, kernel.on(core), core) : nullptr) {
+    if (Operation *op =
+            kernel.on(core) ? findSyncBetweenBlocks(kernel, kernel.on(core), core) : nullptr) {
       emitWarning(op->getLoc()) << "not pruned: @" << kernel.name
                                 << " orders its blocks, and a proof covers only one";
       return {};
@@ -142,16 +145,17 @@ SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &targe
   DenseSet<std::pair<Operation *, unsigned>> isGone;
   auto keyOf = [](SyncPoint point) { return std::pair(point.op, point.slot.value_or(~0u)); };
   for (Candidate &candidate : findCandidates(kernel, target)) {
-    llvm::erase_if(candidate.points, [&](SyncPoint point) { return isGone.contains(keyOf(point)); });
+    llvm::erase_if(candidate.points,
+                   [&](SyncPoint point) { return isGone.contains(keyOf(point)); });
     if (candidate.points.empty())
       continue;
     SmallVector<SyncPoint> without = gone;
     without.append(candidate.points);
     options.ignored = without;
     Proof proof = prover.prove(options);
-    if (proof.verdict != ProofVerdict::Proved || !llvm::all_of(proof.undecided, [&](Conflict &pair) {
-          return llvm::is_contained(original.undecided, pair);
-        }))
+    if (proof.verdict != ProofVerdict::Proved ||
+        !llvm::all_of(proof.undecided,
+                      [&](Conflict &pair) { return llvm::is_contained(original.undecided, pair); }))
       continue;
     emitRemark(candidate.points.front().op->getLoc())
         << "removed " << candidate.what << ", which the proof does not need";

@@ -104,8 +104,8 @@ class IRBuilder {
 public:
   explicit IRBuilder(const std::string &part)
       : module{context, ModuleOp::create(UnknownLoc::get(&context->mlir))} {
-    for (StringRef name : {"arith", "func", "hacc", "hivm", "math", "memref", "memref_ext", "scf",
-                           "scope"})
+    for (StringRef name :
+         {"arith", "func", "hacc", "hivm", "math", "memref", "memref_ext", "scf", "scope"})
       context->mlir.getOrLoadDialect(name);
     setModuleAttribute("hacc.target", nb::cast(keyword("hacc.target", '"' + part + '"')));
   }

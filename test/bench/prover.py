@@ -67,7 +67,10 @@ def prove_clean_kernels(rows, problems):
                 tally[group, answer.severity] += 1
             if answer.severity != "remark" and "runs with" not in answer.message:
                 witness = re.search(r"to see it: hivm-run FILE( .*)", str(answer))
-                print(f"  {row}:{answer.location.line}: {answer.message}", witness[1] if witness else "")
+                print(
+                    f"  {row}:{answer.location.line}: {answer.message}",
+                    witness[1] if witness else "",
+                )
     for group in ("all", "with sync in a loop"):
         proved, wrong, unknown = (tally[group, each] for each in ("remark", "error", "warning"))
         total = proved + wrong + unknown

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "hivm/Analysis/Footprints.h"
+#include "hivm/Analysis/Conflict.h"
 
 namespace hivm {
 

@@ -258,7 +258,14 @@ void Duplicate(const LocalTensor<T> &dst, std::type_identity_t<T> scalar, int64_
   detail::vector("vbrc", detail::flat(dst.address, count), {detail::scalar(scalar)}, where);
 }
 
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC };
+enum class RoundMode : uint8_t {
+  CAST_NONE,
+  CAST_RINT,
+  CAST_FLOOR,
+  CAST_CEIL,
+  CAST_ROUND,
+  CAST_TRUNC
+};
 
 template <typename To, typename From>
 void Cast(const LocalTensor<To> &dst, const LocalTensor<From> &src, RoundMode mode, int64_t count,

@@ -9,7 +9,8 @@ namespace hivm::rt {
 CoreId runningCore();
 
 /// Such a program meets its sites as it runs. It launches with blank ones, whose `op` is empty, and
-/// calls this once it has filled one in. Its loops must be those of a site that was there at launch.
+/// calls this once it has filled one in. Its loops must be those of a site that was there at
+/// launch.
 void describeSite(SiteId site);
 
 } // namespace hivm::rt

@@ -206,25 +206,19 @@ Explorer::Step Explorer::executeTouch(State &state, Knowledge &knowledge, unsign
   llvm::SmallVector<unsigned, 8> places(instruction.count, kNone);
   for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction))) {
     unsigned number = instruction.first + index;
-    if ((!access.rivals && !options.onFootprint) ||
-        (places[index] = fixedFootprints[number]) != kNone)
+    if (!access.rivals || (places[index] = fixedFootprints[number]) != kNone)
       continue;
-    if (access.rivals) {
-      std::optional<Split> split =
-          knowledge.splitChoices(access.buffer, [](auto &) { return true; });
-      if (!split)
-        split = knowledge.splitChoices(access.offset,
-                                       [&](auto &atom) { return plan.mayChoose(access, atom); });
-      if (split)
-        return fork(state, *split);
-    }
+    std::optional<Split> split = knowledge.splitChoices(access.buffer, [](auto &) { return true; });
+    if (!split)
+      split = knowledge.splitChoices(access.offset,
+                                     [&](auto &atom) { return plan.mayChoose(access, atom); });
+    if (split)
+      return fork(state, *split);
     std::optional<Footprint> footprint = possibleFootprint(access, terms, knowledge);
     spent += 64;
     if (!footprint)
       continue;
     places[index] = rules.footprints.intern(*footprint);
-    if (options.onFootprint)
-      options.onFootprint(number, *footprint);
     auto isFixed = [&](TermId term) { return terms[term].addends.empty(); };
     if (isFixed(access.buffer) && isFixed(access.offset) &&
         llvm::all_of(access.dimensions,
@@ -313,7 +307,8 @@ void Explorer::startIteration(State state, const Instruction &instruction) {
   // The last iteration is the one whose tile may be ragged.
   if (options.precision == Precision::Thorough && loop.trips != kNoTerm &&
       !terms.asConstant(loop.trips) && plan.tracks(loop.counter))
-    fork(state, {terms.sub(loop.trips, terms.of(loop.counter)), {Range::atMost(1), Range::atLeast(2)}});
+    fork(state,
+         {terms.sub(loop.trips, terms.of(loop.counter)), {Range::atMost(1), Range::atLeast(2)}});
   else
     queue[std::reduce(state.positions.begin(), state.positions.end())].merge(state);
 }
@@ -406,7 +401,7 @@ void Explorer::checkEnd(const State &state) {
   for (auto [channel, setter] : state.ordering.tokens)
     if (!isLatch(channel))
       report({isCrossCore(channel) ? Suspect::CounterLeak : Suspect::FlagLeak, setter, kNone,
-            idOf(channel)});
+              idOf(channel)});
 }
 
 /// Runs the first core that can run. One schedule is enough, because no wait has a choice.

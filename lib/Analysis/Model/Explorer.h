@@ -13,8 +13,6 @@ struct ExploreOptions {
   uint64_t budget = 0;
   /// Goes on after the first suspect that stands in the way of a proof.
   bool exhaustive = false;
-  /// Is shown each footprint that an access has on some path.
-  llvm::function_ref<void(unsigned access, const Footprint &)> onFootprint;
   /// The iterations between the accesses of a race are counted up to this.
   unsigned maxDistance = 0;
 };

@@ -371,10 +371,13 @@ void Block::checkEnd() {
       cause = &queue.front();
   if (cause) {
     // An order that was only assumed may be what closes a cycle.
-    if (!isStarved(*cause) && llvm::any_of(queues, [](const std::deque<Issued> &queue) {
-          return !queue.empty() && queue.front().kind == Instruction::Wait &&
-                 idOf(queue.front().id) == kPrivateEvent;
-        }) && cause->kind != Instruction::Await)
+    if (!isStarved(*cause) &&
+        llvm::any_of(queues,
+                     [](const std::deque<Issued> &queue) {
+                       return !queue.empty() && queue.front().kind == Instruction::Wait &&
+                              idOf(queue.front().id) == kPrivateEvent;
+                     }) &&
+        cause->kind != Instruction::Await)
       return;
     fault = {Suspect::Deadlock, cause->at, kNone, idOf(cause->id)};
     return;

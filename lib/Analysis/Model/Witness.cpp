@@ -98,7 +98,7 @@ public:
     auto uniform = [&](int64_t value) {
       Launch launch;
       for (auto [position, range] : inputs.ranges)
-        launch.arguments[position] = 
+        launch.arguments[position] =
             inputs.steering.contains(position) && range.contains(value) ? value : 1;
       return launch;
     };
@@ -117,7 +117,8 @@ public:
       Launch launch = uniform(1);
       size_t choices = round % 2 ? inputs.values.size() : 6;
       for (unsigned position : inputs.steering)
-        if (int64_t value = inputs.values[random() % choices]; inputs.ranges[position].contains(value))
+        if (int64_t value = inputs.values[random() % choices];
+            inputs.ranges[position].contains(value))
           launch.arguments[position] = value;
       attempt(launch);
     }

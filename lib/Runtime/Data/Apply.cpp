@@ -22,7 +22,8 @@ struct Plane {
 };
 
 Plane planeOf(const Array &array, const Walk &walk, unsigned index, int64_t row = 0) {
-  return {array.bytes(), walk.position(index, row), walk.stride(index), walk.pitch(index), array.type};
+  return {array.bytes(), walk.position(index, row), walk.stride(index), walk.pitch(index),
+          array.type};
 }
 
 void mapPlane(const Plane &to, const Plane &from, int64_t rows, int64_t width, auto map) {

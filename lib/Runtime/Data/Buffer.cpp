@@ -148,7 +148,8 @@ bool Buffer::prepareToMark(Marks marks) {
 
 void Buffer::setMarks(const View &view, Marks marks) {
   if (isOneRow(view))
-    setMarksOfBits(view.firstBit(), std::max<int64_t>(view.sizes[0], 0) * bitWidth(view.type), marks);
+    setMarksOfBits(view.firstBit(), std::max<int64_t>(view.sizes[0], 0) * bitWidth(view.type),
+                   marks);
   else if (!view.empty() && prepareToMark(marks))
     Runs(view).forEach([&](int64_t begin, int64_t end) { state->marks.fill(begin, end, marks); });
 }

@@ -246,7 +246,8 @@ private:
     shareOut((extents.n + width - 1) / width, [&](unsigned piece) {
       int64_t first = piece * width;
       Tile part = c.window(0, extents.m, first, std::min(width, extents.n - first));
-      Dense sums = fresh ? startingSums(part, read[Bias].values, first) : part.load(laneOf(c.type()));
+      Dense sums =
+          fresh ? startingSums(part, read[Bias].values, first) : part.load(laneOf(c.type()));
       accumulate(sums, read[A].values, read[B].values, k, first);
       part.store(sums);
     });

@@ -80,8 +80,9 @@ auto DeadlockAnalysis::explain(Node node) -> Edge {
             .next = Node(core, task.latch->source)};
 
   std::string_view partner = task.full ? "matmul" : "fixpipe";
-  std::string action = cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
-                           task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared");
+  std::string action =
+      cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
+          task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared");
   if (task.full && core->emptyMatmul)
     return {.place = task.place,
             .action = action,

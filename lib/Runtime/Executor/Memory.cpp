@@ -136,7 +136,8 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
   } else if (bounds->low < 0 || !buffer.grows() || memory.limit) {
     reportFault(FindingKind::OutOfBounds, buffer,
                 cat(what, describe(buffer, *bounds), ", but ", buffer.name(),
-                    bounds->low < 0 ? cat(" starts at ", -buffer.origin) : cat(" has ", counted(size, "byte"))));
+                    bounds->low < 0 ? cat(" starts at ", -buffer.origin)
+                                    : cat(" has ", counted(size, "byte"))));
   } else if (bounds->high - buffer.origin > limit) {
     machine.stop(
         runner, access.place,

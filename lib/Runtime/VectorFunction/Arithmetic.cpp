@@ -321,7 +321,8 @@ Loop vf::findCopy(unsigned width, uint32_t lanes, bool repeats) {
     if (lanes == 1)
       return Loop(Copy<T, 1, false>::run);
     if (lanes == kBlockLanes)
-      return repeats ? forHost<Copy<T, kBlockLanes, true>>() : forHost<Copy<T, kBlockLanes, false>>();
+      return repeats ? forHost<Copy<T, kBlockLanes, true>>()
+                     : forHost<Copy<T, kBlockLanes, false>>();
     return repeats ? forHost<Copy<T, 0, true>>() : Loop(Copy<T, 0, false>::run);
   };
   return width == 1   ? find(uint8_t())

@@ -167,7 +167,8 @@ void CallKernel::run(Instruction &instruction) {
     View view = viewOf(instruction, region);
     if (!instruction.touch(view, AccessKind::Read))
       return;
-    auto [marks, even] = view.buffer->mayHave(wanted) ? view.buffer->summarize(view) : MarkSummary();
+    auto [marks, even] =
+        view.buffer->mayHave(wanted) ? view.buffer->summarize(view) : MarkSummary();
     readMarks.push_back(marks);
     evenlyMarked &= even;
     seen |= marks;

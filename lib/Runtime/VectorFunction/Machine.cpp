@@ -32,8 +32,10 @@ Machine::Machine(const Function &function, std::span<const Site> sites)
 }
 
 Machine::Quick Machine::prepare(const Step &step) {
-  Quick quick = {step.loop, lanes(step.out),
-                 {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])}, step.count};
+  Quick quick = {step.loop,
+                 lanes(step.out),
+                 {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])},
+                 step.count};
   if (step.kind == Step::Kind::Move && step.to.first == 0 && step.to.stride == 1 &&
       (step.from.stride == 0 || step.from.stride == 1)) {
     quick.loop = findCopy(step.width, step.lanes, step.from.stride == 0);
@@ -49,8 +51,16 @@ Machine::Quick Machine::prepare(const Step &step) {
   if (step.in[Step::kMask] || step.in[Step::kIndices] || access.type == ElementType::I1 ||
       access.dimensions.size() > 1 || words[row.stride] != 1)
     return quick;
-  return {findCopy(step.width, step.lanes, false), quick.out, quick.in, step.lanes, access.handle,
-          access.base, access.offset, row.limit, step.width, step.kind == Step::Kind::Store};
+  return {findCopy(step.width, step.lanes, false),
+          quick.out,
+          quick.in,
+          step.lanes,
+          access.handle,
+          access.base,
+          access.offset,
+          row.limit,
+          step.width,
+          step.kind == Step::Kind::Store};
 }
 
 bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *recorder) {

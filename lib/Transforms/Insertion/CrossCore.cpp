@@ -52,8 +52,8 @@ static bool giveOwnIds(Outline &outline, unsigned usable) {
   return true;
 }
 
-/// Puts a handshake in the place of each wait. Neither side can then run ahead, so all flags between
-/// two pipes can share an id.
+/// Puts a handshake in the place of each wait. Neither side can then run ahead, so all flags
+/// between two pipes can share an id.
 static void fallBackOnHandshakes(Outline &outline, unsigned usable) {
   std::list<Sync> flags = outline.syncs;
   while (!outline.syncs.empty())

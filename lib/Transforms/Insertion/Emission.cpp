@@ -96,8 +96,9 @@ OpFoldResult Emitter::turn(const Sync &flag, Value count, unsigned ahead) {
   if (std::optional<int64_t> known = getConstantIntValue(count))
     return builder.getI64IntegerAttr(flag.firstId + (*known + ahead) % flag.numIds());
   Value numIds = createId(builder, location, flag.numIds());
-  return offset(arith::RemSIOp::create(builder, location, offset(count, ahead % flag.numIds()), numIds),
-                flag.firstId);
+  return offset(
+      arith::RemSIOp::create(builder, location, offset(count, ahead % flag.numIds()), numIds),
+      flag.firstId);
 }
 
 OpFoldResult Emitter::idOf(const Event &event, Operation *anchor) {

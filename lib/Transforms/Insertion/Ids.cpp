@@ -135,7 +135,9 @@ bool PairAllocator::dropSlots(ArrayRef<Sync *> crowd) {
 
 /// Replaces the flag that is busy for longest by a set in front of each of its waits.
 bool PairAllocator::makeAdjacent(ArrayRef<Sync *> crowd) {
-  auto span = [](Sync *flag) { return isAdjacent(*flag) ? 0 : 1 + busyUntil(*flag) - busyFrom(*flag); };
+  auto span = [](Sync *flag) {
+    return isAdjacent(*flag) ? 0 : 1 + busyUntil(*flag) - busyFrom(*flag);
+  };
   Sync *longest = *llvm::max_element(crowd, [&](Sync *a, Sync *b) { return span(a) < span(b); });
   if (!span(longest))
     return false;

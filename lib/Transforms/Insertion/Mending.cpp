@@ -61,7 +61,8 @@ SmallVector<Remedy> remediesFor(const FlagFault &fault, func::FuncOp function) {
 }
 
 std::string describe(const FlagFault &fault) {
-  std::string flag = llvm::formatv("flag {0}->{1}", name(fault.use.source), name(fault.use.destination));
+  std::string flag =
+      llvm::formatv("flag {0}->{1}", name(fault.use.source), name(fault.use.destination));
   return fault.id ? flag + " " + std::to_string(*fault.id) : flag;
 }
 
@@ -126,9 +127,9 @@ Dependences mendFlags(const Kernel &kernel, CoreKind core, const Target &target,
 
   for (unsigned round = 0; !dependences.faults.empty(); ++round) {
     FlagFault fault = dependences.faults.front();
-    if (round < kMaxMended && llvm::any_of(remediesFor(fault, function), [&](const Remedy &remedy) {
-          return tryRemedy(fault, remedy);
-        }))
+    if (round < kMaxMended && llvm::any_of(
+                                  remediesFor(fault, function),
+                                  [&](const Remedy &remedy) { return tryRemedy(fault, remedy); }))
       continue;
     if (!takeOut(fault, dependences.flags, target.arch))
       break;

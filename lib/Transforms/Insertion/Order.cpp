@@ -74,7 +74,7 @@ void Walk::pass(const Event &event) {
     break;
   case Event::Set:
     if (covers(sync.source))
-      bits |= !sync.key            ? 1 << (sync.capacity() - 1)
+      bits |= !sync.key             ? 1 << (sync.capacity() - 1)
               : leg == Leg::Leaving ? kSomeSlot | kOwnSlot
                                     : kSomeSlot;
     break;
@@ -188,7 +188,8 @@ void eraseRedundant(Outline &outline, ArrayRef<Need> needs) {
       ordered.push_back(&need);
   for (auto sync = outline.syncs.begin(); sync != outline.syncs.end();) {
     outline.withdraw(*sync);
-    if (llvm::all_of(ordered, [&](auto *need) { return !mayMeet(*need, *sync) || isOrdered(*need); }))
+    if (llvm::all_of(ordered,
+                     [&](auto *need) { return !mayMeet(*need, *sync) || isOrdered(*need); }))
       sync = outline.syncs.erase(sync);
     else
       outline.enter(*sync++);

@@ -14,7 +14,9 @@ constexpr unsigned kMaxRecomputed = 8;
 
 Node *Gap::previous() const { return index ? sequence->nodes[index - 1] : nullptr; }
 
-Node *Gap::next() const { return index < sequence->nodes.size() ? sequence->nodes[index] : nullptr; }
+Node *Gap::next() const {
+  return index < sequence->nodes.size() ? sequence->nodes[index] : nullptr;
+}
 
 bool Gap::isInsideOp() const { return previous() && next() && previous()->op == next()->op; }
 
@@ -200,14 +202,16 @@ bool Outline::isAvailable(Value value, Operation *anchor, unsigned depth) const 
     return true;
   Operation *op = value.getDefiningOp();
   return op && depth < kMaxRecomputed && !op->getNumRegions() && isPure(op) &&
-         llvm::all_of(op->getOperands(),
-                      [&](Value operand) { return isAvailable(operand, anchor, depth + 1); });
+         llvm::all_of(
+             op->getOperands(),
+             [&](Value operand) { return isAvailable(operand, anchor, depth + 1); });
 }
 
 static void forEachEvent(Sync &sync, function_ref<void(Gap &, Event)> action) {
   Event::Role waits = sync.kind == Sync::Flag ? Event::Wait : Event::Barrier;
-  for (auto [gap, role] : {std::pair(sync.set, Event::Set), std::pair(sync.wait, waits),
-                           std::pair(sync.prime, Event::Prime), std::pair(sync.drain, Event::Drain)})
+  for (auto [gap, role] :
+       {std::pair(sync.set, Event::Set), std::pair(sync.wait, waits),
+        std::pair(sync.prime, Event::Prime), std::pair(sync.drain, Event::Drain)})
     if (gap)
       action(*gap, {role, &sync});
 }

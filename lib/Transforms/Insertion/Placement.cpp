@@ -68,15 +68,15 @@ static Sync forwardFlag(const Outline &outline, const Need &need) {
     return flag;
   flag.set =
       enterBranches(outline, flag.set->previous(), need.earlier, flag.wait->lateAnchor())->after();
-  flag.wait = enterBranches(outline, flag.wait->next(), need.later,
-                            flag.set->afterOp()->earlyAnchor())
-                  ->before();
+  flag.wait =
+      enterBranches(outline, flag.wait->next(), need.later, flag.set->afterOp()->earlyAnchor())
+          ->before();
   gatherInBranch(flag);
   return flag;
 }
 
-/// Primes a flag ahead of all the work of its source beside `loop`, and drains it behind all that of
-/// its destination, so that neither orders anything.
+/// Primes a flag ahead of all the work of its source beside `loop`, and drains it behind all that
+/// of its destination, so that neither orders anything.
 static void primeAround(Sync &flag, Node *loop) {
   Sequence *outer = loop->sequence;
   flag.prime = loop->before();
@@ -117,7 +117,8 @@ static std::optional<Sync> backwardFlag(const Need &need, Node *loop) {
 static Sync carriedFlag(const Outline &outline, const Need &need) {
   for (const SlotKey *key : need.keys) {
     std::optional<Sync> flag = backwardFlag(need, outline.nodeOfLoop(key->loop));
-    if (flag && !flag->crossesCores() && outline.isAvailable(key->value, flag->wait->lateAnchor())) {
+    if (flag && !flag->crossesCores() &&
+        outline.isAvailable(key->value, flag->wait->lateAnchor())) {
       flag->key = key;
       return *flag;
     }

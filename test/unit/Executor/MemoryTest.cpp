@@ -30,7 +30,8 @@ TEST(Memory, AnOpInPlaceRacesWithAnEarlierReadOfItsPipe) {
 
 TEST(Memory, ASlotThatIsNotFreedIsOneRace) {
   Script s;
-  Report report = s.runVector({s.loop(2, {s.write(MTE2, ub(0)), s.flag(MTE2, V), s.read(V, ub(0))})});
+  Report report =
+      s.runVector({s.loop(2, {s.write(MTE2, ub(0)), s.flag(MTE2, V), s.read(V, ub(0))})});
   ASSERT_EQ(kinds(report), "race");
   EXPECT_THAT(text(report.findings[0]), HasSubstr("while V may still read it"));
 }

@@ -23,7 +23,8 @@ int main(int argc, char **argv) {
     return 2;
   llvm::outs() << "as written: " << check(*module) << '\n';
 
-  auto passes = mlir::PassManager::on<mlir::ModuleOp>(&context, mlir::PassManager::Nesting::Implicit);
+  auto passes =
+      mlir::PassManager::on<mlir::ModuleOp>(&context, mlir::PassManager::Nesting::Implicit);
   passes.addPass(hivm::createStripSyncPass());
   if (failed(passes.run(*module)))
     return 1;
