@@ -34,7 +34,7 @@ def store(value, array, mask="%all", pattern="NORM_B8", attributes="", at="%c0")
 
 @pytest.fixture(params=[False, True], ids=["lanes", "registers"])
 def check(run, request):
-    """Runs ops on whole registers. In their text %m is a mask, V the inputs' type and M its mask's."""
+    """Runs ops on whole registers. There %m is a mask, V the inputs' type and M its mask's."""
 
     def check(cases, ulps=0, **inputs):
         first = next(iter(inputs.values()))

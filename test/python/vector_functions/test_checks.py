@@ -156,7 +156,8 @@ HIDDEN_GARBAGE = {
     "and": f"""%large = arith.cmpf ogt, %v, %zero : {V}
         %both = arith.andi %m, %large : {M}
         %r = arith.uitofp %both : {M} to {V}""",
-    "reduction": f"""%sum = vector.mask %m {{ vector.reduction <add>, %v : {V} into f32 }} : {M} -> f32
+    "reduction": f"""%sum = vector.mask %m {{ vector.reduction <add>, %v : {V} into f32 }}
+            : {M} -> f32
         %r = vector.broadcast %sum : f32 to {V}""",
     "ave mask": f"%r = ave.hir.vexp %v, %m : {V}, {M}",
     "bitcast": f"""%bytes = vector.bitcast %v : {V} to vector<256xi8>

@@ -104,7 +104,8 @@ def test_loaded_masks_and_indices(run):
     body = f"""{read("%mask", m, "m")}{read("%at", i, "i")}
         %old = vector.load %y[%c0, %c0] : $y, vector<64xf32>
         %a = vector.maskedload %x[%c2], %mask, %old : $x, {types} into vector<64xf32>
-        %b = vector.gather %x[%c5] [%at], %mask, %old : $x, vector<64xi32>, {types} into vector<64xf32>
+        %b = vector.gather %x[%c5] [%at], %mask, %old
+            : $x, vector<64xi32>, {types} into vector<64xf32>
         vector.store %a, %y[%c0, %c0] : $y, vector<64xf32>
         vector.store %b, %y[%c1, %c0] : $y, vector<64xf32>
         vector.maskedstore %y[%c2, %c0], %mask, %old : $y, {types}
