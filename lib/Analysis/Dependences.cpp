@@ -30,9 +30,16 @@ bool isFlagFault(const Suspect &suspect) {
   return suspect.kind != Suspect::Race && faultOf(suspect);
 }
 
+/// A race that leaves its loop is not carried by it, however many iterations came between.
 Operation *carrierOf(const Model &model, const Suspect &race) {
   unsigned core = model.instructions[race.other].core;
-  return race.carrier == kNone ? nullptr : model.loops[race.carrier].parts[core].op;
+  if (race.carrier == kNone || !model.loops[race.carrier].holds(core, race.instruction))
+    return nullptr;
+  return model.loops[race.carrier].parts[core].op;
+}
+
+unsigned distanceOf(const Model &model, const Suspect &race) {
+  return carrierOf(model, race) ? race.distance : 0;
 }
 
 class Finder {
@@ -50,6 +57,7 @@ private:
   FlagUse flagUseOf(const Instruction &flag) const;
   void readInstructions();
   void addRace(const Suspect &race);
+  bool assumeConditions(Operation *op, Knowledge &knowledge) const;
   ArrayRef<unsigned> keysOf(unsigned loop);
   ArrayRef<std::optional<Footprint>> slotsOf(unsigned access, unsigned key);
   bool separates(unsigned key, const Suspect &race);
@@ -63,7 +71,7 @@ private:
   DenseMap<std::pair<Operation *, unsigned>, unsigned> stepIndices;
   std::map<unsigned, SmallVector<unsigned>> keysByLoop;
   std::map<std::pair<unsigned, unsigned>, SmallVector<std::optional<Footprint>, 2>> slots;
-  std::map<std::tuple<unsigned, unsigned, unsigned, SmallVector<unsigned, 2>>, size_t> known;
+  std::map<std::tuple<unsigned, unsigned, Operation *, SmallVector<unsigned, 2>>, size_t> known;
 };
 
 FlagUse Finder::flagUseOf(const Instruction &flag) const {
@@ -119,6 +127,19 @@ void Finder::readInstructions() {
   result.opaque = opaque.takeVector();
 }
 
+/// Assumes that `op` runs. Returns false if it cannot.
+bool Finder::assumeConditions(Operation *op, Knowledge &knowledge) const {
+  // A value of a function that is called has other terms for each call.
+  for (; function->isProperAncestor(op); op = op->getParentOp())
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
+      if (auto condition = scalars.find(branch.getCondition());
+          condition != scalars.end() &&
+          !knowledge.assume(condition->second,
+                            model::Range::exactly(op->getBlock() == branch.thenBlock())))
+        return false;
+  return true;
+}
+
 /// The values in a loop's body that change with its iterations and have only a few values.
 ArrayRef<unsigned> Finder::keysOf(unsigned index) {
   auto [entry, isNew] = keysByLoop.try_emplace(index);
@@ -131,13 +152,20 @@ ArrayRef<unsigned> Finder::keysOf(unsigned index) {
     if (found == scalars.end())
       return;
     const Term &term = terms[found->second];
-    if (term.range.isConstant() || term.range.modulus != 1 || !term.range.hasAtMost(kMaxSlots) ||
+    model::Range range = term.range;
+    // `(i - 2) % 3` has three values only where `i >= 2`.
+    bool isLocal = !range.hasAtMost(kMaxSlots) && value.getDefiningOp();
+    Facts facts;
+    if (Knowledge knowledge(terms, facts);
+        isLocal && assumeConditions(value.getDefiningOp(), knowledge) && !facts.empty())
+      range = knowledge.evaluate(found->second);
+    if (range.isEmpty() || range.isConstant() || range.modulus != 1 || !range.hasAtMost(kMaxSlots) ||
         (term.support.depth < model.loops[index].depth && !term.support.restless) ||
         !forms.insert(terms.factorize(found->second).form).second)
       return;
     entry->second.push_back(result.keys.size());
     result.keys.push_back(
-        {loop, value, term.range.low, unsigned(term.range.high - term.range.low + 1)});
+        {loop, value, range.low, unsigned(range.high - range.low + 1), isLocal});
   };
   llvm::for_each(loop.getBody()->getArguments(), consider);
   loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -155,7 +183,8 @@ ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned ind
     Facts facts;
     Knowledge knowledge(terms, facts);
     entry->second.push_back(
-        knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot))
+        knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot)) &&
+                assumeConditions(model.instructions[model.accesses[access].instruction].op, knowledge)
             ? possibleFootprint(model.accesses[access], terms, knowledge)
             : std::nullopt);
   }
@@ -163,6 +192,9 @@ ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned ind
 }
 
 bool Finder::separates(unsigned key, const Suspect &race) {
+  // A value that is the same whenever the step runs, such as its condition, picks no slot.
+  if (llvm::count_if(slotsOf(race.access, key), [](auto &slot) { return slot.has_value(); }) < 2)
+    return false;
   for (auto [first, earlier] : llvm::enumerate(slotsOf(race.otherAccess, key)))
     for (auto [second, later] : llvm::enumerate(slotsOf(race.access, key)))
       if (first != second && earlier && later &&
@@ -175,8 +207,9 @@ void Finder::addRace(const Suspect &race) {
   const Instruction &earlier = model.instructions[race.other];
   const Instruction &later = model.instructions[race.instruction];
   Dependence dependence{stepIndices[{earlier.op, earlier.slot}],
-                        stepIndices[{later.op, later.slot}], carrierOf(model, race), race.distance};
-  for (unsigned index = earlier.loop; race.carrier != kNone && index != kNone;) {
+                        stepIndices[{later.op, later.slot}], carrierOf(model, race),
+                        distanceOf(model, race)};
+  for (unsigned index = earlier.loop; dependence.carrier && index != kNone;) {
     const Loop &loop = model.loops[index];
     // A value of a function that is called has other terms for each call, so it is no key.
     if (loop.holds(0, race.instruction) && function->isAncestor(loop.parts[0].op))
@@ -186,11 +219,11 @@ void Finder::addRace(const Suspect &race) {
     index = index == race.carrier ? kNone : model.instructions[loop.parts[0].enter].loop;
   }
   auto [entry, isNew] = known.try_emplace(
-      {dependence.earlier, dependence.later, race.carrier, dependence.keys}, result.all.size());
+      {dependence.earlier, dependence.later, dependence.carrier, dependence.keys}, result.all.size());
   if (isNew)
     result.all.push_back(dependence);
   unsigned &distance = result.all[entry->second].distance;
-  distance = std::min(distance, race.distance);
+  distance = std::min(distance, dependence.distance);
 }
 
 Dependences Finder::run(ExistingFlags flags) {
@@ -248,9 +281,9 @@ void discountCrossCoreSync(const Kernel &kernel, const Target &target, Dependenc
       continue;
     unsigned &distance =
         left.try_emplace({earlier.op, earlier.slot, later.op, later.slot, carrierOf(model, race)},
-                         race.distance)
+                         distanceOf(model, race))
             .first->second;
-    distance = std::min(distance, race.distance);
+    distance = std::min(distance, distanceOf(model, race));
   }
   for (Dependences *core : {&cube, &vector}) {
     std::vector<Dependence> kept;

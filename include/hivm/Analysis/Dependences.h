@@ -24,6 +24,8 @@ struct SlotKey {
   mlir::Value value;
   int64_t first;
   unsigned count;
+  /// That holds only under the conditions around its definition, so it cannot be moved.
+  bool isLocal;
 };
 
 /// Two steps that may touch the same bytes, at least one of them writing.
@@ -31,7 +33,7 @@ struct Dependence {
   /// Places in `Dependences::steps`, in the order of issue.
   unsigned earlier;
   unsigned later;
-  /// The outermost loop around `earlier` that begins an iteration between the two, or null.
+  /// The outermost loop around both that begins an iteration between the two, or null.
   mlir::Operation *carrier;
   /// The fewest iterations that it begins.
   unsigned distance;

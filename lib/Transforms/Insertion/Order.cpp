@@ -117,7 +117,11 @@ void Walk::pass(const Node &node) {
     std::swap(followers, other);
     passToEnd(&region->gaps.front());
   }
-  followers.intersect(other);
+  // A path that has arrived stopped there, so what it knows of tokens is out of date.
+  if (hasArrived())
+    followers = std::move(other);
+  else if (!(other.lanes & need.later->lane.bit()))
+    followers.intersect(other);
 }
 
 void Walk::pass(const Gap *first, const Gap *last) {

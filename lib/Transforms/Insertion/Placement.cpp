@@ -117,8 +117,11 @@ static std::optional<Sync> backwardFlag(const Need &need, Node *loop) {
 static Sync carriedFlag(const Outline &outline, const Need &need) {
   for (const SlotKey *key : need.keys) {
     std::optional<Sync> flag = backwardFlag(need, outline.nodeOfLoop(key->loop));
-    if (flag && !flag->crossesCores() &&
-        outline.isAvailable(key->value, flag->wait->lateAnchor())) {
+    if (!flag || flag->crossesCores())
+      continue;
+    Operation *anchor = flag->wait->lateAnchor();
+    if (key->isLocal ? outline.isDefined(key->value, anchor)
+                     : outline.isAvailable(key->value, anchor)) {
       flag->key = key;
       return *flag;
     }
@@ -172,8 +175,10 @@ void placeFlags(Outline &outline, ArrayRef<Need> needs) {
     if (!hasFlag(outline.target, need.earlier->lane, need.later->lane) || isOrdered(need) ||
         (!need.carrier && reuseTokens(outline, need)))
       continue;
-    outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
-    assert(isOrdered(need) && "the flag for a need orders it");
+    Sync &flag = outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
+    // Later stages keep only the order that the walk can see.
+    if (!isOrdered(need))
+      outline.replace(flag, adjacentFlag(need));
   }
 }
 
