@@ -159,13 +159,13 @@ ArrayRef<unsigned> Finder::keysOf(unsigned index) {
     if (Knowledge knowledge(terms, facts);
         isLocal && assumeConditions(value.getDefiningOp(), knowledge) && !facts.empty())
       range = knowledge.evaluate(found->second);
-    if (range.isEmpty() || range.isConstant() || range.modulus != 1 || !range.hasAtMost(kMaxSlots) ||
+    if (range.isEmpty() || range.isConstant() || range.modulus != 1 ||
+        !range.hasAtMost(kMaxSlots) ||
         (term.support.depth < model.loops[index].depth && !term.support.restless) ||
         !forms.insert(terms.factorize(found->second).form).second)
       return;
     entry->second.push_back(result.keys.size());
-    result.keys.push_back(
-        {loop, value, range.low, unsigned(range.high - range.low + 1), isLocal});
+    result.keys.push_back({loop, value, range.low, unsigned(range.high - range.low + 1), isLocal});
   };
   llvm::for_each(loop.getBody()->getArguments(), consider);
   loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -184,7 +184,8 @@ ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned ind
     Knowledge knowledge(terms, facts);
     entry->second.push_back(
         knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot)) &&
-                assumeConditions(model.instructions[model.accesses[access].instruction].op, knowledge)
+                assumeConditions(model.instructions[model.accesses[access].instruction].op,
+                                 knowledge)
             ? possibleFootprint(model.accesses[access], terms, knowledge)
             : std::nullopt);
   }
@@ -218,8 +219,9 @@ void Finder::addRace(const Suspect &race) {
           dependence.keys.push_back(key);
     index = index == race.carrier ? kNone : model.instructions[loop.parts[0].enter].loop;
   }
-  auto [entry, isNew] = known.try_emplace(
-      {dependence.earlier, dependence.later, dependence.carrier, dependence.keys}, result.all.size());
+  auto [entry, isNew] =
+      known.try_emplace({dependence.earlier, dependence.later, dependence.carrier, dependence.keys},
+                        result.all.size());
   if (isNew)
     result.all.push_back(dependence);
   unsigned &distance = result.all[entry->second].distance;

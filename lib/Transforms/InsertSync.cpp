@@ -176,8 +176,11 @@ LogicalResult insertSync(ModuleOp module, const Target &target, const InsertOpti
       insertCrossCoreSync(kernel, target, isExempt);
   if (failed(splitCores(module)))
     return failure();
-  for (const Kernel &kernel : getKernels(module))
+  for (const Kernel &kernel : getKernels(module)) {
     insertInsideCores(kernel, target);
+    if (options.crossCore && kernel.isMixed())
+      addRelays(kernel, target, isExempt);
+  }
   module.walk([](Operation *op) { op->removeAttr(kExemptAttr); });
   return success();
 }
@@ -194,9 +197,7 @@ struct InsertSyncPass : impl::InsertSyncPassBase<InsertSyncPass> {
     if (!prove)
       return;
     for (const Kernel &kernel : getKernels(module)) {
-      ProofOptions options;
-      options.findWitness = false;
-      Proof proof = Prover(kernel, *chip).prove(options);
+      Proof proof = Prover(kernel, *chip).prove();
       if (proof.verdict != ProofVerdict::Proved)
         emitWarning(proof.op->getLoc())
             << "not proved after insertion: @" << kernel.name << ": " << proof.message;

@@ -1,6 +1,8 @@
 // RUN: hivm-run %s --block-dim 4 --arg 0=4 --werror
 // RUN: %exits 1 hivm-run %s --block-dim 4 --arg 0=3 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // Blocks with no work skip a barrier that counts every launched core.
 func.func @block_skips_all_core_barrier(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --block-dim 4 --arg 0=4 --werror
 // RUN: hivm-run %s --block-dim 4 --arg 0=3 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --block-dim 4 --arg 0=3 --werror
+// PROOF: remark: proved
 
 // The corrected twin of block-skips-all-core-barrier.bug.mlir.
 func.func @block_skips_all_core_barrier(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

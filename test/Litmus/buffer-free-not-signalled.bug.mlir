@@ -1,6 +1,9 @@
 // RUN: hivm-run %s --arg 0=1 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=2 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=2 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // "Data ready" is signalled but "buffer free" is not, so the next iteration overwrites both tiles.
 func.func @buffer_free_not_signalled(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

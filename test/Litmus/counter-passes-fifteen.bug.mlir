@@ -1,6 +1,8 @@
 // RUN: hivm-run %s --arg 0=15 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=16 --werror 2>&1 | FileCheck %s --check-prefix=COUNTER-OVERFLOW
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // COUNTER-OVERFLOW: error: counter-overflow:
+// PROOF: error: counter-overflow:
 
 // Every tile has its own slot, but nothing stops the cube from running 16 sets ahead.
 func.func @counter_passes_fifteen_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --arg 0=15 --werror
 // RUN: hivm-run %s --arg 0=16 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=16 --werror
+// PROOF: remark: proved
 
 // The corrected twin of counter-passes-fifteen.bug.mlir.
 func.func @counter_passes_fifteen_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,6 +1,9 @@
 // RUN: hivm-run %s --target dav-2201 --arg 0=0 --werror
 // RUN: %exits 1 hivm-run %s --target dav-3510 --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync=target=dav-3510 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync=target=dav-3510 | hivm-run - --target dav-3510 --arg 0=0 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // A cross-core wait stops the whole core on dav-2201, but only the named pipe on dav-3510.
 func.func @cross_core_wait_on_other_pipe_mix_aic(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

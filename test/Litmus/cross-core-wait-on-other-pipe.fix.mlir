@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --target dav-2201 --arg 0=0 --werror
 // RUN: hivm-run %s --target dav-3510 --arg 0=0 --werror
+// RUN: hivm-opt %s --hivm-prove-sync=target=dav-3510 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync=target=dav-3510 | hivm-run - --target dav-3510 --arg 0=0 --werror
+// PROOF: remark: proved
 
 // The corrected twin of cross-core-wait-on-other-pipe.bug.mlir.
 func.func @cross_core_wait_on_other_pipe_mix_aic(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,6 +1,9 @@
 // RUN: %exits 1 hivm-run %s --target dav-2201 --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: hivm-run %s --target dav-3510 --arg 0=0 --werror
+// RUN: not hivm-opt %s --hivm-prove-sync=target=dav-2201 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync=target=dav-2201 | hivm-run - --target dav-2201 --arg 0=0 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // Dependent vector ops need a barrier on dav-2201 and none on dav-3510.
 func.func @dependent_vector_ops(%n: index) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --target dav-2201 --arg 0=0 --werror
 // RUN: hivm-run %s --target dav-3510 --arg 0=0 --werror
+// RUN: hivm-opt %s --hivm-prove-sync=target=dav-3510 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync=target=dav-3510 | hivm-run - --target dav-3510 --arg 0=0 --werror
+// PROOF: remark: proved
 
 // The corrected twin of dependent-vector-ops.bug.mlir.
 func.func @dependent_vector_ops(%n: index) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

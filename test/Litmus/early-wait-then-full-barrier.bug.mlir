@@ -1,5 +1,8 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=0 --werror
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // A full barrier between a wait and its later set stops the set from ever being issued.
 func.func @early_wait_then_full_barrier(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,6 +1,9 @@
 // RUN: hivm-run %s --arg 0=8 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=9 --werror 2>&1 | FileCheck %s --check-prefix=BAD-ID
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=9 --werror
 // BAD-ID: error: bad-id:
+// PROOF: error: bad-id:
 
 // A computed event id passes 7.
 func.func @event_id_out_of_range(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

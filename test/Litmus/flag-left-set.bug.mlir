@@ -1,6 +1,9 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=FLAG-LEAK
 // RUN: %exits 1 hivm-run %s --arg 0=3 --werror 2>&1 | FileCheck %s --check-prefix=FLAG-LEAK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=3 --werror
 // FLAG-LEAK: error: flag-leak:
+// PROOF: error: flag-leak:
 
 // The last "buffer free" token is never collected, and would reach the next kernel.
 func.func @flag_left_set(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

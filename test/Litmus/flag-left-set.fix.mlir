@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --arg 0=0 --werror
 // RUN: hivm-run %s --arg 0=3 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=3 --werror
+// PROOF: remark: proved
 
 // The corrected twin of flag-left-set.bug.mlir.
 func.func @flag_left_set(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,6 +1,9 @@
 // RUN: hivm-run %s --arg 0=2 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=3 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=3 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // Iteration k+2 reloads an L1 slot that the matmul of iteration k may still read. All flags balance.
 func.func @l1_slot_reused(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %B: memref<1024x16xf32, #hivm.address_space<gm>>, %C: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>} {

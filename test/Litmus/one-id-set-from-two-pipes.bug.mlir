@@ -1,5 +1,7 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=AMBIGUOUS-PAIRING
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // AMBIGUOUS-PAIRING: warning: ambiguous-pairing:
+// PROOF: warning: not proved
 
 // Two sets of one id leave from different pipes, so the second can arrive first and release the wrong wait.
 func.func @one_id_set_from_two_pipes_mix_aic(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,6 +1,9 @@
 // RUN: %exits 1 hivm-run %s --arg 0=1 --werror 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: hivm-run %s --arg 0=2 --werror
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=1 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // The only flag that covers the first load sits in a loop that can run zero times.
 func.func @only_wait_in_empty_loop(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,5 +1,7 @@
 // RUN: %exits 1 hivm-run %s --block-dim 8 --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // Mode 1 joins the two vector cores of one group. Vector cores 3 and 4 belong to different groups.
 func.func @partners_in_different_groups_mix_aic(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

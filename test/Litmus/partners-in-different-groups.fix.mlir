@@ -1,4 +1,7 @@
 // RUN: hivm-run %s --block-dim 8 --arg 0=0 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --block-dim 8 --arg 0=0 --werror
+// PROOF: remark: proved
 
 // The corrected twin of partners-in-different-groups.bug.mlir.
 func.func @partners_in_different_groups_mix_aic(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,7 +1,10 @@
 // RUN: %exits 1 hivm-run %s --arg 0=8 --werror 2>&1 | FileCheck %s --check-prefix=RACE
 // RUN: %exits 1 hivm-run %s --arg 0=7 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=7 --werror
 // RACE: error: race:
 // DEADLOCK: error: deadlock:
+// PROOF: error: double-set:
 
 // Spare tokens let each side run a step early: wrong data for an even count, a hang for an odd one.
 func.func @prefetch_primed_like_double_buffer(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

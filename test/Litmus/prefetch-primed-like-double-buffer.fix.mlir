@@ -1,7 +1,11 @@
 // RUN: hivm-run %s --arg 0=8 --werror
 // RUN: hivm-run %s --arg 0=7 --werror
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=7 --werror
+// PROOF: error: bad-id:
 
 // The corrected twin of prefetch-primed-like-double-buffer.bug.mlir.
+// It is right for the launches above, but a negative n gives an id of -1.
 func.func @prefetch_primed_like_double_buffer(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
   %one = arith.constant 1.0 : f32
   %c4096_i64 = arith.constant 4096 : i64

@@ -1,6 +1,8 @@
 // RUN: hivm-run %s --arg 0=2 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=3 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // RACE: error: race:
+// PROOF: error: race:
 
 // The cube refills a workspace slot without knowing that the vector cores have read it.
 func.func @producer_without_back_pressure_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

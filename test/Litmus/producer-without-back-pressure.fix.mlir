@@ -1,7 +1,11 @@
 // RUN: hivm-run %s --arg 0=2 --werror
 // RUN: hivm-run %s --arg 0=3 --werror
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=3 --werror
+// PROOF: error: deadlock:
 
 // The corrected twin of producer-without-back-pressure.bug.mlir.
+// It is right for the launches above, but it hangs for n = 1.
 func.func @producer_without_back_pressure_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {
   %c0 = arith.constant 0 : index
   %c4096_i64 = arith.constant 4096 : i64

@@ -1,5 +1,8 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=0 --werror
 // RACE: error: race:
+// PROOF: error: race:
 
 // The cube announces its result on MTE1, which does not wait for the fixpipe.
 func.func @result_announced_on_wrong_pipe_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

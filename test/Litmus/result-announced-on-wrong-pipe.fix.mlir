@@ -1,4 +1,7 @@
 // RUN: hivm-run %s --arg 0=0 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=0 --werror
+// PROOF: remark: proved
 
 // The corrected twin of result-announced-on-wrong-pipe.bug.mlir.
 func.func @result_announced_on_wrong_pipe_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

@@ -1,6 +1,9 @@
 // RUN: hivm-run %s --arg 0=1 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=2 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=2 --werror
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // Only one of the two loop-carried flags is set before the loop.
 func.func @second_slot_not_primed(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,5 +1,8 @@
 // RUN: hivm-run %s --arg 0=1 --werror
 // RUN: hivm-run %s --arg 0=2 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=2 --werror
+// PROOF: remark: proved
 
 // The corrected twin of second-slot-not-primed.bug.mlir.
 func.func @second_slot_not_primed(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

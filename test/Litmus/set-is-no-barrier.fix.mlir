@@ -1,4 +1,7 @@
 // RUN: hivm-run %s --arg 0=0 --werror
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=0 --werror
+// PROOF: remark: proved
 
 // The corrected twin of set-is-no-barrier.bug.mlir.
 func.func @set_is_no_barrier(%n: index) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

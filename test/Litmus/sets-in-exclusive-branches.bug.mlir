@@ -1,6 +1,9 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
 // RUN: %exits 1 hivm-run %s --arg 0=1 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=1 --werror
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // Each branch sets one flag, and both are awaited after the join.
 func.func @sets_in_exclusive_branches(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

@@ -1,6 +1,8 @@
 // RUN: hivm-run %s --arg 0=0 --werror
 // RUN: %exits 1 hivm-run %s --arg 0=2 --werror 2>&1 | FileCheck %s --check-prefix=DEADLOCK
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // DEADLOCK: error: deadlock:
+// PROOF: error: deadlock:
 
 // The cube sets once for each tile, and the vector cores wait twice.
 func.func @signals_at_different_depths_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {

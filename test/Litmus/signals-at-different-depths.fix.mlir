@@ -1,7 +1,11 @@
 // RUN: hivm-run %s --arg 0=0 --werror
 // RUN: hivm-run %s --arg 0=2 --werror
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-strip-sync --hivm-insert-sync | hivm-run - --arg 0=2 --werror
+// PROOF: error: counter-overflow:
 
 // The corrected twin of signals-at-different-depths.bug.mlir.
+// It is right for the launches above, but a counter overflows for n = 17.
 func.func @signals_at_different_depths_mix_aic(%n: index, %A: memref<1024x16xf32, #hivm.address_space<gm>>, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.part_of_mix} {
   %c0 = arith.constant 0 : index
   %c4096_i64 = arith.constant 4096 : i64

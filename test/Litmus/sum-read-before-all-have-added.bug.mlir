@@ -1,5 +1,7 @@
 // RUN: %exits 1 hivm-run %s --block-dim 16 --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=RACE
+// RUN: not hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
 // RACE: error: race:
+// PROOF: error: race:
 
 // Atomic adds never race with each other, but block 0 reads the sum with no barrier after them.
 func.func @sum_read_before_all_have_added(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

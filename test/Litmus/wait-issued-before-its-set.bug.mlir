@@ -1,5 +1,8 @@
 // RUN: %exits 1 hivm-run %s --arg 0=0 --werror 2>&1 | FileCheck %s --check-prefix=WAIT-BEFORE-SET
+// RUN: hivm-opt %s --hivm-prove-sync 2>&1 | FileCheck %s --check-prefix=PROOF
+// RUN: hivm-opt %s --hivm-insert-sync | hivm-run - --arg 0=0 --werror
 // WAIT-BEFORE-SET: warning: wait-before-set:
+// PROOF: warning: not proved
 
 // The wait is issued before the set that satisfies it. That works only while the MTE2 queue has room.
 func.func @wait_issued_before_its_set(%n: index, %X: memref<1024x16xf32, #hivm.address_space<gm>>, %Y: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {

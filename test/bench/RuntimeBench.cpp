@@ -37,18 +37,18 @@ static void mixedBlocks(benchmark::State &state) {
   Script s;
   s.launch.computeData = false;
   s.launch.blocks = state.range();
-  Ops cube = {s.loop(2, {s.set(FIX, MTE2, id)}),
-              s.loop(kIterations, {s.wait(FIX, MTE2, id), s.write(MTE2, matrix), s.flag(MTE2, FIX),
-                                   s.crossWait(FIX, 1), s.read(FIX, matrix),
-                                   s.write(FIX, gm(slot, kTile)), s.set(FIX, MTE2, id),
-                                   s.crossSet(FIX, 0)}),
-              s.loop(2, {s.wait(FIX, MTE2, id), s.crossWait(FIX, 1)})};
-  Ops vector = {s.loop(2, {s.set(V, MTE2, id), s.crossSet(MTE2, 1)}),
-                s.loop(kIterations,
-                       {s.wait(V, MTE2, id), s.crossWait(MTE2, 0),
-                        s.move("load", MTE2, gm(half, kTile / 2), local), s.crossSet(MTE2, 1),
-                        s.flag(MTE2, V), s.write(V, local), s.set(V, MTE2, id)}),
-                s.loop(2, {s.wait(V, MTE2, id)})};
+  Ops cube = {
+      s.loop(2, {s.set(FIX, MTE2, id)}),
+      s.loop(kIterations, {s.wait(FIX, MTE2, id), s.write(MTE2, matrix), s.flag(MTE2, FIX),
+                           s.crossWait(FIX, 1), s.read(FIX, matrix), s.write(FIX, gm(slot, kTile)),
+                           s.set(FIX, MTE2, id), s.crossSet(FIX, 0)}),
+      s.loop(2, {s.wait(FIX, MTE2, id), s.crossWait(FIX, 1)})};
+  Ops vector = {
+      s.loop(2, {s.set(V, MTE2, id), s.crossSet(MTE2, 1)}),
+      s.loop(kIterations, {s.wait(V, MTE2, id), s.crossWait(MTE2, 0),
+                           s.move("load", MTE2, gm(half, kTile / 2), local), s.crossSet(MTE2, 1),
+                           s.flag(MTE2, V), s.write(V, local), s.set(V, MTE2, id)}),
+      s.loop(2, {s.wait(V, MTE2, id)})};
   measure(state, [&] { return s.run(cube, vector); });
 }
 BENCHMARK(mixedBlocks)->Arg(1)->Arg(24)->Unit(benchmark::kMillisecond);

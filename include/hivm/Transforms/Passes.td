@@ -72,8 +72,9 @@ def InsertSyncPass : Pass<"hivm-insert-sync", "::mlir::ModuleOp"> {
     is completed or replaced, with a remark. Another remark says so if ids run out.
 
     A mixed function is split. If it has no cross-core sync, it first gets what its two cores need
-    to keep to its program order, with back-pressure. Two ops that both lie in scopes or functions
-    marked `hivm.disable_auto_sync` get no sync.
+    to keep to its program order, with back-pressure. If it has some, a flag on the wrong pipe is
+    relayed to the right one. Two ops that both lie in scopes or functions marked
+    `hivm.disable_auto_sync` get no sync.
 
     A result that the prover cannot confirm gets a warning. Examples are in
     `test/Transforms/insert-sync*.mlir`.

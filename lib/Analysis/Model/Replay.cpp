@@ -188,7 +188,11 @@ bool Block::execute(Lane lane, const Issued &issued) {
     ordering.barrier(instruction.core, instruction.pipe);
     return true;
   default:
-    rules.touch(ordering, issued.at, issued.footprints, report);
+    // The latest rival is named, since what orders it tends to order the others.
+    llvm::SmallVector<Suspect, 0> races;
+    rules.touch(ordering, issued.at, issued.footprints,
+                [&](const Suspect &race) { races.push_back(race); });
+    llvm::for_each(llvm::reverse(races), report);
     return true;
   }
 }

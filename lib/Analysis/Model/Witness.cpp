@@ -103,13 +103,18 @@ public:
       return launch;
     };
     // Sizes tend to need the same magnitude. Failing that, one argument alone may matter.
-    for (int64_t value : inputs.values)
-      attempt(uniform(value));
-    for (int64_t value : inputs.values) {
-      for (unsigned position : inputs.steering) {
-        Launch launch = uniform(1);
-        launch.arguments[position] = value;
-        attempt(launch);
+    for (bool huge : {false, true}) {
+      auto values = llvm::make_filter_range(inputs.values, [&](int64_t value) {
+        return (value > kLargestValue || value < -kLargestValue) == huge;
+      });
+      for (int64_t value : values)
+        attempt(uniform(value));
+      for (int64_t value : values) {
+        for (unsigned position : inputs.steering) {
+          Launch launch = uniform(1);
+          launch.arguments[position] = value;
+          attempt(launch);
+        }
       }
     }
     std::minstd_rand random;

@@ -180,16 +180,21 @@ void PairAllocator::run() {
 
 } // namespace
 
+uint8_t usableIds(const Target &target, Pipe source, Pipe destination, ArrayRef<FlagUse> taken) {
+  uint8_t usable = ~target.reservedEventIds(source, destination);
+  for (const FlagUse &use : taken)
+    if (use.source == source && use.destination == destination)
+      usable &= ~use.ids;
+  return usable;
+}
+
 void allocateIds(Outline &outline, ArrayRef<FlagUse> taken) {
   std::set<std::pair<Lane, Lane>> pairs;
   for (const Sync &sync : outline.syncs)
     if (sync.kind == Sync::Flag)
       pairs.insert({sync.source, sync.destination});
   for (auto [source, destination] : pairs) {
-    uint8_t usable = ~outline.target.reservedEventIds(source.pipe, destination.pipe);
-    for (const FlagUse &use : taken)
-      if (use.source == source.pipe && use.destination == destination.pipe)
-        usable &= ~use.ids;
+    uint8_t usable = usableIds(outline.target, source.pipe, destination.pipe, taken);
     PairAllocator(outline, source, destination, usable).run();
   }
 }

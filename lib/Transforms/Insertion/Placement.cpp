@@ -175,7 +175,8 @@ void placeFlags(Outline &outline, ArrayRef<Need> needs) {
     if (!hasFlag(outline.target, need.earlier->lane, need.later->lane) || isOrdered(need) ||
         (!need.carrier && reuseTokens(outline, need)))
       continue;
-    Sync &flag = outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
+    Sync &flag =
+        outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
     // Later stages keep only the order that the walk can see.
     if (!isOrdered(need))
       outline.replace(flag, adjacentFlag(need));

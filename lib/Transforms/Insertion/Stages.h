@@ -41,6 +41,10 @@ std::optional<Sync> merged(const Sync &a, const Sync &b);
 
 // Ids.cpp
 
+/// A bit for each id of a pair of pipes that neither the vendor's library nor `taken` uses.
+uint8_t usableIds(const Target &target, Pipe source, Pipe destination,
+                  llvm::ArrayRef<FlagUse> taken);
+
 /// Gives each flag inside a core its ids, avoiding those of `taken`. Where they run out it makes
 /// flags coarser, and says so in a remark.
 void allocateIds(Outline &outline, llvm::ArrayRef<FlagUse> taken);
@@ -81,5 +85,11 @@ Dependences mendFlags(const Kernel &kernel, CoreKind core, const Target &target,
 /// Orders what the two cores of a mixed function exchange, before it is split.
 void insertCrossCoreSync(const Kernel &kernel, const Target &target,
                          llvm::function_ref<bool(mlir::Operation *)> isExempt);
+
+// Relays.cpp
+
+/// Closes the races between the cores of a split kernel that sync inside one core can close.
+void addRelays(const Kernel &kernel, const Target &target,
+               llvm::function_ref<bool(mlir::Operation *)> isExempt);
 
 } // namespace hivm::insertion
