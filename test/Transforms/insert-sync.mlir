@@ -146,7 +146,7 @@ func.func @exempt(%x: !gm) attributes {hivm.disable_auto_sync} {
   %c0 = arith.constant 0 : i64
   %a = hivm.hir.pointer_cast(%c0) : !ub
   hivm.hir.load ins(%x : !gm) outs(%a : !ub)
-  // expected-warning @below {{not proved after insertion: @exempt: V reads ub[0, 256) that MTE2 may still write}}
+  // expected-warning @below {{not proved after insertion: @exempt: V writes ub[0, 256) that MTE2 may still write}}
   hivm.hir.vexp ins(%a : !ub) outs(%a : !ub)
   return
 }

@@ -54,7 +54,7 @@ def test_the_report_is_that_of_hivm_run(tmp_path, root):
     assert report.to_dict() == json.loads(subprocess.run([*command, "--json=-"], stdout=-1).stdout)
     assert str(report) == subprocess.run(command, stdout=-1, stderr=-2, text=True).stdout.rstrip()
 
-    race = report.findings[1]
+    race = report.findings[0]
     assert (report.verdict, race.kind, race.severity, race.buffer) == (
         "error",
         "race",

@@ -118,6 +118,6 @@ def compile(
         print(line)
     module = Module(emitter.builder.finish())
     if emitter.needs_inserted_sync:
-        cross_core = str(inserts_cross_core_sync).lower()
+        cross_core = str(inserts_cross_core_sync and not emitter.has_own_cross_core_flags).lower()
         module.run_passes(f"hivm-insert-sync{{prove=false cross-core={cross_core}}}")
     return Compiled(_hivm.print_with_locations(module._native), emitter.outer_names)

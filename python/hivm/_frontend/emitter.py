@@ -100,6 +100,8 @@ class Emitter:
         #: Counts the ops that touch memory or sync.
         self.effects = 0
         self.needs_inserted_sync = False
+        #: The user's flags are checked as they are written, and never mended.
+        self.has_own_cross_core_flags = False
         #: The lines of `tl.static_print`. Only the last trace shows them.
         self.printed: list[str] = []
         #: The globals that each function has read.

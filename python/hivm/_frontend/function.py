@@ -48,7 +48,8 @@ class JITFunction:
         functools.update_wrapper(self, function)
         self.source = Source(function)
         self._name = function.__name__
-        self._cache: dict[str, Compiled] = {}
+        #: A key may name a constant by its address, which must not pass to another object.
+        self._cache: dict[str, tuple[Compiled, object]] = {}
 
     def __call__(self, *arguments: object, **named: object) -> NoReturn:
         raise RuntimeError(f"launch {self._name} with a grid: {self._name}[grid](...)")
@@ -85,15 +86,16 @@ class JITFunction:
         cross_core = not named.get(_NO_CROSS_CORE_SYNC)
         # By their text, 1, 1.0 and True differ.
         key = repr((signature, constants, _launch.target, cross_core))
-        if key not in self._cache or not self._cache[key].is_current():
-            self._cache[key] = compiler.compile(
+        if key not in self._cache or not self._cache[key][0].is_current():
+            compiled = compiler.compile(
                 self.source,
                 signature,
                 constants,
                 _launch.target,
                 inserts_cross_core_sync=cross_core,
             )
-        return self._cache[key].ir, bound, given
+            self._cache[key] = compiled, constants
+        return self._cache[key][0].ir, bound, given
 
     def mlir(self, /, *arguments: Any, **named: Any) -> str:
         """The IR that a launch with such arguments runs. Its last three parameters are the grid."""

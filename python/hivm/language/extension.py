@@ -130,6 +130,7 @@ def _cross_core_flag(name: str, sender: Any, receiver: Any, event_id: Any, *pipe
     source, destination = _pipes(*pipes)
     if isinstance(known := folded(event_id), int):
         current().seen.flag_ids.add(known)
+    current().has_own_cross_core_flags = True
     core = sender if name == "set" else receiver
     cube.cross_core_flag(name, core, source, destination, _as_operand(event_id))
 

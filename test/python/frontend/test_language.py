@@ -49,6 +49,19 @@ def test_function(name, normal):
     assert_allclose(applied(both_units, x, x), expected, rtol=1e-5, atol=1e-6)
 
 
+def test_a_new_function_is_not_taken_for_one_that_was_freed(normal):
+    def adding(number):
+        @triton.jit
+        def add(a, b):
+            return a + number
+
+        return add
+
+    x = normal(8)
+    for number in range(10):
+        assert_allclose(applied(adding(number), x, x), x + np.float32(number))
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
 def test_float_arithmetic(dtype, normal):
     @triton.jit
