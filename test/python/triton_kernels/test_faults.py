@@ -76,14 +76,14 @@ def test_overlapping_arguments_are_one_memory(normal):
 
 
 @triton.jit
-def shift_right(x, out):
+def all_but_the_last(x, out):
     at = tl.arange(0, 64)
-    tl.store(out + at, tl.load(x + at - 1, (at - 1 >= 0) | (at > 99), 0.0))
+    tl.store(out + at, tl.load(x + at, (at < 63) | (at > 99), 0.0))
 
 
 def test_a_mask_that_triton_applies_too_late(normal):
-    x, out = normal(65), np.empty(64, np.float32)
-    error, message = failure(lambda: shift_right[(1,)](x[1:], out))
+    x, out = normal(63), np.empty(64, np.float32)
+    error, message = failure(lambda: all_but_the_last[(1,)](x, out))
     assert (error.report.findings[0].kind, error.fault) == ("out-of-bounds", "compiler")
     assert "applies this mask only after" in message and "in your kernel" not in message
 
