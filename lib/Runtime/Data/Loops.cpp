@@ -161,10 +161,12 @@ constexpr Arithmetic kArithmetic[] = {
     numbers("vdiv", [](auto a, auto b) { return divide(a, b); }),
     numbers("vmod", [](auto a, auto b) { return modulo(a, b); }),
     numbers("vpow", [](auto a, auto b) { return power(a, b); }),
+    // NOLINTBEGIN(misc-redundant-expression): `a != a` tests for NaN, in any type
     folding("vmax", [](auto a, auto b) { return a > b || a != a ? a : b; }),
     folding("vmin", [](auto a, auto b) { return a < b || a != a ? a : b; }),
     numbers("vmax.number", [](auto a, auto b) { return a > b || b != b ? a : b; }),
     numbers("vmin.number", [](auto a, auto b) { return a < b || b != b ? a : b; }),
+    // NOLINTEND(misc-redundant-expression)
     numbers("identity", [](auto a) { return a; }),
     numbers("vabs", [](auto a) { return absolute(a); }),
     numbers("vrelu", [](auto a) { return a <= 0 ? 0 : a; }),

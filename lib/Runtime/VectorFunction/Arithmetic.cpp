@@ -59,10 +59,12 @@ template <Operation op, typename T>
     return uint8_t(a < b);
   else if constexpr (op == LessEqual)
     return uint8_t(a <= b);
+  // NOLINTBEGIN(misc-redundant-expression): `a != a` tests for NaN, in any type
   else if constexpr (op == Min || op == MinNumber)
     return ((a < b) | (op == Min ? a != a : b != b)) ? a : b;
   else if constexpr (op == Max || op == MaxNumber)
     return ((a > b) | (op == Max ? a != a : b != b)) ? a : b;
+  // NOLINTEND(misc-redundant-expression)
   else if constexpr (std::is_integral_v<T>)
     return applyToIntegers<op>(a, b);
   else
@@ -123,10 +125,12 @@ struct Reduce {
       a += b;
     else if constexpr (op == Mul)
       a *= b;
+    // NOLINTBEGIN(misc-redundant-expression): `a != a` tests for NaN, in any type
     else if constexpr (op == Min || op == MinNumber)
       a = ((a < b) | (op == Min ? a != a : b != b)) ? a : b;
     else if constexpr (op == Max || op == MaxNumber)
       a = ((a > b) | (op == Max ? a != a : b != b)) ? a : b;
+    // NOLINTEND(misc-redundant-expression)
     else
       a = op == And ? a & b : op == Or ? a | b : a ^ b;
     if constexpr (size == 2)

@@ -89,9 +89,9 @@ void PrintTo(const Reference &reference, std::ostream *out) { *out << reference.
 TEST_P(EachOp, MatchesItsFormula) {
   auto [mnemonic, arity, types, formula] = GetParam();
   for (ElementType type : types)
-    for (auto [layout, shape] : {std::pair(Layout::Padded, Index{3, 19}),
-                                 {Layout::Strided, {2, 2, 5}},
-                                 {Layout::Dense, {2, 40}}}) {
+    for (const auto &[layout, shape] : {std::pair(Layout::Padded, Index{3, 19}),
+                                        {Layout::Strided, {2, 2, 5}},
+                                        {Layout::Dense, {2, 40}}}) {
       Tensor a = random(type, shape, layout), b = random(type, shape, layout);
       Tensor result = blank(type, shape, layout);
       Op op(mnemonic);
