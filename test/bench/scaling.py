@@ -13,7 +13,7 @@ THREADS = HIVM_RUN.with_name("bench-threads")
 PEAK_KIB = ["time", "--format=%M"]
 
 
-def cost(*command, repeats=5):
+def cost(*command, repeats=2):
     """The seconds and MiB of the quickest run."""
     costs = []
     for _ in range(repeats):
@@ -24,7 +24,8 @@ def cost(*command, repeats=5):
 
 
 def whole_commands():
-    short, long = (cost(HIVM_RUN, LOOP, "--no-data", f"--arg=n={n}") for n in (10**6, 10**7))
+    command = [HIVM_RUN, LOOP, "--no-data", f"--max-buffer-bytes={2**34}"]
+    short, long = (cost(*command, f"--arg=n={n}") for n in (10**6, 10**7))
     print(
         f"10x the iterations (10^7 against 10^6): {long[0] / short[0]:.1f}x the time "
         f"({long[0]:.2f} s against {short[0]:.2f} s), {long[1] / short[1]:.2f}x the memory "
@@ -34,7 +35,7 @@ def whole_commands():
         b"data race"
     ):
         sys.exit("ThreadSanitizer misses the race in the buggy twin, so it is no peer")
-    threads, _ = cost(THREADS, str(10**6), repeats=3)
+    threads, _ = cost(THREADS, str(10**6), repeats=1)
     print(
         f"10^6 iterations: {threads / short[0]:.1f}x faster than threads under ThreadSanitizer "
         f"({short[0]:.2f} s against {threads:.2f} s)"

@@ -41,6 +41,10 @@ Flag *Machine::findFlag(const Place &place, Pipe source, Pipe destination, int64
     if (Flag *flag = current->flags.find(pair * kEventIdsWithPrivate + id))
       return flag;
   }
+  return admitFlag(place, source, destination, id);
+}
+
+Flag *Machine::admitFlag(const Place &place, Pipe source, Pipe destination, int64_t id) {
   if (target.pairStatus(current->id.kind, source, destination) == PairStatus::Illegal) {
     findings.report(FindingKind::IllegalSync, current->id, place,
                     cat("an ", current->id.kind, " of ", target.arch, " has no flag from ", source,

@@ -177,6 +177,8 @@ private:
   // Flags.cpp
   /// Null, after a report, if the core has no such flag.
   Flag *findFlag(const Place &place, Pipe source, Pipe destination, int64_t id);
+  /// Checks a flag that is used for the first time, or is not legal.
+  [[gnu::cold]] Flag *admitFlag(const Place &place, Pipe source, Pipe destination, int64_t id);
   Flag &flagOf(Pipe source, Pipe destination, int id);
   void issueSet(Flag &flag, const Place &place);
   void issueWait(Flag &flag, const Place &place);

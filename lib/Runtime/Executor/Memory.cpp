@@ -75,6 +75,8 @@ private:
   }
   Memory &memoryOf(const Buffer &buffer);
   bool checkBounds(Memory &memory, std::optional<ByteRange> bounds, AccessKind kind);
+  [[gnu::cold]] void reportBounds(const Memory &memory, std::optional<ByteRange> bounds,
+                                  AccessKind kind);
   [[gnu::cold]] void reportFault(FindingKind kind, const Buffer &buffer, std::string_view message);
   void record(const Footprint &footprint);
 
@@ -92,7 +94,8 @@ private:
   std::vector<Access> ownWrites;
   ByteRange racingRead = {0, 0};
 
-  double gmBytes = 0, readBytes = 0, writtenBytes = 0, elements = 0;
+  double gmBytes = 0, readBytes = 0, writtenBytes = 0;
+  ElementType writtenType = ElementType::F32;
   std::optional<double> ownCycles;
 };
 
@@ -124,12 +127,20 @@ void RunningInstruction::reportFault(FindingKind kind, const Buffer &buffer,
 bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bounds,
                                      AccessKind kind) {
   Buffer &buffer = *memory.buffer;
-  int64_t size = memory.limit.value_or(buffer.size());
-  if (bounds && ByteRange{0, size}.contains(*bounds))
+  if (bounds && bounds->low >= 0 &&
+      (bounds->high <= memory.limit.value_or(buffer.size()) ||
+       (!memory.limit && bounds->high - buffer.origin <= machine.launch.limits.bufferBytes &&
+        buffer.growTo(bounds->high))))
     return true;
+  reportBounds(memory, bounds, kind);
+  return false;
+}
 
+void RunningInstruction::reportBounds(const Memory &memory, std::optional<ByteRange> bounds,
+                                      AccessKind kind) {
+  const Buffer &buffer = *memory.buffer;
   std::string what = cat(site->op, kind == AccessKind::Read ? " reads " : " writes ");
-  int64_t limit = machine.launch.limits.bufferBytes;
+  int64_t size = memory.limit.value_or(buffer.size()), limit = machine.launch.limits.bufferBytes;
   if (!bounds) {
     reportFault(FindingKind::OutOfBounds, buffer,
                 cat(what, buffer.name(), " at an address that no memory has"));
@@ -142,12 +153,9 @@ bool RunningInstruction::checkBounds(Memory &memory, std::optional<ByteRange> bo
     machine.stop(
         runner, access.place,
         cat(what, describe(buffer, *bounds), ", past the limit of ", limit, " bytes for a buffer"));
-  } else if (buffer.growTo(bounds->high)) {
-    return true;
   } else {
     machine.stop(runner, access.place, cat("ran out of memory for ", describe(buffer, *bounds)));
   }
-  return false;
 }
 
 bool RunningInstruction::conflict(const Access &earlier, const Access &later) {
@@ -209,7 +217,8 @@ bool RunningInstruction::touch(const View &view, AccessKind kind, Marks written)
                       describe(buffer, *bounds)));
   }
 
-  double before = writtenBytes;
+  if (kind != AccessKind::Read)
+    writtenType = view.type;
   if (isDense(view))
     record(Footprint::of(*bounds));
   else
@@ -217,7 +226,6 @@ bool RunningInstruction::touch(const View &view, AccessKind kind, Marks written)
       record(footprint);
       return std::exchange(first, false) || takeSteps(1);
     });
-  elements += (writtenBytes - before) * 8 / bitWidth(view.type);
   return !machine.stopped;
 }
 
@@ -231,9 +239,10 @@ void RunningInstruction::spendTime() {
     latency = timing.gmLatency;
   } else if (pipe.pipe == Pipe::V) {
     // Operands are read side by side, so the largest sets the pace.
-    double bytes = std::max(writtenBytes, readBytes / std::max(1u, numTouches - 1));
-    cycles = machine.program.infos[access.place.site].isSlow ? elements / timing.slowVectorElements
-                                                             : bytes / timing.vectorRate;
+    cycles =
+        machine.program.infos[access.place.site].isSlow
+            ? writtenBytes * 8 / bitWidth(writtenType) / timing.slowVectorElements
+            : std::max(writtenBytes, readBytes / std::max(1u, numTouches - 1)) / timing.vectorRate;
     latency = timing.vectorLatency;
   } else {
     cycles = std::max(readBytes, writtenBytes) / timing.onChipRate;
