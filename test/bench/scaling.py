@@ -31,9 +31,7 @@ def whole_commands():
         f"({long[0]:.2f} s against {short[0]:.2f} s), {long[1] / short[1]:.2f}x the memory "
         f"({long[1]:.0f} MiB against {short[1]:.0f} MiB)"
     )
-    if not subprocess.run([THREADS, "100", "buggy"], capture_output=True).stderr.count(
-        b"data race"
-    ):
+    if b"data race" not in subprocess.run([THREADS, "10000", "buggy"], capture_output=True).stderr:
         sys.exit("ThreadSanitizer misses the race in the buggy twin, so it is no peer")
     threads, _ = cost(THREADS, str(10**6), repeats=1)
     print(

@@ -6,6 +6,7 @@ Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE, if you have them, or NumPy is slow
 """
 
 import argparse
+import multiprocessing
 import os
 import runpy
 import sys
@@ -25,8 +26,7 @@ import hivm.triton  # noqa: E402
 TARGETS = ["dav-2201", "dav-3510"]
 
 
-def example(name: str, interpreted: bool = False) -> dict[str, Any]:
-    os.environ["TRITON_INTERPRET"] = str(int(interpreted))
+def example(name: str) -> dict[str, Any]:
     return runpy.run_path(str(ROOT / "examples" / "triton" / f"{name}.py"))
 
 
@@ -61,6 +61,11 @@ def best(function: Callable[..., Any], inputs: Any, expected: np.ndarray, repeat
     return min(timeit.repeat(lambda: function(*inputs), number=1, repeat=repeat))
 
 
+def interpret(file: str, function: str, inputs: Any, expected: np.ndarray) -> float:
+    repair_interpreter()
+    return best(example(file)[function], inputs, expected, 1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shrink", type=int, default=1, help="divides the sizes, for a quick try")
@@ -85,12 +90,13 @@ def main() -> None:
             checked[target] = best(module[function], inputs, expected, options.repeat)
         rows.append((title, file, function, inputs, expected, numpy, checked))
 
-    # The interpreter patches triton.language for good, so it comes last.
-    repair_interpreter()
+    # Triton reads this when it is imported, so the interpreter needs a process of its own.
+    os.environ["TRITON_INTERPRET"] = "1"
     print("| Kernel | Target | Checked | NumPy f32 | × NumPy | Interpreter | × faster |")
     print("|---|---|---|---|---|---|---|")
     for title, file, function, inputs, expected, numpy, checked in rows:
-        slow = best(example(file, interpreted=True)[function], inputs, expected, 1)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            slow = pool.apply(interpret, (file, function, inputs, expected))
         for target, ours in checked.items():
             print(
                 f"| {title} | {target} | {ours * 1e3:.0f} ms | {numpy * 1e3:.0f} ms "
