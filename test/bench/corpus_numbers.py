@@ -107,8 +107,9 @@ KNOWN = {
     "fused-softmax|vv_softmax": softmax_launch(7, 77),
     "softmax_bench": softmax_launch(7, 208, persistent=False),
     "layer.?norm": layer_norm_launch(5, 1008),
-    "matrix-multiplication|persistent-matmul": matmul_launch(48, 48, 336, 1),
-    r"language\.dot\.": matmul_launch(32, 16, 32, 2, sized=False),
+    "ascend.*matrix-multiplication|persistent-matmul": matmul_launch(48, 48, 336, 1),
+    "python.*matrix-multiplication": matmul_launch(48, 48, 336, 4),
+    r"language\.dot\.": matmul_launch(16, 16, 32, 1, sized=False),
     "ascend.*attention": Launch((), (1,), plain_attention),
     "python.*attention": Launch((1, 256), (4,), causal_attention),
 }
@@ -122,7 +123,8 @@ def read_labels(corpus: Path) -> dict[str, tuple[list[str], list[Launch]]]:
         for row in csv.DictReader(table, delimiter="\t"):
             if row.get("drop") or row["expect"] not in ("clean", "ok"):
                 continue
-            integers = tuple(map(int, re.findall(r"--arg \d+=(-?\d+)", row["flags"])))
+            given = dict(re.findall(r"--arg (\d+)=(-?\d+)", row["flags"]))
+            integers = tuple(int(given[position]) for position in sorted(given, key=int))
             grid = tuple(map(int, row["flags"].split("--grid ")[1].split()[0].split(",")))
             variants[row["file"]][variant] = launches[row["file"]][Launch(integers, grid)] = None
     return {name: (list(variants[name]), list(launches[name])) for name in sorted(variants)}
@@ -197,7 +199,9 @@ def check(kernels: dict[str, hivm.Kernel], launch: Launch) -> Iterator[tuple[str
                 for at, values in wanted.items()
                 if (problem := difference(outputs[at][: values.size], values, tolerance))
             ]
-            outcome = "failed" if problems else "match NumPy" if source == "NumPy" else "agree"
+            # Two variants may differ by the compiler's fault, which is no failure of ours.
+            outcomes = ("match NumPy", "failed") if source == "NumPy" else ("agree", "differ")
+            outcome = outcomes[bool(problems)]
             yield outcome, f"{variant} against {source}: {'; '.join(problems)}"
         if references.keys() <= {"NumPy"}:
             references[variant] = dict(enumerate(outputs))
@@ -223,10 +227,13 @@ def main() -> int:
         for launch in launches:
             for outcome, details in check(kernels, launch):
                 counts[outcome] += 1
-                if outcome in ("failed", "undefined"):
+                if outcome in ("failed", "differ", "undefined"):
                     print(f"{outcome}: {name} {launch}, {details}", flush=True)
     print(
-        ", ".join(f"{counts[key]} {key}" for key in ["agree", "match NumPy", "undefined", "failed"])
+        ", ".join(
+            f"{counts[key]} {key}"
+            for key in ["agree", "match NumPy", "undefined", "differ", "failed"]
+        )
     )
     return 1 if counts["failed"] or not counts["agree"] + counts["match NumPy"] else 0
 

@@ -139,6 +139,7 @@ def main():
         print("  sync", *(f"{scale:6}" for scale in SCALES))
         table = [(each.ratios, each.name) for each in timed]
         table.append((map(statistics.geometric_mean, columns), f"geometric mean of {len(timed)}"))
+        table.append((map(statistics.median, columns), "median"))
         table.append((map(max, columns), "worst"))
         for ratios, name in table:
             print(*(f"{ratio:6.3f}" for ratio in ratios), "", name)
