@@ -10,7 +10,9 @@ using namespace hivm;
 
 static void runPasses(mlir::ModuleOp module) {
   [[maybe_unused]] static bool registered = (registerHIVMPasses(), true);
-  for (const char *pipeline : {"hivm-verify-sync", "hivm-split-cores", "hivm-strip-sync"}) {
+  for (const char *pipeline :
+       {"hivm-verify-sync", "hivm-split-cores", "hivm-strip-sync", "hivm-prove-sync{budget=1}",
+        "hivm-insert-sync{prove=false}", "hivm-prune-sync"}) {
     mlir::PassManager passes(module.getContext());
     passes.enableVerifier(false);
     if (failed(mlir::parsePassPipeline(pipeline, passes)))
