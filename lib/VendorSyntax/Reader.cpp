@@ -117,7 +117,7 @@ OwningOpRef<ModuleOp> Reader::parse(const Dump &dump, function_ref<bool(const De
     if (!keep(definition))
       omit(definition.text);
 
-  if (std::optional<TextFault> fault = checkNesting(source, limits)) {
+  if (std::optional<TextFault> fault = findParserHazard(source, limits)) {
     emitError(locate(dump.text.begin() + (fault->position - source.data() - padding)),
               fault->message);
     return nullptr;

@@ -87,7 +87,17 @@ struct Extent {
 };
 } // namespace
 
-std::optional<TextFault> checkNesting(StringRef text, InputLimits limits) {
+/// Whether what follows the word `array` may give it elements of `index`, whose width MLIR's parser
+/// asks for without a check.
+static bool mayHoldIndices(StringRef rest) {
+  rest = rest.ltrim();
+  if (!rest.consume_front("<"))
+    return false;
+  rest = rest.ltrim();
+  return rest.starts_with("index") || rest.starts_with('!');
+}
+
+std::optional<TextFault> findParserHazard(StringRef text, InputLimits limits) {
   // An affine expression recurses once for each operator, but in far smaller frames.
   constexpr uint64_t kOperatorsPerLevel = 8;
   StringMap<Extent> aliases;
@@ -158,6 +168,8 @@ std::optional<TextFault> checkNesting(StringRef text, InputLimits limits) {
         break;
       StringRef word = rest.take_front(nameLength(rest));
       next = word.end();
+      if (word == "array" && mayHoldIndices(rest.drop_front(word.size())))
+        return TextFault{token, "an array holds integers or floats of a stated width, such as i64"};
       if (word == "mod" || word == "floordiv" || word == "ceildiv")
         reach = open.size() + ++operators / kOperatorsPerLevel;
       else if (open.empty() && (word == "module" || word.contains('.')))

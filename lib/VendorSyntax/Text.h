@@ -34,8 +34,8 @@ struct TextFault {
   std::string message;
 };
 
-/// Finds where `text` passes `limits`, counting through aliases. MLIR's parser, printer and
-/// verifier all recurse, and would overflow the stack.
-std::optional<TextFault> checkNesting(llvm::StringRef text, InputLimits limits);
+/// Finds what would crash MLIR. Above all, that is where `text` passes `limits`, counting through
+/// aliases: the parser, the printer and the verifier all recurse, and would overflow the stack.
+std::optional<TextFault> findParserHazard(llvm::StringRef text, InputLimits limits);
 
 } // namespace hivm::syntax

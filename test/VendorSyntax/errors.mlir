@@ -113,3 +113,12 @@ func.func @located(%n: i32) {
   // expected-error @+1 {{has 1 operands, but enclosing function (@located) returns 0}}
   return %n : i32 loc("kernel.py":12:4)
 }
+
+// -----
+
+// expected-error @+1 {{an array holds integers or floats of a stated width}}
+func.func private @array_of_indices() attributes {sizes = array<index: 1, 0>}
+
+// -----
+
+func.func private @array_of_integers() attributes {sizes = array<i64: 1, 0>}
