@@ -18,6 +18,7 @@ test_requirements=(
   lit ml_dtypes mypy 'numpy<2.4' pytest pytest-xdist ruff 'scikit-build-core>=1.0'
 )
 vendor_requirements=(ascendnpu-ir==1.2.0 triton-ascend==3.2.0 pybind11 setuptools)
+toolchain_flags=()
 
 say() { echo "dev: $*" >&2; }
 
@@ -45,6 +46,8 @@ use_debian() {
 use_conda() {
   llvm=$root/.conda
   environment=$llvm
+  # conda-forge's Boost has no archives.
+  toolchain_flags=(-DBoost_USE_STATIC_LIBS=OFF)
   if [ ! -x "$llvm/bin/pip" ]; then
     command -v micromamba >/dev/null || {
       say "this needs either root on a system with Debian's libmlir-22-dev, or micromamba"

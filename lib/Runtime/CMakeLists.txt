@@ -1,4 +1,4 @@
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "Link Boost statically, so that the wheel needs none" ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 hivm_add_library(HIVMRuntime HIVMTarget)

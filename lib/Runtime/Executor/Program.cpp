@@ -103,7 +103,8 @@ void Program::describe(SiteId id, const Site &site) {
   info.flushesOneLine = !site.operands.empty() && isCase(site, "mode", "single_cache_line");
   info.eventWords = wordsOf(site, "sync_related_args");
   readUnitFlags(site, info);
-  if (info.role == Role::Matmul)
+  // An op that could not be lowered has a site too, for the place where the run gives up.
+  if (info.role == Role::Matmul && !site.phases.empty())
     readMatmul(site, info);
 }
 
