@@ -248,7 +248,7 @@ void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
 bool CoreBuilder::hasPlainTrips(scf::ForOp op) {
   auto mayBeNegative = [&](Value value) { return terms[term(value)].range.low < 0; };
   return terms[term(op.getStep())].range.high > 0 && !op.getInductionVar().getType().isInteger(1) &&
-         !(op.getUnsignedCmp() &&
+         !(op->hasAttr("unsignedCmp") &&
            (mayBeNegative(op.getLowerBound()) || mayBeNegative(op.getUpperBound())));
 }
 

@@ -83,7 +83,7 @@ void FunctionLowering::checkStep(scf::ForOp loop) {
     return;
   using enum arith::CmpIPredicate;
   Value step = scalar(loop.getStep()), zero = constant(builder.getZeroAttr(step.getType()));
-  bool isUnsigned = loop.getUnsignedCmp();
+  bool isUnsigned = loop->hasAttr("unsignedCmp");
   Value runs = arith::CmpIOp::create(builder, isUnsigned ? ult : slt, scalar(loop.getLowerBound()),
                                      scalar(loop.getUpperBound()));
   Value stalls = arith::CmpIOp::create(builder, isUnsigned ? eq : sle, step, zero);
@@ -176,7 +176,8 @@ Word FunctionLowering::countIterations(Operation *loop) {
     OpBuilder::InsertionGuard guard(builder);
     counter = allocateStack(1);
     builder.setInsertionPointAfterValue(counter);
-    LLVM::StoreOp::create(builder, arith::ConstantIntOp::create(builder, -1, 64), counter);
+    LLVM::StoreOp::create(
+        builder, arith::ConstantOp::create(builder, builder.getI64IntegerAttr(-1)), counter);
     builder.setInsertionPointToStart(blocks[&loop->getRegion(0).front()]);
     LLVM::StoreOp::create(builder, materialize(add(load(), 1)), counter);
   }

@@ -34,7 +34,8 @@ static StringRef roundingOf(Operation *op) {
       .Case("round", "math.round")
       .Case("floor", "math.floor")
       .Case("ceil", "math.ceil")
-      .Cases({"trunc", "truncwithoverflow"}, "math.trunc")
+      .Case("trunc", "math.trunc")
+      .Case("truncwithoverflow", "math.trunc")
       .Default("unknown");
 }
 

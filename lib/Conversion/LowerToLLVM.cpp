@@ -26,7 +26,9 @@ LogicalResult hivm::lowerToLLVM(ModuleOp module) {
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp>();
   ConversionConfig config;
+#if LLVM_VERSION_MAJOR >= 22
   config.foldingMode = DialectConversionFoldingMode::Never;
+#endif
   if (failed(applyFullConversion(module, target, std::move(patterns), config)))
     return failure();
 

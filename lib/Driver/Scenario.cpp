@@ -250,9 +250,9 @@ Scenario::outputsOf(ArrayRef<Argument> arguments) const {
     std::span<std::byte> contents = argument.buffer->contents();
     int64_t items = contents.size() / array.itemBytes();
     if (!input)
-      array.shape = product_of(argument.shape) == items && !argument.buffer->grows()
-                        ? argument.shape
-                        : std::vector{items};
+      int64_t given =
+          std::reduce(argument.shape.begin(), argument.shape.end(), int64_t(1), std::multiplies());
+    array.shape = given == items && !argument.buffer->grows() ? argument.shape : std::vector{items};
     array.data = {reinterpret_cast<char *>(contents.data()), size_t(items * array.itemBytes())};
     files.emplace_back(path, array);
   }

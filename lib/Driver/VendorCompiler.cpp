@@ -4,7 +4,6 @@
 
 #include "hivm/Dialect/Companions/Companions.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -163,7 +162,7 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
   if (std::error_code error = sys::fs::createUniqueDirectory("hivm-compile", directory))
     return createStringError("cannot make a temporary folder: " + error.message());
   std::string scratch(directory);
-  scope_exit cleanUp([&] { sys::fs::remove_directories(scratch); });
+  std::shared_ptr<void> cleanUp(nullptr, [&](void *) { sys::fs::remove_directories(scratch); });
 
   std::string tools = options.directory.empty() ? packageDirectory(scratch) : options.directory;
   ErrorOr<std::string> compiler = tools.empty() ? sys::findProgramByName(build.program)

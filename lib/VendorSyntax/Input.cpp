@@ -5,7 +5,6 @@
 #include "Reader.h"
 #include "Text.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -52,7 +51,7 @@ llvm::Expected<Input> Input::open(StringRef path, InputLimits limits) {
       isStdin ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
   if (!file)
     return cannotRead(name, toString(file.takeError()));
-  llvm::scope_exit close([&] {
+  std::shared_ptr<void> close(nullptr, [&](void *) {
     if (!isStdin)
       (void)fs::closeFile(*file);
   });

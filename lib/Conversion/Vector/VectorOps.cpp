@@ -195,11 +195,14 @@ bool VectorLowering::lowerVectorAccess(Operation *op, Value mask) {
     return placement;
   };
   auto indexed = [&](auto access) {
-    Placement placement = place(access.getBase(), access.getOffsets());
+    // LLVM 21 and 22 name these two groups of operands differently.
+    ValueRange offsets = access.getODSOperands(1);
+    Value indices = access.getODSOperands(2).front();
+    Placement placement = place(access.getBase(), offsets);
     placement.mask = elementsOf(access.getMask());
     if (mask)
       placement.mask = steps.apply(vf::Operation::And, {*placement.mask, elementsOf(mask)});
-    placement.indices = elementsOf(access.getIndices());
+    placement.indices = elementsOf(indices);
     // A gather of 256 bytes has the indices of its odd lanes in this attribute.
     if (std::optional<Lanes> odd = lanesOf(op->getAttr("secondary_index")))
       placement.indices = placement.indices->zip(*odd);

@@ -93,10 +93,12 @@ void scope::ScopeOp::print(OpAsmPrinter &printer) {
 
 void scope::ScopeOp::getSuccessorRegions(RegionBranchPoint point,
                                          SmallVectorImpl<RegionSuccessor> &successors) {
-  if (point.isParent())
-    successors.emplace_back(&getRegion());
-  else
-    successors.emplace_back(getOperation(), getOperation()->getResults());
+#if LLVM_VERSION_MAJOR >= 22
+  RegionSuccessor exit(getOperation(), getOperation()->getResults());
+#else
+  RegionSuccessor exit(getOperation()->getResults());
+#endif
+  successors.push_back(point.isParent() ? RegionSuccessor(&getRegion()) : exit);
 }
 
 ParseResult tt::FuncOp::parse(OpAsmParser &parser, OperationState &state) {

@@ -11,7 +11,7 @@ using namespace mlir;
 namespace hivm::insertion {
 
 Value createId(OpBuilder &builder, Location location, int64_t id) {
-  return arith::ConstantIntOp::create(builder, location, id, 64);
+  return arith::ConstantOp::create(builder, location, builder.getI64IntegerAttr(id));
 }
 
 void setSlot(DataOp product, Arch arch, unsigned slot, Value value) {

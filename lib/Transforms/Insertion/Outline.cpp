@@ -127,6 +127,13 @@ Node &Outline::addNode(Node::Kind kind, Operation *op, Sequence &sequence) {
   return node;
 }
 
+static bool isSureToRun(scf::ForOp loop) {
+  std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound());
+  std::optional<int64_t> upper = getConstantIntValue(loop.getUpperBound());
+  // From 0 on, signed and unsigned loops agree.
+  return lower && upper && 0 <= *lower && *lower < *upper;
+}
+
 void Outline::addOps(Block &block, Sequence &sequence, CoresOf coresOf) {
   for (Operation &op : block) {
     if (!stepsByOp.contains(&op))
@@ -143,7 +150,7 @@ void Outline::addOps(Block &block, Sequence &sequence, CoresOf coresOf) {
         if (!region.empty())
           node.regions.push_back(addSequence(region.front(), &node, coresOf));
       if (auto loop = dyn_cast<scf::ForOp>(op))
-        node.runs = !loop.getStaticTripCount().value_or(APInt()).isZero();
+        node.runs = isSureToRun(loop);
     }
   }
 }
