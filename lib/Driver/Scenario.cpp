@@ -7,6 +7,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <numeric>
+
 using namespace llvm;
 
 namespace hivm {
@@ -249,10 +251,11 @@ Scenario::outputsOf(ArrayRef<Argument> arguments) const {
         input ? input->array : NpyArray{NpyArray::dtypeOf(program->parameters()[position].type)};
     std::span<std::byte> contents = argument.buffer->contents();
     int64_t items = contents.size() / array.itemBytes();
+    const std::vector<int64_t> &shape = argument.shape;
+    bool fitsShape =
+        std::reduce(shape.begin(), shape.end(), int64_t(1), std::multiplies()) == items;
     if (!input)
-      int64_t given =
-          std::reduce(argument.shape.begin(), argument.shape.end(), int64_t(1), std::multiplies());
-    array.shape = given == items && !argument.buffer->grows() ? argument.shape : std::vector{items};
+      array.shape = fitsShape && !argument.buffer->grows() ? shape : std::vector{items};
     array.data = {reinterpret_cast<char *>(contents.data()), size_t(items * array.itemBytes())};
     files.emplace_back(path, array);
   }
