@@ -365,7 +365,7 @@ TermId CoreBuilder::slotOf(Value buffer, ValueRange choices) {
   if (!owner)
     return term(choices.front());
   TermId iteration = kZero, inner = kOne;
-  if (model.target.arch == Arch::Dav3510 || !isa<scf::ForOp>(owner) || sweeping) {
+  if (model.target.chip().library.countsBufferSlots || !isa<scf::ForOp>(owner) || sweeping) {
     iteration = countIterations(owner);
   } else {
     for (Operation *op = owner; op; op = op->getParentOfType<scf::ForOp>()) {

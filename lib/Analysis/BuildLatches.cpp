@@ -43,7 +43,7 @@ void CoreBuilder::forEachValue(Operation *op, TermId term, function_ref<void(int
 
 void CoreBuilder::addMutex(Operation *op, Pipe pipe, TermId id, bool blocks) {
   CoreKind kind = model.cores[core].kind;
-  if (model.target.arch != Arch::Dav3510 || !model.target.hasPipe(kind, pipe))
+  if (!model.target.chip().hasMutexes || !model.target.hasPipe(kind, pipe))
     return obstacle(op, "this core cannot run this op");
   forEachValue(op, id, [&](int64_t mutex) {
     if (mutex < 0 || mutex >= kNumMutexIds)
@@ -124,7 +124,7 @@ void CoreBuilder::addUnitFlag(DataOp op, Pipe pipe, function_ref<void()> phase) 
       return terms.isZero(terms.sub(term(op.getOperandGroup(size).front().get()), room));
     };
     TermId isFull = equals("real_n", columns);
-    if (model.target.arch == Arch::Dav3510)
+    if (!model.target.chip().library.computesEveryRow)
       isFull = terms.both(isFull, equals("real_m", rows));
     else if (elementBits(op.getOperandGroup("a").front().get()) != 16)
       isFull = terms.both(

@@ -45,7 +45,7 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
   if (!model.target.hasPipe(kind, pipe) || getRequiredCore(op).value_or(kind) != kind)
     return obstacle(op, "this core cannot run this op");
   if (step.mode == CrossCoreMode::Pair &&
-      (model.target.arch != Arch::Dav3510 || !kernel.isMixed() || kernel.vectorCoresPerBlock != 2))
+      (!model.target.chip().hasPairFlags || !kernel.isMixed() || kernel.vectorCoresPerBlock != 2))
     return obstacle(op, "this flag needs dav-3510 and two vector cores in a block");
   if (!waits && mode != CrossCoreMode::AllCores &&
       (!kernel.isMixed() || (mode == CrossCoreMode::SubBlocks && kind == CoreKind::Cube)))
@@ -181,7 +181,7 @@ void CoreBuilder::addProduct(DataOp op, const Phases &phases, const L0Handshake 
     addMayOrder(op, Pipe::M, Pipe::MTE1);
   };
   // With nothing to multiply, dav-2201 still does the slots. dav-3510 skips them if K is empty.
-  if (model.target.arch == Arch::Dav3510)
+  if (!model.target.chip().library.skipsEmptyProduct)
     return addBranch(op, hasDepth, work);
   addBranch(op, hasWork, work, [&] {
     for (const Phase &phase : phases)

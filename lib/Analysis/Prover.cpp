@@ -2,6 +2,7 @@
 
 #include "hivm/Analysis/Prover.h"
 
+#include "hivm/Findings/Kinds.h"
 #include "Model/Explorer.h"
 #include "Model/Replay.h"
 #include "ModelBuilder.h"
@@ -18,10 +19,7 @@ StringRef name(ProofVerdict verdict) {
   return std::array{"proved", "error", "not proved"}[unsigned(verdict)];
 }
 
-StringRef name(FaultKind kind) {
-  return std::array{
-      "deadlock", "race", "double-set", "flag-leak", "counter-overflow", "bad-id"}[unsigned(kind)];
-}
+StringRef name(FaultKind kind) { return name(FindingKind(kind)); }
 
 std::string Witness::flags() const {
   SmallVector<std::string> flags = {"--block-dim " + std::to_string(blocks)};

@@ -13,8 +13,6 @@ using namespace detail;
 
 namespace {
 
-constexpr int64_t kBlockBytes = 32, kFractalRows = 16;
-
 struct Named {
   std::string_view name;
   Operand operand;
@@ -207,7 +205,7 @@ void detail::multiply(Address c, Address a, Address b, int64_t m, int64_t k, int
                         {Pipe::M, 2, clears ? AccessKind::Write : AccessKind::ReadWrite}};
   // The op guards the halves of L0 with flags that it primes itself only on dav-2201.
   auto forEachHalf = [&](auto flag) {
-    if (Session::current().target().arch == Arch::Dav3510)
+    if (!Session::current().target().chip().library.slotsNameHalves)
       for (int half : {0, 1})
         flag(Pipe::M, Pipe::MTE1, half, where);
   };

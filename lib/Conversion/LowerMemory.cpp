@@ -19,7 +19,7 @@ Word FunctionLowering::selectSlot(Value multiBuffer, ValueRange choices) {
     return word(choices.front());
 
   Word iteration = 0, innerCount = 1;
-  if (module.target.arch == Arch::Dav3510 || !isa<scf::ForOp>(owner)) {
+  if (module.target.chip().library.countsBufferSlots || !isa<scf::ForOp>(owner)) {
     iteration = countIterations(owner);
   } else {
     for (auto loop = cast<scf::ForOp>(owner); loop; loop = loop->getParentOfType<scf::ForOp>()) {

@@ -113,11 +113,8 @@ static std::vector<rt::Finding> verify(ModuleOp module, const Target &target, St
                          kernelName(function.getName()) != kernelName(entry);
     if (problem.kind == SyncProblem::Kind::NoPartner || inOtherKernel)
       continue;
-    rt::FindingKind kind =
-        problem.severity != DiagnosticSeverity::Error ? rt::FindingKind::DoubtfulSync
-        : problem.kind == SyncProblem::Kind::BadId    ? rt::FindingKind::BadId
-                                                      : rt::FindingKind::IllegalSync;
-    findings.push_back({kind, remarkAt(problem.op->getLoc(), std::move(problem.message))});
+    findings.push_back(
+        {findingOf(problem.kind), remarkAt(problem.op->getLoc(), std::move(problem.message))});
     for (SyncProblem::Note &note : problem.notes)
       findings.back().notes.push_back(remarkAt(note.location, std::move(note.message)));
   }

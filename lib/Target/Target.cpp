@@ -22,55 +22,19 @@ std::string_view name(Space space) {
   return names[size_t(space)];
 }
 
-std::string_view name(Arch arch) { return arch == Arch::Dav2201 ? "dav-2201" : "dav-3510"; }
+std::string_view name(Arch arch) { return chipOf(arch).name; }
 
-namespace {
-/// Parts whose names differ only in their last character.
-struct Family {
-  std::string_view prefix;
-  std::string_view lastCharacters;
-  Arch arch;
-  int cubeCores;
-};
-} // namespace
-
-constexpr Family kFamilies[] = {
-    {"Ascend910B", "12", Arch::Dav2201, 24},
-    {"Ascend910B2", "C", Arch::Dav2201, 24},
-    {"Ascend910_938", "12", Arch::Dav2201, 24},
-    {"Ascend910_939", "12", Arch::Dav2201, 24},
-    {"Ascend910B", "34", Arch::Dav2201, 20},
-    {"Ascend910B4_", "1", Arch::Dav2201, 20},
-    {"Ascend910B4-", "1", Arch::Dav2201, 20},
-    {"Ascend910_936", "23", Arch::Dav2201, 20},
-    {"Ascend910_937", "2", Arch::Dav2201, 20},
-    {"Ascend910_950", "z", Arch::Dav3510, 4},
-    {"Ascend950PR_950", "z", Arch::Dav3510, 4},
-    {"Ascend950DT_950", "xy", Arch::Dav3510, 8},
-    {"Ascend910_957", "9bd", Arch::Dav3510, 28},
-    {"Ascend950PR_957", "9abcd", Arch::Dav3510, 28},
-    {"Ascend950DT_957", "12345678", Arch::Dav3510, 28},
-    {"Ascend910_958", "19ab", Arch::Dav3510, 32},
-    {"Ascend950PR_958", "9abcd", Arch::Dav3510, 32},
-    {"Ascend950DT_958", "12345678", Arch::Dav3510, 32},
-    {"Ascend910_959", "9", Arch::Dav3510, 36},
-    {"Ascend950PR_959", "9ab", Arch::Dav3510, 36},
-    {"Ascend950DT_959", "1256", Arch::Dav3510, 36},
-    {"Ascend950DT_95A", "12", Arch::Dav3510, 36},
-};
-
-Target Target::of(Arch arch) {
-  return arch == Arch::Dav2201 ? Target{arch, 24, 48} : Target{arch, 32, 64};
-}
+Target Target::of(Arch arch) { return *named(chipOf(arch).usualPart); }
 
 std::optional<Target> Target::named(std::string_view text) {
-  for (Arch arch : {Arch::Dav2201, Arch::Dav3510})
-    if (text == name(arch))
-      return of(arch);
-  for (const Family &family : kFamilies)
-    if (text.size() == family.prefix.size() + 1 && text.starts_with(family.prefix) &&
-        family.lastCharacters.find(text.back()) != std::string_view::npos)
-      return Target{family.arch, family.cubeCores, 2 * family.cubeCores};
+  for (const Chip &chip : chips()) {
+    if (text == chip.name)
+      return of(chip.arch);
+    for (const Chip::Family &family : chip.families)
+      if (text.size() == family.prefix.size() + 1 && text.starts_with(family.prefix) &&
+          family.lastCharacters.find(text.back()) != std::string_view::npos)
+        return Target{chip.arch, family.cubeCores, 2 * family.cubeCores};
+  }
   return std::nullopt;
 }
 
@@ -79,7 +43,7 @@ std::span<const Pipe> Target::pipes(CoreKind core) const {
   static constexpr Pipe cube[] = {Pipe::S, Pipe::M, Pipe::MTE1, Pipe::MTE2, Pipe::FIX, Pipe::MTE3};
   if (core == CoreKind::Vector)
     return vector;
-  return std::span(cube).first(arch == Arch::Dav2201 ? 6 : 5);
+  return std::span(cube).first(chip().cubeHasMTE3 ? 6 : 5);
 }
 
 bool Target::hasPipe(CoreKind core, Pipe pipe) const {
@@ -107,36 +71,37 @@ uint8_t Target::reservedEventIds(Pipe source, Pipe destination) const {
   if (source == Pipe::M && destination == Pipe::MTE1)
     return 0b11;
   if (source == Pipe::MTE1 && destination == Pipe::M)
-    return arch == Arch::Dav2201 ? 1 << 7 : 1 << 0;
-  bool usesSeven = joins(Pipe::S, Pipe::V) || joins(Pipe::S, Pipe::MTE2) ||
+    return 1 << chip().library.productReadyEventId;
+  bool isUsed = joins(Pipe::S, Pipe::V) || joins(Pipe::S, Pipe::MTE2) ||
                    joins(Pipe::S, Pipe::MTE3) || joins(Pipe::V, Pipe::MTE2) ||
                    joins(Pipe::M, Pipe::FIX) || (source == Pipe::V && destination == Pipe::MTE3);
-  return usesSeven ? 1 << 7 : 0;
+  // Later libraries use 7 on every chip.
+  return isUsed ? 1 << 7 | 1 << chip().library.ownEventId : 0;
 }
 
 int64_t Target::capacity(Space space) const {
-  auto kibibytes = [&](int64_t on2201, int64_t on3510) {
-    return 1024 * (arch == Arch::Dav2201 ? on2201 : on3510);
-  };
+  const Chip::Memories &sizes = chip().kibibytes;
+  constexpr int64_t kKibibyte = 1024;
   switch (space) {
   case Space::UB:
-    return kibibytes(192, 256);
+    return kKibibyte * sizes.ub;
   case Space::L1:
-    return kibibytes(512, 512);
+    return kKibibyte * sizes.l1;
   case Space::L0A:
+    return kKibibyte * sizes.l0a;
   case Space::L0B:
-    return kibibytes(64, 64);
+    return kKibibyte * sizes.l0b;
   case Space::L0C:
-    return kibibytes(128, 256);
+    return kKibibyte * sizes.l0c;
   case Space::Bias:
-    return kibibytes(1, 4);
+    return kKibibyte * sizes.bias;
   case Space::FixBuffer:
-    return kibibytes(2, 4);
+    return kKibibyte * sizes.fixBuffer;
   case Space::SSBuffer:
-    return kibibytes(0, 3);
+    return kKibibyte * sizes.ssBuffer;
   case Space::ScaleA:
   case Space::ScaleB:
-    return kibibytes(0, 4);
+    return kKibibyte * sizes.scales;
   case Space::GM:
   case Space::Private:
     break;

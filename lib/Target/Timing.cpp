@@ -5,9 +5,11 @@
 namespace hivm {
 
 Timing Timing::of(Arch arch) {
-  if (arch == Arch::Dav2201)
-    return {.clockGHz = 1.85, .cubeKF32 = 4, .l0bRate = 128, .gmRate = 1800 / 1.85};
-  return {.clockGHz = 1.65, .cubeKF32 = 1, .l0bRate = 256, .gmRate = 1600 / 1.65};
+  const Chip::Rates &rates = chipOf(arch).rates;
+  return {.clockGHz = rates.clockGHz,
+          .cubeKF32 = rates.cubeKF32,
+          .l0bRate = rates.l0bBytes,
+          .gmRate = rates.gmGigabytes / rates.clockGHz};
 }
 
 std::span<const Timing::Parameter> Timing::parameters() {

@@ -2,6 +2,7 @@
 
 #include "PossibleIds.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Semantics/SyncRules.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/Transforms/Sync.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,10 +19,13 @@ namespace hivm {
 #define GEN_PASS_DEF_VERIFYSYNCPASS
 #include "hivm/Transforms/Passes.h.inc"
 
-StringRef name(SyncProblem::Kind kind) {
-  constexpr StringLiteral names[] = {"illegal-sync", "bad-id", "no-partner"};
-  return names[unsigned(kind)];
+FindingKind findingOf(SyncProblem::Kind kind) {
+  constexpr FindingKind kinds[] = {FindingKind::IllegalSync, FindingKind::BadId,
+                                   FindingKind::NoPartner, FindingKind::DoubtfulSync};
+  return kinds[unsigned(kind)];
 }
+
+StringRef name(SyncProblem::Kind kind) { return name(findingOf(kind)); }
 
 namespace {
 
@@ -69,11 +73,12 @@ private:
   void checkOp(Operation *op, Placement placement);
   void checkOnCore(Operation *op, CoreKind core);
   void checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id);
-  void checkBarrier(Operation *op, CoreKind core, Pipe pipe);
   void checkCrossCore(Operation *op, CoreKind core, const SyncStep &step);
   void checkDataOp(DataOp op, CoreKind core);
-  bool checkPipe(Operation *op, CoreKind core, Pipe pipe);
-  bool checkNewerArch(Operation *op);
+  /// Which cores a launch has is left to the run.
+  sem::SyncRules rulesOf(CoreKind core) const { return {target, core}; }
+  /// Reports a broken rule. False if it is an error.
+  bool obeys(Operation *op, const sem::Ruling &broken);
   IdMask checkId(Operation *op, StringRef what, OpFoldResult id, int count, bool optional = false);
   SyncProblem &report(Kind kind, Operation *op, std::string message,
                       DiagnosticSeverity severity = DiagnosticSeverity::Error);
@@ -103,11 +108,6 @@ static CoreKind getOther(CoreKind core) {
   return core == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube;
 }
 
-template <typename Range>
-static std::string listPipes(Range pipes) {
-  return llvm::join(llvm::map_range(pipes, [](Pipe pipe) { return StringRef(name(pipe)); }), ", ");
-}
-
 SyncProblem &KernelVerifier::report(Kind kind, Operation *op, std::string message,
                                     DiagnosticSeverity severity) {
   // The op's partners are unknown once it is wrong in itself, and one error is enough.
@@ -119,25 +119,16 @@ SyncProblem &KernelVerifier::report(Kind kind, Operation *op, std::string messag
 // Single ops
 //===----------------------------------------------------------------------===//
 
-bool KernelVerifier::checkPipe(Operation *op, CoreKind core, Pipe pipe) {
-  if (target.hasPipe(core, pipe))
+bool KernelVerifier::obeys(Operation *op, const sem::Ruling &broken) {
+  if (!broken)
     return true;
-  std::string fault =
-      pipe == Pipe::All
-          ? formatv("{0} cannot name PIPE_ALL", getMnemonic(op)).str()
-          : formatv("{0} needs pipe {1}, which this core lacks", getMnemonic(op), name(pipe)).str();
-  report(Kind::IllegalSync, op,
-         formatv("{0}; the {1} of {2} has {3}", fault, name(core), name(target.arch),
-                 listPipes(target.pipes(core))));
-  return false;
-}
-
-bool KernelVerifier::checkNewerArch(Operation *op) {
-  if (target.arch != Arch::Dav3510)
-    report(
-        Kind::IllegalSync, op,
-        formatv("{0} needs dav-3510, but the target is {1}", getMnemonic(op), name(target.arch)));
-  return target.arch == Arch::Dav3510;
+  SyncProblem &problem =
+      broken->isError()
+          ? report(Kind::IllegalSync, op, broken->message)
+          : report(Kind::DoubtfulSync, op, broken->message, DiagnosticSeverity::Warning);
+  if (!broken->advice.empty())
+    problem.notes.push_back({op->getLoc(), broken->advice});
+  return !broken->isError();
 }
 
 IdMask KernelVerifier::checkId(Operation *op, StringRef what, OpFoldResult id, int count,
@@ -164,54 +155,20 @@ IdMask KernelVerifier::checkId(Operation *op, StringRef what, OpFoldResult id, i
 void KernelVerifier::checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id) {
   auto [core, source, destination] = channel;
   endpoints.push_back({op, channel, isSet, checkId(op, "event", id, kNumEventIds)});
-  if (!checkPipe(op, core, source) || !checkPipe(op, core, destination))
-    return;
-  PairStatus status = target.pairStatus(core, source, destination);
-  if (status == PairStatus::Legal)
-    return;
-
-  auto partners = llvm::make_filter_range(target.pipes(core), [&](Pipe pipe) {
-    return target.pairStatus(channel.core, channel.source, pipe) == PairStatus::Legal;
-  });
-  bool illegal = status == PairStatus::Illegal;
-  SyncProblem &problem =
-      report(Kind::IllegalSync, op,
-             formatv("the {0} of {1} has no {2}flags from {3} to {4}; {3} can signal {5}",
-                     name(core), name(target.arch), illegal ? "" : "documented ", name(source),
-                     name(destination), listPipes(partners)),
-             illegal ? DiagnosticSeverity::Error : DiagnosticSeverity::Warning);
-  if (source == destination)
-    problem.notes.push_back(
-        {op->getLoc(), formatv("pipe_barrier[{0}] orders a pipe against itself", name(source))});
-}
-
-void KernelVerifier::checkBarrier(Operation *op, CoreKind core, Pipe pipe) {
-  if (pipe == Pipe::S)
-    report(Kind::IllegalSync, op,
-           "there is no barrier on S, which runs in order; PIPE_ALL makes it wait for the others");
-  else if (pipe != Pipe::All)
-    checkPipe(op, core, pipe);
+  obeys(op, rulesOf(core).flag(getMnemonic(op), source, destination));
 }
 
 void KernelVerifier::checkCrossCore(Operation *op, CoreKind core, const SyncStep &step) {
+  sem::SyncRules rules = rulesOf(core);
   if (step.kind == SyncStep::Barrier) {
     if (step.pipe != Pipe::All)
-      checkPipe(op, core, step.pipe);
+      obeys(op, rules.pipe(getMnemonic(op), step.pipe));
     return;
   }
   bool isSet = step.kind == SyncStep::Set;
-  bool isPair = step.mode == CrossCoreMode::Pair;
-  if (isPair && !checkNewerArch(op))
-    return;
-  if (step.mode == CrossCoreMode::SubBlocks && core == CoreKind::Cube)
-    report(Kind::IllegalSync, op,
-           "INTER_SUBBLOCK_SYNCHRONIZATION joins the AIVs of a block, but the AIC runs this op");
-  bool ignoresPipe = !isSet && target.crossCoreWaitBlocksIssue();
-  if (!ignoresPipe || !target.hasPipe(getOther(core), step.pipe))
-    checkPipe(op, core, step.pipe);
+  obeys(op, rules.crossCore(getMnemonic(op), isSet, step.mode, step.pipe));
 
-  int count = isPair && core == CoreKind::Cube ? 2 * kNumCrossCoreIds : kNumCrossCoreIds;
-  IdMask ids = checkId(op, "flag", step.id, count);
+  IdMask ids = checkId(op, "flag", step.id, rules.numCrossCoreIds(step.mode));
   if (ids != kAnyId)
     ids = (ids | ids >> kNumCrossCoreIds) & ((1 << kNumCrossCoreIds) - 1);
   bool staysHere =
@@ -233,7 +190,7 @@ void KernelVerifier::checkDataOp(DataOp op, CoreKind core) {
                            checkId(op, "event", id, kNumEventIds, /*optional=*/true)});
   };
   for (const Phase &phase : *phases) {
-    if (!checkPipe(op, core, phase.pipe))
+    if (!obeys(op, rulesOf(core).pipe(getMnemonic(op), phase.pipe)))
       return;
     checkSlot(phase.waitsBefore, false);
     checkSlot(phase.setsAfter, true);
@@ -259,9 +216,9 @@ void KernelVerifier::checkOnCore(Operation *operation, CoreKind core) {
       .Case<SetFlagOp, WaitFlagOp>([&](auto op) {
         checkFlag(op, {core, op.getSetPipe(), op.getWaitPipe()}, isa<SetFlagOp>(op), op.getId());
       })
-      .Case([&](PipeBarrierOp op) { checkBarrier(op, core, op.getPipe()); })
+      .Case([&](PipeBarrierOp op) { obeys(op, rulesOf(core).barrier(getMnemonic(op), op.getPipe())); })
       .Case<GetBufOp, RlsBufOp>([&](auto op) {
-        if (checkNewerArch(op) && checkPipe(op, core, op.getPipe()))
+        if (obeys(op, rulesOf(core).mutex(getMnemonic(op), op.getPipe())))
           checkId(op, "mutex", op.getId(), kNumMutexIds);
       })
       .Case([&](DataOp op) { checkDataOp(op, core); });

@@ -2,7 +2,6 @@
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hivm)
-set(runtime_parts Target Runtime AscendC)
 
 # hivm_install(component [libraries...]): the library HIVMName becomes the target hivm::Name.
 function(hivm_install component)
@@ -16,9 +15,9 @@ function(hivm_install component)
           COMPONENT ${component})
 endfunction()
 
-list(TRANSFORM runtime_parts PREPEND HIVM OUTPUT_VARIABLE runtime_libraries)
+list(TRANSFORM HIVM_RUNTIME_PARTS PREPEND HIVM OUTPUT_VARIABLE runtime_libraries)
 hivm_install(runtime ${runtime_libraries})
-list(TRANSFORM runtime_parts PREPEND include/hivm/ OUTPUT_VARIABLE runtime_headers)
+list(TRANSFORM HIVM_RUNTIME_PARTS PREPEND include/hivm/ OUTPUT_VARIABLE runtime_headers)
 install(DIRECTORY ${runtime_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hivm COMPONENT runtime)
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/hivmConfig.cmake.in hivmConfig.cmake
                               INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)

@@ -9,7 +9,11 @@ namespace hivm {
 
 enum class ProofVerdict : uint8_t { Proved, Error, NotProved };
 
-enum class FaultKind : uint8_t { Deadlock, Race, DoubleSet, FlagLeak, CounterOverflow, BadId };
+/// The cases of `FindingKind`, with the same values.
+enum class FaultKind : uint8_t {
+#define HIVM_FINDING(kind, name, findingClass, meaning) kind,
+#include "hivm/Findings/Kinds.def"
+};
 
 /// "proved", "error" or "not proved".
 llvm::StringRef name(ProofVerdict verdict);

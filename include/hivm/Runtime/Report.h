@@ -2,44 +2,17 @@
 
 #pragma once
 
+#include "hivm/Findings/Kinds.h"
 #include "hivm/Runtime/Site.h"
 
 namespace hivm::rt {
 
-enum class FindingKind : uint8_t {
-  // Errors.
-  Deadlock,
-  Race,
-  DoubleSet,
-  FlagLeak,
-  CounterOverflow,
-  BadId,
-  IllegalSync,
-  OutOfBounds,
-  DeviceAssert,
-  Mismatch,
-  // Warnings.
-  WaitBeforeSet,
-  CounterLeak,
-  AmbiguousPairing,
-  HarmlessRace,
-  UninitializedRead,
-  CacheLineSharing,
-  /// A pipe pair that the documents rule out, but that the vendor's compiler may emit.
-  DoubtfulSync,
-  /// Something was not modelled or a limit was reached, so the verdict cannot be clean.
-  Incomplete,
-};
-
-enum class Severity : uint8_t { Error, Warning };
+using hivm::FindingKind, hivm::Severity, hivm::severityOf;
 
 enum class Verdict : uint8_t { Clean, Error, Incomplete };
 
-/// "double-set" and so on.
-std::string_view name(FindingKind kind);
-std::string_view name(Severity severity);
+using hivm::name;
 std::string_view name(Verdict verdict);
-Severity severityOf(FindingKind kind);
 
 struct CoreId {
   CoreKind kind = CoreKind::Vector;

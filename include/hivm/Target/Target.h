@@ -10,7 +10,10 @@
 
 namespace hivm {
 
-enum class Arch : uint8_t { Dav2201, Dav3510 };
+enum class Arch : uint8_t {
+#define HIVM_CHIP(arch, ...) arch,
+#include "hivm/Target/Chips.def"
+};
 
 enum class CoreKind : uint8_t { Cube, Vector };
 
@@ -58,7 +61,7 @@ enum class Space : uint8_t {
 };
 inline constexpr unsigned kNumSpaces = unsigned(Space::ScaleB) + 1;
 
-/// Two atomic updates never race with each other; against anything else they are writes.
+/// Two atomic updates of one kind do not race; against anything else they are writes.
 enum class AccessKind : uint8_t { Read, Write, ReadWrite, Atomic };
 
 /// Who takes part in a cross-core flag.
@@ -89,6 +92,31 @@ inline constexpr int kNumCrossCoreIds = 16;
 inline constexpr int kNumMutexIds = 32;
 inline constexpr int kMaxCounterValue = 15;
 inline constexpr int kScalarCacheLineBytes = 64;
+/// The unit in which the pipes address UB and L1.
+inline constexpr int kBlockBytes = 32;
+/// The cube works on fractals: this many rows of one block each.
+inline constexpr int kFractalRows = 16;
+/// The bytes of L0C that share one unit flag.
+inline constexpr int kUnitFlagBytes = 512;
+inline constexpr int64_t kMaxLaunchBlocks = 65535;
+
+/// What an operand in `space` has to start at a multiple of, in bytes.
+constexpr int alignmentOf(Space space) {
+  switch (space) {
+  case Space::Private:
+  case Space::GM:
+    return 1;
+  case Space::L0A:
+  case Space::L0B:
+    return kFractalRows * kBlockBytes;
+  case Space::L0C:
+  case Space::Bias:
+  case Space::FixBuffer:
+    return 2 * kBlockBytes;
+  default:
+    return kBlockBytes;
+  }
+}
 
 /// "MTE2", as messages spell it.
 std::string_view name(Pipe pipe);
@@ -99,6 +127,77 @@ std::string_view name(Space space);
 /// "dav-2201" or "dav-3510".
 std::string_view name(Arch arch);
 
+/// All that differs between chips. Other code asks for a field, never for a chip's name.
+struct Chip {
+  /// Parts whose names differ only in their last character.
+  struct Family {
+    std::string_view prefix, lastCharacters;
+    int cubeCores;
+  };
+  struct Memories {
+    int ub, l1, l0a, l0b, l0c, bias, fixBuffer, ssBuffer, scales;
+  };
+  /// The documented figures behind `Timing`.
+  struct Rates {
+    double clockGHz, gmGigabytes, cubeKF32, l0bBytes;
+  };
+  /// The conventions of the vendor's compiler and of the library behind its ops.
+  struct Library {
+    /// The id of the flags that routines set and await among themselves.
+    int ownEventId;
+    /// The id with which MTE1 tells M that a step of a product is in L0.
+    int productReadyEventId;
+    /// The top of UB, which holds the stack of vector functions.
+    int reservedUBKibibytes;
+    /// A product's slots pick the half of L0 and name the flags that guard it. Otherwise the halves
+    /// alternate from one product to the next, under flags 0 and 1.
+    bool slotsNameHalves;
+    /// A product with an M, K or N of 0 does its slots and nothing else.
+    bool skipsEmptyProduct;
+    /// A product computes every row of its tile, whatever its M.
+    bool computesEveryRow;
+    /// The scalar code that stands in for an unaligned store goes through the cache.
+    bool fallbackUsesScalarCache;
+    /// The slot of a multi-buffer follows a running count, and not the indices of the loop nest.
+    bool countsBufferSlots;
+    /// A DMA merges adjacent rows into one run.
+    bool packsRows;
+  };
+
+  Arch arch;
+  /// As we, a DLTI spec and `hacc.target` spell it.
+  std::string_view name, specName, usualPart;
+  Family families[16];
+  Memories kibibytes;
+  Rates rates;
+
+  bool cubeHasMTE3;
+  bool vectorOrdersItself;
+  /// Whichever pipe the wait names.
+  bool crossCoreWaitBlocksIssue;
+  /// A cross-core set takes the address of the sync unit.
+  bool crossCoreSetNeedsBase;
+  bool hasMutexes;
+  /// Cross-core mode 4.
+  bool hasPairFlags;
+  /// The cube core reaches the UBs of its block, and the vector cores its L1.
+  bool coresShareMemories;
+  /// A vector instruction goes from UB to UB, with no registers between.
+  bool vectorWorksInMemory;
+  /// The control register can take over whether a cast between floats saturates.
+  bool controlSetsSaturation;
+
+  Library library;
+};
+
+inline constexpr Chip kChips[] = {
+#define HIVM_CHIP(chip, ...) {.arch = Arch::chip, __VA_ARGS__},
+#include "hivm/Target/Chips.def"
+};
+
+constexpr std::span<const Chip> chips() { return kChips; }
+constexpr const Chip &chipOf(Arch arch) { return kChips[size_t(arch)]; }
+
 struct Target {
   Arch arch = Arch::Dav2201;
   int cubeCores = 24;
@@ -108,6 +207,8 @@ struct Target {
   static Target of(Arch arch);
   /// Takes an architecture's name or a part's `hacc.target` name.
   static std::optional<Target> named(std::string_view name);
+
+  const Chip &chip() const { return chipOf(arch); }
 
   std::span<const Pipe> pipes(CoreKind core) const;
   bool hasPipe(CoreKind core, Pipe pipe) const;
@@ -120,13 +221,17 @@ struct Target {
 
   /// Whether dependent instructions on `pipe` are ordered without a barrier.
   bool ordersItself(Pipe pipe) const {
-    return pipe == Pipe::S || pipe == Pipe::M || (pipe == Pipe::V && arch == Arch::Dav3510);
+    return pipe == Pipe::S || pipe == Pipe::M || (pipe == Pipe::V && chip().vectorOrdersItself);
   }
   /// Whether a cross-core wait stops issue, whichever pipe it names.
-  bool crossCoreWaitBlocksIssue() const { return arch == Arch::Dav2201; }
+  bool crossCoreWaitBlocksIssue() const { return chip().crossCoreWaitBlocksIssue; }
 
   /// The bytes of an on-chip space; 0 if the chip lacks it, and for GM and private memory.
   int64_t capacity(Space space) const;
+  /// The part of that which the vendor's compiler leaves to a kernel in IR.
+  int64_t capacityForIR(Space space) const {
+    return capacity(space) - (space == Space::UB ? 1024 * chip().library.reservedUBKibibytes : 0);
+  }
 };
 
 } // namespace hivm

@@ -2,13 +2,14 @@
 
 #pragma once
 
+#include "hivm/Findings/Kinds.h"
 #include "hivm/Target/Target.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace hivm {
 
 struct SyncProblem {
-  enum class Kind : uint8_t { IllegalSync, BadId, NoPartner };
+  enum class Kind : uint8_t { IllegalSync, BadId, NoPartner, DoubtfulSync };
   struct Note {
     mlir::Location location;
     std::string message;
@@ -23,7 +24,8 @@ struct SyncProblem {
   std::vector<Note> notes;
 };
 
-/// "illegal-sync", "bad-id" or "no-partner".
+FindingKind findingOf(SyncProblem::Kind kind);
+/// "illegal-sync" and so on.
 llvm::StringRef name(SyncProblem::Kind kind);
 
 /// What `--hivm-verify-sync` reports. The module's cores may be split or not.

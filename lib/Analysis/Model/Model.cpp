@@ -85,7 +85,7 @@ void resolveModes(Model &model) {
   for (const Instruction &instruction : model.instructions)
     if (instruction.kind == Instruction::Signal)
       signals.push_back(&instruction);
-  bool ownCounters = model.target.arch == Arch::Dav3510 && model.cores.size() == kMaxCores;
+  bool ownCounters = model.target.chip().hasPairFlags && model.cores.size() == kMaxCores;
   auto usesOwnCounter = [&](CrossCoreMode mode) {
     return ownCounters && mode == CrossCoreMode::IntraBlock;
   };

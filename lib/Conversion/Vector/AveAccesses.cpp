@@ -8,7 +8,6 @@ using namespace mlir;
 using namespace hivm;
 using namespace hivm::lowering;
 
-constexpr size_t kBlockBytes = 32;
 
 /// Every access starts with a memref and its indices.
 static ValueRange indicesOf(Operation *op) {

@@ -41,7 +41,7 @@ void setTargetName(ModuleOp module, StringRef name) {
 }
 
 StringRef getUsualPart(Arch arch) {
-  return arch == Arch::Dav2201 ? "Ascend910B1" : "Ascend910_9589";
+  return chipOf(arch).usualPart;
 }
 
 } // namespace hivm::hacc

@@ -1,2 +1,2 @@
-hivm_add_mlir_library(HIVMDialect HIVMTarget MLIRFuncDialect MLIRIR MLIRInferTypeOpInterface
+hivm_add_mlir_library(HIVMDialect HIVMSemantics MLIRFuncDialect MLIRIR MLIRInferTypeOpInterface
                       MLIRMemRefDialect MLIRSideEffectInterfaces MLIRViewLikeInterface)

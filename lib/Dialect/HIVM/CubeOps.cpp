@@ -46,10 +46,11 @@ std::optional<L0Handshake> hivm::getL0Handshake(DataOp op, Arch arch) {
     return L0Handshake{0, kNumMmadMxSyncArgs};
   if (!isa<MmadL1Op, BatchMmadL1Op>(op))
     return std::nullopt;
-  if (arch == Arch::Dav3510)
-    return L0Handshake{0, kNumMmadSyncArgs};
+  const Chip::Library &library = chipOf(arch).library;
+  if (!library.slotsNameHalves)
+    return L0Handshake{unsigned(library.productReadyEventId), kNumMmadSyncArgs};
   std::array halves = {SyncSlot{5, Pipe::M, Pipe::MTE1}, SyncSlot{6, Pipe::M, Pipe::MTE1}};
-  return L0Handshake{7, kNumMmadSyncArgs, halves, 4};
+  return L0Handshake{unsigned(library.productReadyEventId), kNumMmadSyncArgs, halves, 4};
 }
 
 static LogicalResult verifySyncArgs(Operation *op, ValueRange args, size_t expected) {

@@ -26,9 +26,14 @@ static Target getSpecifiedTarget(Attribute specification) {
     return otherwise;
   };
   int64_t ubBytes = getNumber("UB_SIZE", 0) / 8;
-  bool isNewer = StringRef(text).contains("dav-c310") ||
-                 ubBytes > Target::of(Arch::Dav2201).capacity(Space::UB);
-  Target target = Target::of(isNewer ? Arch::Dav3510 : Arch::Dav2201);
+  // A spec that names no chip means the first whose UB is large enough.
+  const Chip *chip = llvm::find_if(
+      kChips, [&](const Chip &each) { return StringRef(text).contains(each.specName); });
+  if (chip == std::end(kChips))
+    chip = std::find_if(kChips, chip - 1, [&](const Chip &each) {
+      return ubBytes <= Target::of(each.arch).capacity(Space::UB);
+    });
+  Target target = Target::of(chip->arch);
   target.cubeCores = getNumber("CUBE_CORE_COUNT", target.cubeCores);
   target.vectorCores = getNumber("VECTOR_CORE_COUNT", target.vectorCores);
   return target;

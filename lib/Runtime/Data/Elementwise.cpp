@@ -99,7 +99,7 @@ bool isBitwise(std::string_view op) {
 /// The register's bit 60 hands saturation from the instruction to the register, where bit 48 turns
 /// it off for floats.
 bool floatsSaturate(const Instruction &instruction, bool requested) {
-  if (instruction.target->arch == Arch::Dav3510 && (instruction.control >> 60 & 1))
+  if (instruction.target->chip().controlSetsSaturation && (instruction.control >> 60 & 1))
     return !(instruction.control >> 48 & 1);
   return requested;
 }

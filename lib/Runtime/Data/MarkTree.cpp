@@ -33,8 +33,8 @@ void addAll(const uint8_t *entries, int64_t count, MarkTree::Tally &tally) {
 } // namespace
 
 bool MarkTree::cover(int64_t from, int64_t size, Marks marks) {
-  int64_t count = (size + kBlockBytes - 1) / kBlockBytes;
-  if (!blocks.reserve(count) || !bytes.reserve(count * kBlockBytes))
+  int64_t count = (size + kLeafBytes - 1) / kLeafBytes;
+  if (!blocks.reserve(count) || !bytes.reserve(count * kLeafBytes))
     return false;
   int64_t end = (marks ? count : usedBlocks) * kBlockBits;
   if (from * 8 < end)
@@ -74,14 +74,14 @@ void MarkTree::fillInBlock(int64_t begin, int64_t end, Marks marks) {
   uint8_t &entry = blocks.data()[begin / kBlockBits];
   if (entry == marks)
     return;
-  uint8_t *below = bytes.data() + begin / kBlockBits * kBlockBytes;
+  uint8_t *below = bytes.data() + begin / kBlockBits * kLeafBytes;
   if (!(entry & kMixed))
-    std::memset(below, entry, kBlockBytes);
+    std::memset(below, entry, kLeafBytes);
   split<8>(
       begin, end, [&](int64_t from, int64_t to) { fillInByte(from, to, marks); },
       [&](int64_t first, int64_t count) { std::memset(bytes.data() + first, marks, count); });
   Tally tally;
-  addAll(below, kBlockBytes, tally);
+  addAll(below, kLeafBytes, tally);
   entry = tally.any | (tally.any == tally.all ? 0 : kMixed);
 }
 

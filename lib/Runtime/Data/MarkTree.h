@@ -32,8 +32,8 @@ public:
 
 private:
   static constexpr uint8_t kMixed = 0x80;
-  static constexpr int64_t kBlockBytes = 32;
-  static constexpr int64_t kBlockBits = kBlockBytes * 8;
+  static constexpr int64_t kLeafBytes = 32;
+  static constexpr int64_t kBlockBits = kLeafBytes * 8;
 
   void scanInBlock(int64_t begin, int64_t end, Tally &tally) const;
   void scanInByte(int64_t begin, int64_t end, Tally &tally) const;

@@ -65,18 +65,10 @@ std::string Findings::line(SiteId site, SiteId from) const {
 }
 
 std::vector<Finding> Findings::take() {
-  auto rank = [](FindingKind kind) {
-    // A bad id or pipe makes sync go astray, and a deadlock leaves the work behind it undone.
-    if (kind == FindingKind::BadId || kind == FindingKind::IllegalSync)
-      return 0;
-    if (severityOf(kind) == Severity::Error)
-      return kind == FindingKind::Deadlock ? 1 : 2;
-    return kind == FindingKind::Incomplete ? 3 : 4;
-  };
   std::vector<Finding> findings;
   for (int wanted = 0; findings.size() < groups.size(); ++wanted)
     for (Group &group : groups)
-      if (rank(group.finding.kind) == wanted)
+      if (classOf(group.finding.kind) == FindingClass(wanted))
         findings.push_back(std::move(group.finding));
   return findings;
 }

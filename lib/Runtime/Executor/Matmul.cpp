@@ -6,7 +6,6 @@ namespace hivm::rt {
 
 using Kind = Task::Kind;
 
-constexpr int64_t kFractalRows = 16;
 constexpr int64_t kFractalRowBytes = 32;
 /// The id of the flags that the vendor's library sets when it cannot use a unit flag.
 constexpr int kFallbackEventId = 7;
@@ -98,7 +97,7 @@ bool MatmulIssuer::planSteps() {
     side = std::max(info.matmul.transposesA ? aColumns : aRows,
                     info.matmul.transposesB ? bRows : bColumns);
   }
-  int64_t unit = std::max(kFractalRows, kFractalRowBytes / elementBytes);
+  int64_t unit = std::max<int64_t>(kFractalRows, kFractalRowBytes / elementBytes);
   side = roundUp(std::max<int64_t>(side, 1), is2201 ? unit : kFractalRows);
   auto depthIn = [&](int64_t bytes) { return bytes / elementBytes / side / unit * unit; };
 

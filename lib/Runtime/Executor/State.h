@@ -191,8 +191,6 @@ enum class Stall : uint8_t {
   Finished,
 };
 
-inline constexpr int64_t kUnitFlagBytes = 512;
-
 /// What a core forgets when its block ends.
 struct CoreRegisters {
   Stall stall = Stall::None;

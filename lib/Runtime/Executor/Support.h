@@ -1,7 +1,8 @@
-// Small containers and string helpers that the executor's parts share.
+// Small containers that the executor's parts share.
 
 #pragma once
 
+#include "hivm/Findings/Text.h"
 #include "hivm/Runtime/Report.h"
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
@@ -84,26 +85,5 @@ private:
   std::vector<size_t> indices;
   std::vector<std::unique_ptr<T>> made;
 };
-
-/// Joins strings, integers and anything that has a `name`.
-template <typename... Parts>
-std::string cat(const Parts &...parts) {
-  std::string text;
-  auto append = [&]<typename Part>(const Part &part) {
-    if constexpr (std::is_integral_v<Part>)
-      text += std::to_string(part);
-    else if constexpr (std::is_convertible_v<Part, std::string_view>)
-      text += part;
-    else
-      text += name(part);
-  };
-  (append(parts), ...);
-  return text;
-}
-
-/// "1 set", "2 sets".
-inline std::string counted(uint64_t count, std::string_view noun) {
-  return cat(count, " ", noun, count == 1 ? "" : "s");
-}
 
 } // namespace hivm::rt

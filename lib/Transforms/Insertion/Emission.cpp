@@ -157,7 +157,7 @@ void Emitter::createFlag(const Sync &flag, bool isSet, OpFoldResult id) {
       builder.setInsertionPoint(op);
   CoreType type = core == CoreKind::Cube ? CoreType::CUBE : CoreType::VECTOR;
   auto number = cast<IntegerAttr>(cast<Attribute>(id));
-  Value base = outline.target.arch == Arch::Dav2201 ? findFFTSBase(flag.client) : nullptr;
+  Value base = outline.target.chip().crossCoreSetNeedsBase ? findFFTSBase(flag.client) : nullptr;
   if (isSet)
     SyncBlockSetOp::create(builder, location, type, source, destination, number, nullptr, base,
                            nullptr);

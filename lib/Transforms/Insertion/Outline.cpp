@@ -182,7 +182,7 @@ void Outline::addSteps(Operation *op, Sequence &sequence, CoreKind core) {
       node.follows = {core, phases[step.phase - 1].pipe};
     // A product of dav-3510 skips its slots if K is empty.
     auto ifFree = [&](std::optional<SyncSlot> slot) {
-      bool isUsable = slot && !getSlotId(data, *slot) && (hasDepth || target.arch == Arch::Dav2201);
+      bool isUsable = slot && !getSlotId(data, *slot) && (hasDepth || target.chip().library.skipsEmptyProduct);
       return isUsable ? slot : std::nullopt;
     };
     node.waitSlot = ifFree(phases[step.phase].waitsBefore);

@@ -58,7 +58,7 @@ void guardL0(func::FuncOp function, const Target &target) {
   if (!first || hasFlags || !function.getBody().hasOneBlock())
     return;
 
-  if (target.arch == Arch::Dav2201) {
+  if (target.chip().library.slotsNameHalves) {
     auto isUntouched = [&](DataOp product) {
       return function->isAncestor(product) && product.getOperandGroup(kSyncArgs).empty() &&
              getL0Handshake(product, target.arch)->halves;

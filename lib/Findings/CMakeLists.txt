@@ -1,0 +1,1 @@
+hivm_add_library(HIVMFindings)
