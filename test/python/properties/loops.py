@@ -1,11 +1,11 @@
 """Seeded random kernels, with loops, branches and buffers whose address depends on a counter."""
 
 import itertools
-import random
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 
-import hivm
+from laws import Launch, Subject
 
 HEADER = """\
 #gm = #hivm.address_space<gm>
@@ -25,11 +25,11 @@ PAIRS = {
     "CUBE": [("MTE2", "MTE1"), ("MTE1", "MTE2"), ("M", "FIX"), ("FIX", "M"), ("FIX", "MTE2")],
 }
 #: The last is long enough to overflow a cross-core counter.
-LAUNCHES = [*itertools.product(range(5), range(3), range(2)), (18, 1, 1)]
+LAUNCHES = [*map(Launch, itertools.product(range(5), range(3), range(2))), Launch((18, 1, 1))]
 SYNC_OP = re.compile(r"hivm\.hir\.(set_flag|wait_flag|pipe_barrier|sync_block_)")
 
 
-class Writer:
+class LoopWriter:
     def __init__(self, generator, cores, sync_share):
         self.random, self.cores, self.sync_share = generator, cores, sync_share
         self.lines = [HEADER]
@@ -94,11 +94,12 @@ class Writer:
         ]
         return self.random.choice(choices)()
 
-    def buffer(self, kind):
+    def buffer(self, kind, may_straddle=True):
+        """Operands of a vector op do not straddle slots, since they may not overlap in part."""
         if kind == "!ub" and self.carried and self.random.random() < 0.4:
             return self.random.choice(self.carried)
         size = BYTES[kind]
-        base = int(size * self.random.choice([0, 0, 1, 3, 3, 3.5, 6, 6, 9]))
+        base = int(size * self.random.choice([0, 0, 1, 3, 3, 6, 6, 9] + [3.5] * may_straddle))
         if self.loops and self.random.random() < 0.1:
             addresses = [self.constant(base), self.constant(base + size)]
         else:
@@ -121,8 +122,9 @@ class Writer:
         )
 
     def vector_op(self):
-        a, b = self.buffer("!ub"), self.buffer("!ub")
-        match self.random.choices(["load", "add", "store", "scalar"], [3, 3, 3, 1])[0]:
+        op = self.random.choices(["load", "add", "store", "scalar"], [3, 3, 3, 1])[0]
+        a, b = (self.buffer("!ub", may_straddle=op != "add") for _ in range(2))
+        match op:
             case "load":
                 return f"hivm.hir.load ins({self.tile('!row')} : !row) outs({a} : !ub)"
             case "add":
@@ -171,7 +173,8 @@ class Writer:
         zero, step = self.constant(0), self.constant(1)
         swaps = self.cores == ["VECTOR"] and self.random.random() < 0.3
         counter, toggle, result, *buffers = itertools.islice(self.names, 3 + 2 * swaps)
-        first = [f"{toggle} = {zero}", *(f"{each} = {self.buffer('!ub')}" for each in buffers)]
+        first = [f"{toggle} = {zero}"]
+        first += [f"{each} = {self.buffer('!ub', may_straddle=False)}" for each in buffers]
         types = ", ".join(["index"] + ["!ub"] * len(buffers))
         self.emit(
             f"{result}:{len(first)} = scf.for {counter} = {zero} to {bound} step {step} "
@@ -221,44 +224,29 @@ class Writer:
             self.emit(self.vector_op() if core == "VECTOR" else self.cube_op())
 
 
-class RandomKernel:
+def random_kernel(generator, has_sync):
     """With `has_sync`, it has flags and barriers in random places; otherwise none."""
+    target = generator.choice(["dav-2201", "dav-3510"])
+    cores = generator.choices([["VECTOR"], ["CUBE"], ["VECTOR", "CUBE"]], [3, 1, 1])[0]
+    text = "\n".join(LoopWriter(generator, cores, 0.6 * has_sync).lines)
+    return Subject(text, target, LAUNCHES, [], has_data=False)
 
-    def __init__(self, seed, has_sync=False):
-        self.random = random.Random(seed)
-        self.target = self.random.choice(["dav-2201", "dav-3510"])
-        cores = self.random.choices([["VECTOR"], ["CUBE"], ["VECTOR", "CUBE"]], [3, 1, 1])[0]
-        self.text = "\n".join(Writer(self.random, cores, 0.6 * has_sync).lines)
 
-    def apply(self, *passes):
-        module = hivm.parse(self.text)
-        said = module.run_passes(*(f"hivm-{each}-sync{{target={self.target}}}" for each in passes))
-        self.text = str(module)
-        return said
-
-    def damage(self):
-        """Drops, delays or renumbers one sync op, or drops all the flags between two pipes."""
-        lines = self.text.splitlines()
-        at = self.random.choice([at for at, line in enumerate(lines) if SYNC_OP.search(line)])
-        later = at + 1
-        while re.search(r" = (arith|memref|hivm)\.", lines[later]):
-            later += 1
-        pair = re.search(r"_flag\[<\w+>, <\w+>", lines[at])
-        how = self.random.choice(["drop", "delay", "renumber", "pair"])
-        if how == "delay" and lines[later].lstrip().startswith("hivm."):
-            lines.insert(later, lines.pop(at))
-        elif how == "renumber" and pair:
-            lines[at] = f"{lines[at][: pair.end()]}, <EVENT_ID{self.random.randrange(2)}>]"
-        elif how == "pair" and pair:
-            lines = [line for line in lines if pair[0] not in line]
-        else:
-            del lines[at]
-        self.text = "\n".join(lines)
-
-    def errors(self, launches=LAUNCHES):
-        """Those of the executor, each with its launch."""
-        kernel = hivm.parse(self.text).compile(target=self.target, data=False)
-        for launch in launches:
-            report = kernel.run(*launch)
-            assert report.verdict != "incomplete", str(report)
-            yield from ((launch, each) for each in report.findings if each.severity == "error")
+def damaged(generator, subject):
+    """Drops, delays or renumbers one sync op, or drops all the flags between two pipes."""
+    lines = subject.text.splitlines()
+    at = generator.choice([at for at, line in enumerate(lines) if SYNC_OP.search(line)])
+    later = at + 1
+    while re.search(r" = (arith|memref|hivm)\.", lines[later]):
+        later += 1
+    pair = re.search(r"_flag\[<\w+>, <\w+>", lines[at])
+    how = generator.choice(["drop", "delay", "renumber", "pair"])
+    if how == "delay" and lines[later].lstrip().startswith("hivm."):
+        lines.insert(later, lines.pop(at))
+    elif how == "renumber" and pair:
+        lines[at] = f"{lines[at][: pair.end()]}, <EVENT_ID{generator.randrange(2)}>]"
+    elif how == "pair" and pair:
+        lines = [line for line in lines if pair[0] not in line]
+    else:
+        del lines[at]
+    return replace(subject, text="\n".join(lines))
