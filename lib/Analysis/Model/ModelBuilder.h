@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Model/Model.h"
+#include "Model.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

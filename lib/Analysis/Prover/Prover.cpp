@@ -3,9 +3,9 @@
 #include "hivm/Analysis/Prover.h"
 
 #include "hivm/Findings/Kinds.h"
-#include "Model/Explorer.h"
-#include "Model/Replay.h"
-#include "ModelBuilder.h"
+#include "Explorer.h"
+#include "Replay.h"
+#include "Model/ModelBuilder.h"
 #include "Results.h"
 
 #include "llvm/ADT/StringExtras.h"

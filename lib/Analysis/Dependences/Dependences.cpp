@@ -2,9 +2,9 @@
 
 #include "hivm/Analysis/Dependences.h"
 
-#include "Model/Explorer.h"
-#include "ModelBuilder.h"
-#include "Results.h"
+#include "Prover/Explorer.h"
+#include "Model/ModelBuilder.h"
+#include "Prover/Results.h"
 
 using namespace hivm::model;
 using namespace mlir;

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Footprint.h"
+#include "Model/Footprint.h"
 
 #include <bitset>
 

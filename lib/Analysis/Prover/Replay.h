@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Model.h"
+#include "Model/Model.h"
 
 namespace hivm::model {
 

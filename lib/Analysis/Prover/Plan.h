@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Model.h"
+#include "Model/Model.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Footprint.h"
+#include "Model/Footprint.h"
 #include "Plan.h"
 
 namespace hivm::model {
