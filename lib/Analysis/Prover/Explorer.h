@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Model/Footprint.h"
-#include "Plan.h"
+#include "FactPolicy.h"
 
 namespace hivm::model {
 

@@ -1,6 +1,6 @@
 // Works back from ids, slots and conditions to the facts that they need.
 
-#include "Plan.h"
+#include "FactPolicy.h"
 
 #include "llvm/ADT/STLExtras.h"
 
