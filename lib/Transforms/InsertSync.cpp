@@ -107,7 +107,7 @@ static Dependences prepare(const Kernel &kernel, CoreKind core, const Target &ta
   guardL0(function, target);
   Dependences dependences = findDependences(kernel, core, target);
   if (llvm::none_of(dependences.flags, [](FlagUse &use) { return isExempt(use.point.op); }))
-    dependences = mendFlags(kernel, core, target, std::move(dependences));
+    dependences = balanceFlags(kernel, core, target, std::move(dependences));
   ExistingFlags flags = ExistingFlags::Trusted;
   if (!dependences.faults.empty() || (dependences.tooLarge && !dependences.flags.empty()))
     dependences = findDependences(kernel, core, target, flags = ExistingFlags::Ignored);
@@ -127,9 +127,10 @@ static void plan(func::FuncOp function, CoreKind core, const Target &target,
                  Dependences &dependences) {
   Outline outline(function, dependences.steps, target,
                   [&](Operation *) { return SmallVector<CoreKind, 2>{core}; });
-  std::vector<Need> needs = collectNeeds(outline, dependences, [](const Node &a, const Node &b) {
-    return !isExempt(a.op) || !isExempt(b.op);
-  });
+  std::vector<Need> needs =
+      collectNeeds(outline, dependences, [](const OutlineNode &a, const OutlineNode &b) {
+        return !isExempt(a.op) || !isExempt(b.op);
+      });
   placeFlags(outline, needs);
   mergeFlags(outline);
   eraseRedundant(outline, needs);

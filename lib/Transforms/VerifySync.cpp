@@ -36,25 +36,25 @@ using IdMask = uint32_t;
 constexpr IdMask kAnyId = ~IdMask(0);
 
 /// The flags of one pair of pipes, or the cross-core counters, of one kind of core.
-struct Channel {
+struct FlagGroup {
   CoreKind core;
   Pipe source = Pipe::Unassigned;
   Pipe destination = Pipe::Unassigned;
 
   bool isCrossCore() const { return source == Pipe::Unassigned; }
-  auto operator<=>(const Channel &) const = default;
+  auto operator<=>(const FlagGroup &) const = default;
 };
 
 struct Endpoint {
   Operation *op;
-  Channel channel;
+  FlagGroup group;
   bool isSet;
   IdMask ids;
   bool needsPartner = true;
 };
 
 /// The core that runs some code, and the function or scope that says so.
-struct Placement {
+struct CoreContext {
   std::optional<CoreKind> core;
   Operation *owner = nullptr;
 };
@@ -69,10 +69,10 @@ public:
   void checkPartners(bool acrossCores);
 
 private:
-  void checkRegions(Operation *op, Placement placement);
-  void checkOp(Operation *op, Placement placement);
+  void checkRegions(Operation *op, CoreContext context);
+  void checkOp(Operation *op, CoreContext context);
   void checkOnCore(Operation *op, CoreKind core);
-  void checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id);
+  void checkFlag(Operation *op, FlagGroup group, bool isSet, OpFoldResult id);
   void checkCrossCore(Operation *op, CoreKind core, const SyncStep &step);
   void checkDataOp(DataOp op, CoreKind core);
   /// Which cores a launch has is left to the run.
@@ -89,7 +89,7 @@ private:
 
   IdTracer tracer;
   SymbolTableCollection symbols;
-  SmallVector<std::pair<Operation *, Placement>> pendingCallees;
+  SmallVector<std::pair<Operation *, CoreContext>> pendingCallees;
   std::set<std::pair<Operation *, std::optional<CoreKind>>> visited;
   std::vector<Endpoint> endpoints;
   /// Some op may set or await flags that we cannot see, so any op may have a partner.
@@ -122,10 +122,9 @@ SyncProblem &KernelVerifier::report(Kind kind, Operation *op, std::string messag
 bool KernelVerifier::obeys(Operation *op, const sem::Ruling &broken) {
   if (!broken)
     return true;
-  SyncProblem &problem =
-      broken->isError()
-          ? report(Kind::IllegalSync, op, broken->message)
-          : report(Kind::DoubtfulSync, op, broken->message, DiagnosticSeverity::Warning);
+  SyncProblem &problem = broken->isError() ? report(Kind::IllegalSync, op, broken->message)
+                                           : report(Kind::DoubtfulSync, op, broken->message,
+                                                    DiagnosticSeverity::Warning);
   if (!broken->advice.empty())
     problem.notes.push_back({op->getLoc(), broken->advice});
   return !broken->isError();
@@ -152,9 +151,9 @@ IdMask KernelVerifier::checkId(Operation *op, StringRef what, OpFoldResult id, i
   return mask;
 }
 
-void KernelVerifier::checkFlag(Operation *op, Channel channel, bool isSet, OpFoldResult id) {
-  auto [core, source, destination] = channel;
-  endpoints.push_back({op, channel, isSet, checkId(op, "event", id, kNumEventIds)});
+void KernelVerifier::checkFlag(Operation *op, FlagGroup group, bool isSet, OpFoldResult id) {
+  auto [core, source, destination] = group;
+  endpoints.push_back({op, group, isSet, checkId(op, "event", id, kNumEventIds)});
   obeys(op, rulesOf(core).flag(getMnemonic(op), source, destination));
 }
 
@@ -216,7 +215,9 @@ void KernelVerifier::checkOnCore(Operation *operation, CoreKind core) {
       .Case<SetFlagOp, WaitFlagOp>([&](auto op) {
         checkFlag(op, {core, op.getSetPipe(), op.getWaitPipe()}, isa<SetFlagOp>(op), op.getId());
       })
-      .Case([&](PipeBarrierOp op) { obeys(op, rulesOf(core).barrier(getMnemonic(op), op.getPipe())); })
+      .Case([&](PipeBarrierOp op) {
+        obeys(op, rulesOf(core).barrier(getMnemonic(op), op.getPipe()));
+      })
       .Case<GetBufOp, RlsBufOp>([&](auto op) {
         if (obeys(op, rulesOf(core).mutex(getMnemonic(op), op.getPipe())))
           checkId(op, "mutex", op.getId(), kNumMutexIds);
@@ -235,58 +236,58 @@ static bool isPlacedByPipe(Operation *op) {
   return isPipeSync(op);
 }
 
-void KernelVerifier::checkOp(Operation *op, Placement placement) {
+void KernelVerifier::checkOp(Operation *op, CoreContext context) {
   bool isOurs = isa_and_nonnull<HIVMDialect>(op->getDialect());
   auto call = dyn_cast<CallOpInterface>(op);
   if (!isOurs && !call && !op->getNumRegions())
     return;
 
   std::optional<CoreKind> required = getRequiredCore(op);
-  if (required && placement.core && required != placement.core && !isPlacedByPipe(op)) {
+  if (required && context.core && required != context.core && !isPlacedByPipe(op)) {
     report(Kind::IllegalSync, op,
            formatv("this {0} is for the {1}, but lies in code for the {2}", getMnemonic(op),
-                   name(*required), name(*placement.core)))
+                   name(*required), name(*context.core)))
         .notes.push_back(
-            {placement.owner->getLoc(), formatv("this runs on the {0}", name(*placement.core))});
+            {context.owner->getLoc(), formatv("this runs on the {0}", name(*context.core))});
     return;
   }
-  if (required && (!placement.core || op->getNumRegions()))
-    placement = {required, op};
+  if (required && (!context.core || op->getNumRegions()))
+    context = {required, op};
 
   if (call) {
     auto callee = dyn_cast_or_null<FunctionOpInterface>(call.resolveCallableInTable(&symbols));
     if (!callee || (callee.isExternal() && !isVectorFunction(callee)))
       hasHiddenSync = true;
     else if (!isVectorFunction(callee))
-      pendingCallees.push_back({callee, placement});
+      pendingCallees.push_back({callee, context});
   }
-  checkRegions(op, placement);
+  checkRegions(op, context);
   if (!isOurs)
     return;
-  checkOnCore(op, placement.core.value_or(CoreKind::Vector));
+  checkOnCore(op, context.core.value_or(CoreKind::Vector));
   // Code outside scopes runs on both cores. A flag there is legal if a vector core has it.
-  if (!placement.core && mixed && isCrossCoreSync(op))
+  if (!context.core && mixed && isCrossCoreSync(op))
     checkOnCore(op, CoreKind::Cube);
-  if (!placement.core && mixed && isa<SetFlagOp, WaitFlagOp>(op)) {
+  if (!context.core && mixed && isa<SetFlagOp, WaitFlagOp>(op)) {
     Endpoint onCube = endpoints.back();
-    onCube.channel.core = CoreKind::Cube;
+    onCube.group.core = CoreKind::Cube;
     onCube.needsPartner = false;
     endpoints.push_back(onCube);
   }
 }
 
-void KernelVerifier::checkRegions(Operation *op, Placement placement) {
+void KernelVerifier::checkRegions(Operation *op, CoreContext context) {
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
-      checkOp(&nested, placement);
+      checkOp(&nested, context);
 }
 
 void KernelVerifier::checkFunction(Operation *entry) {
   pendingCallees.push_back({entry, {getFunctionCore(entry), entry}});
   while (!pendingCallees.empty()) {
-    auto [function, placement] = pendingCallees.pop_back_val();
-    if (visited.insert({function, placement.core}).second)
-      checkRegions(function, placement);
+    auto [function, context] = pendingCallees.pop_back_val();
+    if (visited.insert({function, context.core}).second)
+      checkRegions(function, context);
   }
 }
 
@@ -304,8 +305,8 @@ static std::string describeIds(IdMask ids) {
 }
 
 static std::string describe(const Endpoint &endpoint) {
-  auto [core, source, destination] = endpoint.channel;
-  if (endpoint.channel.isCrossCore())
+  auto [core, source, destination] = endpoint.group;
+  if (endpoint.group.isCrossCore())
     return formatv("the {0}'s cross-core flag with {1}", name(core), describeIds(endpoint.ids));
   return formatv("the flag from {0} to {1} with {2}", name(source), name(destination),
                  describeIds(endpoint.ids));
@@ -313,23 +314,23 @@ static std::string describe(const Endpoint &endpoint) {
 
 /// Whether one slip would explain why two endpoints do not match.
 static bool nearlyMatches(const Endpoint &a, const Endpoint &b) {
-  if (a.isSet == b.isSet || a.channel.isCrossCore() != b.channel.isCrossCore())
+  if (a.isSet == b.isSet || a.group.isCrossCore() != b.group.isCrossCore())
     return false;
-  return a.channel == b.channel || (a.ids & b.ids);
+  return a.group == b.group || (a.ids & b.ids);
 }
 
 void KernelVerifier::checkPartners(bool acrossCores) {
   if (hasHiddenSync)
     return;
-  std::map<std::pair<Channel, bool>, IdMask> offered;
+  std::map<std::pair<FlagGroup, bool>, IdMask> offered;
   for (const Endpoint &endpoint : endpoints)
-    offered[{endpoint.channel, endpoint.isSet}] |= endpoint.ids;
+    offered[{endpoint.group, endpoint.isSet}] |= endpoint.ids;
 
   std::vector<Endpoint> lonely;
   for (const Endpoint &endpoint : endpoints)
     if (endpoint.needsPartner && endpoint.ids &&
-        !(endpoint.ids & offered[{endpoint.channel, !endpoint.isSet}]) &&
-        (acrossCores || !endpoint.channel.isCrossCore()))
+        !(endpoint.ids & offered[{endpoint.group, !endpoint.isSet}]) &&
+        (acrossCores || !endpoint.group.isCrossCore()))
       lonely.push_back(endpoint);
 
   constexpr size_t maxSuspects = 64;

@@ -2,8 +2,8 @@
 
 #include "hivm/Analysis/Dependences.h"
 
-#include "Prover/Explorer.h"
 #include "Model/ModelBuilder.h"
+#include "Prover/Explorer.h"
 #include "Prover/Results.h"
 
 using namespace hivm::model;
@@ -32,8 +32,8 @@ bool isFlagFault(const Suspect &suspect) {
 
 /// A race that leaves its loop is not carried by it, however many iterations came between.
 Operation *carrierOf(const Model &model, const Suspect &race) {
-  unsigned core = model.instructions[race.other].core;
-  if (race.carrier == kNone || !model.loops[race.carrier].holds(core, race.instruction))
+  unsigned core = model.statements[race.other].core;
+  if (race.carrier == kNone || !model.loops[race.carrier].holds(core, race.statement))
     return nullptr;
   return model.loops[race.carrier].parts[core].op;
 }
@@ -42,24 +42,24 @@ unsigned distanceOf(const Model &model, const Suspect &race) {
   return carrierOf(model, race) ? race.distance : 0;
 }
 
-class Finder {
+class DependenceFinder {
 public:
-  Finder(const Kernel &kernel, CoreKind core, const Target &target)
+  DependenceFinder(const Kernel &kernel, CoreKind core, const Target &target)
       : function(kernel.on(core)), isSplit(kernel.isSplit()),
         model(buildLoneModel(kernel, core, target, terms, scalars)) {
-    readInstructions();
+    readStatements();
   }
 
   const std::vector<FlagUse> &flags() const { return result.flags; }
   Dependences run(ExistingFlags flags);
 
 private:
-  FlagUse flagUseOf(const Instruction &flag) const;
-  void readInstructions();
+  FlagUse flagUseOf(const Statement &flag) const;
+  void readStatements();
   void addRace(const Suspect &race);
-  bool assumeConditions(Operation *op, Knowledge &knowledge) const;
+  bool assumeConditions(Operation *op, FactSolver &solver) const;
   ArrayRef<unsigned> keysOf(unsigned loop);
-  ArrayRef<std::optional<Footprint>> slotsOf(unsigned access, unsigned key);
+  ArrayRef<std::optional<SymbolicFootprint>> slotsOf(unsigned access, unsigned key);
   bool separates(unsigned key, const Suspect &race);
 
   Operation *function;
@@ -70,12 +70,12 @@ private:
   Dependences result;
   DenseMap<std::pair<Operation *, unsigned>, unsigned> stepIndices;
   std::map<unsigned, SmallVector<unsigned>> keysByLoop;
-  std::map<std::pair<unsigned, unsigned>, SmallVector<std::optional<Footprint>, 2>> slots;
+  std::map<std::pair<unsigned, unsigned>, SmallVector<std::optional<SymbolicFootprint>, 2>> slots;
   std::map<std::tuple<unsigned, unsigned, Operation *, SmallVector<unsigned, 2>>, size_t> known;
 };
 
-FlagUse Finder::flagUseOf(const Instruction &flag) const {
-  FlagUse use{{flag.op}, flag.kind == Instruction::Set, flag.pipe, flag.otherPipe, 0};
+FlagUse DependenceFinder::flagUseOf(const Statement &flag) const {
+  FlagUse use{{flag.op}, flag.kind == Statement::Set, flag.pipe, flag.otherPipe, 0};
   if (flag.slot != kNone)
     use.point.slot = flag.slot;
   for (TermId term : {flag.term, flag.otherTerm})
@@ -96,19 +96,19 @@ bool mayTouchMemory(Operation *op) {
          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType, TensorType>);
 }
 
-void Finder::readInstructions() {
+void DependenceFinder::readStatements() {
   DenseSet<std::pair<Operation *, unsigned>> listed;
-  for (const Instruction &each : model.instructions) {
-    bool isFlag = each.kind == Instruction::Set || each.kind == Instruction::Wait;
+  for (const Statement &each : model.statements) {
+    bool isFlag = each.kind == Statement::Set || each.kind == Statement::Wait;
     if (isFlag && !each.inherent && listed.insert({each.op, each.slot}).second)
       result.flags.push_back(flagUseOf(each));
-    if (each.kind == Instruction::Touch &&
+    if (each.kind == Statement::Access &&
         stepIndices.try_emplace({each.op, each.slot}, result.steps.size()).second)
       result.steps.push_back({each.op, each.slot, each.pipe});
   }
   llvm::SetVector<Operation *> opaque;
-  for (const Instruction &each : model.instructions) {
-    if (each.kind != Instruction::Obstacle || !mayTouchMemory(each.op))
+  for (const Statement &each : model.statements) {
+    if (each.kind != Statement::Obstacle || !mayTouchMemory(each.op))
       continue;
     // What a vector function does is the work of its calls.
     Operation *function = each.op->getParentOfType<func::FuncOp>();
@@ -117,8 +117,8 @@ void Finder::readInstructions() {
         opaque.insert(each.op);
       continue;
     }
-    for (const Instruction *next = &each; next->kind != Instruction::End; ++next) {
-      if (next->kind == Instruction::Touch) {
+    for (const Statement *next = &each; next->kind != Statement::End; ++next) {
+      if (next->kind == Statement::Access) {
         opaque.insert(next->op);
         break;
       }
@@ -128,20 +128,20 @@ void Finder::readInstructions() {
 }
 
 /// Assumes that `op` runs. Returns false if it cannot.
-bool Finder::assumeConditions(Operation *op, Knowledge &knowledge) const {
+bool DependenceFinder::assumeConditions(Operation *op, FactSolver &solver) const {
   // A value of a function that is called has other terms for each call.
   for (; function->isProperAncestor(op); op = op->getParentOp())
     if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp()))
       if (auto condition = scalars.find(branch.getCondition());
           condition != scalars.end() &&
-          !knowledge.assume(condition->second,
-                            model::Range::exactly(op->getBlock() == branch.thenBlock())))
+          !solver.assume(condition->second,
+                         model::Range::exactly(op->getBlock() == branch.thenBlock())))
         return false;
   return true;
 }
 
 /// The values in a loop's body that change with its iterations and have only a few values.
-ArrayRef<unsigned> Finder::keysOf(unsigned index) {
+ArrayRef<unsigned> DependenceFinder::keysOf(unsigned index) {
   auto [entry, isNew] = keysByLoop.try_emplace(index);
   auto loop = dyn_cast<scf::ForOp>(model.loops[index].parts[0].op);
   if (!isNew || !loop)
@@ -156,12 +156,12 @@ ArrayRef<unsigned> Finder::keysOf(unsigned index) {
     // `(i - 2) % 3` has three values only where `i >= 2`.
     bool isLocal = !range.hasAtMost(kMaxSlots) && value.getDefiningOp();
     Facts facts;
-    if (Knowledge knowledge(terms, facts);
-        isLocal && assumeConditions(value.getDefiningOp(), knowledge) && !facts.empty())
-      range = knowledge.evaluate(found->second);
+    if (FactSolver solver(terms, facts);
+        isLocal && assumeConditions(value.getDefiningOp(), solver) && !facts.empty())
+      range = solver.evaluate(found->second);
     if (range.isEmpty() || range.isConstant() || range.modulus != 1 ||
         !range.hasAtMost(kMaxSlots) ||
-        (term.support.depth < model.loops[index].depth && !term.support.restless) ||
+        (term.support.depth < model.loops[index].depth && !term.support.variesInIteration) ||
         !forms.insert(terms.factorize(found->second).form).second)
       return;
     entry->second.push_back(result.keys.size());
@@ -176,23 +176,23 @@ ArrayRef<unsigned> Finder::keysOf(unsigned index) {
 }
 
 /// What an access may touch for each value of a key.
-ArrayRef<std::optional<Footprint>> Finder::slotsOf(unsigned access, unsigned index) {
+ArrayRef<std::optional<SymbolicFootprint>> DependenceFinder::slotsOf(unsigned access,
+                                                                     unsigned index) {
   auto [entry, isNew] = slots.try_emplace({access, index});
   const SlotKey &key = result.keys[index];
   for (unsigned slot = 0; isNew && slot < key.count; ++slot) {
     Facts facts;
-    Knowledge knowledge(terms, facts);
+    FactSolver solver(terms, facts);
     entry->second.push_back(
-        knowledge.assume(scalars[key.value], model::Range::exactly(key.first + slot)) &&
-                assumeConditions(model.instructions[model.accesses[access].instruction].op,
-                                 knowledge)
-            ? possibleFootprint(model.accesses[access], terms, knowledge)
+        solver.assume(scalars[key.value], model::Range::exactly(key.first + slot)) &&
+                assumeConditions(model.statements[model.accesses[access].statement].op, solver)
+            ? possibleFootprint(model.accesses[access], terms, solver)
             : std::nullopt);
   }
   return entry->second;
 }
 
-bool Finder::separates(unsigned key, const Suspect &race) {
+bool DependenceFinder::separates(unsigned key, const Suspect &race) {
   // A value that is the same whenever the step runs, such as its condition, picks no slot.
   if (llvm::count_if(slotsOf(race.access, key), [](auto &slot) { return slot.has_value(); }) < 2)
     return false;
@@ -204,20 +204,20 @@ bool Finder::separates(unsigned key, const Suspect &race) {
   return true;
 }
 
-void Finder::addRace(const Suspect &race) {
-  const Instruction &earlier = model.instructions[race.other];
-  const Instruction &later = model.instructions[race.instruction];
+void DependenceFinder::addRace(const Suspect &race) {
+  const Statement &earlier = model.statements[race.other];
+  const Statement &later = model.statements[race.statement];
   Dependence dependence{stepIndices[{earlier.op, earlier.slot}],
                         stepIndices[{later.op, later.slot}], carrierOf(model, race),
                         distanceOf(model, race)};
   for (unsigned index = earlier.loop; dependence.carrier && index != kNone;) {
-    const Loop &loop = model.loops[index];
+    const ModelLoop &loop = model.loops[index];
     // A value of a function that is called has other terms for each call, so it is no key.
-    if (loop.holds(0, race.instruction) && function->isAncestor(loop.parts[0].op))
+    if (loop.holds(0, race.statement) && function->isAncestor(loop.parts[0].op))
       for (unsigned key : keysOf(index))
         if (separates(key, race))
           dependence.keys.push_back(key);
-    index = index == race.carrier ? kNone : model.instructions[loop.parts[0].enter].loop;
+    index = index == race.carrier ? kNone : model.statements[loop.parts[0].enter].loop;
   }
   auto [entry, isNew] =
       known.try_emplace({dependence.earlier, dependence.later, dependence.carrier, dependence.keys},
@@ -228,12 +228,12 @@ void Finder::addRace(const Suspect &race) {
   distance = std::min(distance, dependence.distance);
 }
 
-Dependences Finder::run(ExistingFlags flags) {
-  for (Instruction &each : model.instructions) {
-    bool isIgnored = flags == ExistingFlags::Ignored && each.kind != Instruction::Barrier &&
-                     (!each.inherent || each.kind == Instruction::Borrow);
+Dependences DependenceFinder::run(ExistingFlags flags) {
+  for (Statement &each : model.statements) {
+    bool isIgnored = flags == ExistingFlags::Ignored && each.kind != Statement::Barrier &&
+                     (!each.inherent || each.kind == Statement::WaitAndSet);
     if (each.isSync() && (!isSplit || isIgnored))
-      each.kind = Instruction::Nothing;
+      each.kind = Statement::Nothing;
   }
   auto isTooLarge = [](const Suspect &suspect) { return suspect.kind == Suspect::OverBudget; };
   std::vector<Suspect> suspects = findSuspects(model, Precision::Slots, kBudget);
@@ -250,8 +250,8 @@ Dependences Finder::run(ExistingFlags flags) {
       addRace(suspect);
     else if (isFlagFault(suspect))
       result.faults.push_back(
-          {*faultOf(suspect), flagUseOf(model.instructions[suspect.instruction]),
-           suspect.other == kNone ? nullptr : model.instructions[suspect.other].op, suspect.id});
+          {*faultOf(suspect), flagUseOf(model.statements[suspect.statement]),
+           suspect.other == kNone ? nullptr : model.statements[suspect.other].op, suspect.id});
   }
   return std::move(result);
 }
@@ -260,25 +260,25 @@ Dependences Finder::run(ExistingFlags flags) {
 
 Dependences findDependences(const Kernel &kernel, CoreKind core, const Target &target,
                             ExistingFlags flags) {
-  return Finder(kernel, core, target).run(flags);
+  return DependenceFinder(kernel, core, target).run(flags);
 }
 
 std::vector<FlagUse> findFlags(const Kernel &kernel, CoreKind core, const Target &target) {
-  return Finder(kernel, core, target).flags();
+  return DependenceFinder(kernel, core, target).flags();
 }
 
 void discountCrossCoreSync(const Kernel &kernel, const Target &target, Dependences &cube,
                            Dependences &vector) {
   Terms terms;
   Model model = buildModel(kernel, target, terms, ShortLoops::Shared);
-  if (llvm::none_of(model.instructions, std::mem_fn(&Instruction::isCrossCore)))
+  if (llvm::none_of(model.statements, std::mem_fn(&Statement::isCrossCore)))
     return;
   DenseMap<std::tuple<Operation *, unsigned, Operation *, unsigned, Operation *>, unsigned> left;
   for (const Suspect &race : findSuspects(model, Precision::Slots, kCrossCoreBudget)) {
     if (race.kind != Suspect::Race)
       return;
-    const Instruction &earlier = model.instructions[race.other];
-    const Instruction &later = model.instructions[race.instruction];
+    const Statement &earlier = model.statements[race.other];
+    const Statement &later = model.statements[race.statement];
     if (earlier.core != later.core)
       continue;
     unsigned &distance =

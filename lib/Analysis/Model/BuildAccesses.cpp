@@ -11,8 +11,10 @@ namespace hivm::model {
 constexpr unsigned kPaddingBits = 32 * 8;
 
 /// All of `view`.
-Access CoreBuilder::accessOf(OpOperand &operand, const View &view, AccessKind kind) {
-  Access access{view.source ? view.source : &operand, kind, getSpace(operand.get().getType())};
+SymbolicAccess CoreBuilder::accessOf(OpOperand &operand, const SymbolicView &view,
+                                     AccessKind kind) {
+  SymbolicAccess access{view.source ? view.source : &operand, kind,
+                        getSpace(operand.get().getType())};
   // A kernel's argument is in global memory even if its type does not say so.
   int64_t buffer = terms.asConstant(view.buffer).value_or(0);
   if (access.space == Space::Private && buffer > 0 &&
@@ -35,7 +37,7 @@ Access CoreBuilder::accessOf(OpOperand &operand, const View &view, AccessKind ki
   return access;
 }
 
-void CoreBuilder::addAccess(Access access) {
+void CoreBuilder::addAccess(SymbolicAccess access) {
   if (access.space == Space::GM) {
     // An address that has overflowed lies outside its buffer.
     TermId exact = std::exchange(access.offset, terms.unwrapped(access.offset));
@@ -60,27 +62,27 @@ void CoreBuilder::addAccess(Access access) {
       model.accesses.push_back(access);
 }
 
-/// Makes one instruction of the accesses from `first` on.
+/// Makes one statement of the accesses from `first` on.
 void CoreBuilder::touch(Operation *op, Pipe pipe, unsigned first, unsigned phase) {
   if (kernel.isSplit() && !model.target.hasPipe(model.cores[core].kind, pipe)) {
     model.accesses.resize(first);
     return obstacle(op, "this core cannot run this op");
   }
-  for (Access &access : llvm::drop_begin(model.accesses, first))
-    access.instruction = here();
-  Instruction &instruction = emit(Instruction::Touch, op);
-  instruction.pipe = pipe;
-  instruction.first = first;
-  instruction.count = model.accesses.size() - first;
-  instruction.slot = phase;
+  for (SymbolicAccess &access : llvm::drop_begin(model.accesses, first))
+    access.statement = here();
+  Statement &statement = emit(Statement::Access, op);
+  statement.pipe = pipe;
+  statement.first = first;
+  statement.count = model.accesses.size() - first;
+  statement.slot = phase;
 }
 
 void CoreBuilder::addPhase(Operation *op, const Phase &phase, unsigned index, TermId sure) {
   if (phase.fenced)
     addBarrier(op, Pipe::All, /*inherent=*/true);
-  SmallVector<Access> accesses;
+  SmallVector<SymbolicAccess> accesses;
   for (const hivm::Access &use : phase.accesses) {
-    Access &access =
+    SymbolicAccess &access =
         accesses.emplace_back(accessOf(*use.operand, view(use.operand->get()), use.kind));
     access.unbounded = use.extent == Extent::Unbounded;
     if (use.extent == Extent::Padded)
@@ -91,9 +93,10 @@ void CoreBuilder::addPhase(Operation *op, const Phase &phase, unsigned index, Te
     for (auto [count, stride] : access.dimensions)
       sure = terms.both(terms.positive(count), sure);
   }
-  bool usesIndices = llvm::any_of(accesses, [](Access &access) { return access.unbounded; });
+  bool usesIndices =
+      llvm::any_of(accesses, [](SymbolicAccess &access) { return access.unbounded; });
   unsigned first = model.accesses.size();
-  for (Access &access : accesses) {
+  for (SymbolicAccess &access : accesses) {
     access.sure = usesIndices ? kZero : sure;
     addAccess(std::move(access));
   }
@@ -103,14 +106,14 @@ void CoreBuilder::addPhase(Operation *op, const Phase &phase, unsigned index, Te
 }
 
 void CoreBuilder::addScalarAccess(OpOperand &memref, ValueRange indices, AccessKind kind) {
-  View element = view(memref.get());
+  SymbolicView element = view(memref.get());
   bool onChip = getSpace(memref.get().getType()) != Space::GM;
   for (auto [value, size, stride] : llvm::zip(indices, element.sizes, element.strides)) {
-    TermId index = onChip ? trusted(term(value), terms.offset(size, -1)) : term(value);
+    TermId index = onChip ? assumeInBounds(term(value), terms.offset(size, -1)) : term(value);
     element.offset = terms.add(element.offset, terms.mul(index, stride));
   }
   element.sizes.clear();
-  Access access = accessOf(memref, element, kind);
+  SymbolicAccess access = accessOf(memref, element, kind);
   Operation *op = memref.getOwner();
   if (kind == AccessKind::Read) {
     // Every core reads the same from an argument that nothing writes.
@@ -173,12 +176,12 @@ bool CoreBuilder::addMemoryOp(Operation *op) {
     }
     AtomId cell = cells[load.getMemRef()];
     AtomId copy = terms.leaf(Atom::Local, terms.atom(cell).range, depth());
-    emit(Instruction::Assign, op).assignments = {{copy, terms.of(cell)}};
+    emit(Statement::Assign, op).assignments = {{copy, terms.of(cell)}};
     bind(load, terms.of(copy));
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     if (cells.contains(store.getMemRef())) {
       Assignment assignment{cells[store.getMemRef()], term(store.getValue())};
-      emit(Instruction::Assign, op).assignments = {assignment};
+      emit(Statement::Assign, op).assignments = {assignment};
     } else {
       addScalarAccess(store.getMemrefMutable(), store.getIndices(), AccessKind::Write);
     }

@@ -1,4 +1,4 @@
-// Turns regions, loops and calls into instructions.
+// Turns regions, loops and calls into statements.
 
 #include "ModelBuilder.h"
 
@@ -9,24 +9,24 @@ using namespace mlir;
 
 namespace hivm::model {
 
-constexpr size_t kMaxInstructions = 1 << 18;
+constexpr size_t kMaxStatements = 1 << 18;
 constexpr size_t kMaxNesting = 64;
 
-Instruction &CoreBuilder::emit(Instruction::Kind kind, Operation *op) {
-  Instruction &instruction = model.instructions.emplace_back(Instruction{kind, op});
-  instruction.core = core;
-  instruction.loop = loop;
-  return instruction;
+Statement &CoreBuilder::emit(Statement::Kind kind, Operation *op) {
+  Statement &statement = model.statements.emplace_back(Statement{kind, op});
+  statement.core = core;
+  statement.loop = loop;
+  return statement;
 }
 
 void CoreBuilder::obstacle(Operation *op, const Twine &reason) {
-  emit(Instruction::Nothing, op);
+  emit(Statement::Nothing, op);
   model.block(here() - 1, reason.str());
 }
 
 void CoreBuilder::require(Operation *op, TermId condition) {
-  if (condition != kOne && !sweeping)
-    emit(Instruction::Require, op).term = condition;
+  if (condition != kOne && !inVectorFunction)
+    emit(Statement::Require, op).term = condition;
 }
 
 ValueRange CoreBuilder::addRegion(Region &region) {
@@ -37,7 +37,8 @@ ValueRange CoreBuilder::addRegion(Region &region) {
   for (Operation &op : region.front()) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       break;
-    if (here() > kMaxInstructions || guards.size() + frames.size() + sweeps.size() > kMaxNesting) {
+    if (here() > kMaxStatements ||
+        guards.size() + frames.size() + vectorLoops.size() > kMaxNesting) {
       model.truncated = true;
       obstacle(&op, "the kernel is too large or too deeply nested");
       break;
@@ -70,8 +71,8 @@ void CoreBuilder::addOp(Operation *op) {
     return addCall(call);
   if (changesSpace(op) && !op->getNumRegions())
     obstacle(op, "a cast between address spaces is not modelled");
-  if (sweeping)
-    return sweep(op);
+  if (inVectorFunction)
+    return addVectorOp(op);
   if (addSync(op) || addMemoryOp(op))
     return;
   if (auto branch = dyn_cast<scf::IfOp>(op))
@@ -81,7 +82,7 @@ void CoreBuilder::addOp(Operation *op) {
   if (op->getName().getStringRef() == "llvm.intr.assume") {
     TermId promise = term(op->getOperand(0));
     model.hasAssumptions |= promise != kOne;
-    emit(model.isTrusting ? Instruction::Assume : Instruction::Require, op).term = promise;
+    emit(model.makesAssumptions ? Statement::Assume : Statement::Require, op).term = promise;
     return;
   }
   if (auto counted = dyn_cast<scf::ForOp>(op))
@@ -105,15 +106,15 @@ void CoreBuilder::addBranch(Operation *op, TermId condition, function_ref<void()
   }
   guards.push_back(condition);
   unsigned branch = here();
-  emit(Instruction::Branch, op).term = condition;
+  emit(Statement::Branch, op).term = condition;
   thenPart();
   if (elsePart) {
-    emit(Instruction::Branch, op);
-    model.instructions[branch].target = here();
+    emit(Statement::Branch, op);
+    model.statements[branch].target = here();
     branch = here() - 1;
     elsePart();
   }
-  model.instructions[branch].target = here();
+  model.statements[branch].target = here();
   guards.pop_back();
 }
 
@@ -177,10 +178,10 @@ unsigned CoreBuilder::findSharedLoop(Operation *op, TermId trips) {
       (shortLoops == ShortLoops::Apart && terms[trips].range.high <= kMaxCounterValue + 1))
     return kNone;
   for (unsigned index = lastSharedLoop; index < model.loops.size(); ++index) {
-    const Loop &other = model.loops[index];
-    const Loop::Part &part = *llvm::find_if(other.parts, [](auto &each) { return each.op; });
+    const ModelLoop &other = model.loops[index];
+    const ModelLoop::OnCore &part = *llvm::find_if(other.parts, [](auto &each) { return each.op; });
     if (other.trips == trips && !other.parts[core].op &&
-        model.instructions[part.enter].loop == loop && tradesFlags(part.op))
+        model.statements[part.enter].loop == loop && tradesFlags(part.op))
       return lastSharedLoop = index;
   }
   return kNone;
@@ -196,21 +197,21 @@ void CoreBuilder::openLoop(Operation *op, TermId trips) {
     model.loops.push_back({{}, terms.leaf(Atom::Counter, range, depth() + 1), trips, depth() + 1});
   }
   model.loops[index].parts[core] = {op, here(), 0};
-  emit(Instruction::Enter, op).first = index;
+  emit(Statement::Enter, op).first = index;
   openLoops[op] = loop = index;
   guards.push_back(trips);
   // For `countIterations`.
-  emit(Instruction::Assign, op);
+  emit(Statement::Assign, op);
 }
 
 void CoreBuilder::closeLoop(Operation *op) {
-  Loop::Part &part = model.loops[loop].parts[core];
+  ModelLoop::OnCore &part = model.loops[loop].parts[core];
   part.repeat = here();
-  Instruction &repeat = emit(Instruction::Repeat, op);
+  Statement &repeat = emit(Statement::Repeat, op);
   repeat.first = loop;
   repeat.target = part.enter + 1;
-  model.instructions[part.enter].target = here();
-  loop = model.instructions[part.enter].loop;
+  model.statements[part.enter].target = here();
+  loop = model.statements[part.enter].loop;
   guards.pop_back();
   openLoops.erase(op);
   runningCounts.erase(op);
@@ -230,7 +231,7 @@ void CoreBuilder::carry(Operation *op, ValueRange arguments, ValueRange initial,
     }
     bind(argument, parts);
   }
-  emit(Instruction::Assign, op).assignments = std::move(assignments);
+  emit(Statement::Assign, op).assignments = std::move(assignments);
 }
 
 /// The counterpart of `carry`, at the end of an iteration.
@@ -241,7 +242,7 @@ void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
       if (std::optional<AtomId> atom = terms.asAtom(variable);
           variable != value && atom && terms.atom(*atom).kind == Atom::Carried)
         assignments.push_back({*atom, value});
-  emit(Instruction::Assign, op).assignments = std::move(assignments);
+  emit(Statement::Assign, op).assignments = std::move(assignments);
 }
 
 /// Whether the loop counts upwards, and as it would with signed bounds.
@@ -279,35 +280,34 @@ void CoreBuilder::addWhile(scf::WhileOp op) {
   carry(op, op.getBeforeArguments(), op.getInits(), op.getYieldOp().getOperands());
   unsigned start = here();
   size_t firstAccess = model.accesses.size();
-  emit(Instruction::Nothing, op);
+  emit(Statement::Nothing, op);
   openLoop(op, kNoTerm);
   ValueRange passed = addRegion(op.getBefore());
   TermId condition = term(passed.front());
   unsigned exit = here();
-  emit(Instruction::Branch, op).term = condition;
+  emit(Statement::Branch, op).term = condition;
   bindAll(op.getResults(), passed.drop_front());
   bindAll(op.getAfterArguments(), passed.drop_front());
   assign(op, op.getBeforeArguments(), addRegion(op.getAfter()));
   if (mayBeEndless(condition, ArrayRef(model.accesses).drop_front(firstAccess)))
     model.block(start, "this loop may never end, or may wait for another core through memory");
   closeLoop(op);
-  model.instructions[exit].target = here();
+  model.statements[exit].target = here();
 }
 
 /// Whether nothing in the current loop changes its condition, or it polls shared memory.
-bool CoreBuilder::mayBeEndless(TermId condition, ArrayRef<Access> body) const {
-  auto holdsStill = [&](TermId term) {
-    return terms[term].support.depth < depth() && !terms[term].support.restless;
+bool CoreBuilder::mayBeEndless(TermId condition, ArrayRef<SymbolicAccess> body) const {
+  auto isInvariant = [&](TermId term) {
+    return terms[term].support.depth < depth() && !terms[term].support.variesInIteration;
   };
-  if (holdsStill(condition))
+  if (isInvariant(condition))
     return condition != kZero;
-  auto isScalarRead = [&](const Access &access) {
-    return access.kind == AccessKind::Read &&
-           model.instructions[access.instruction].pipe == Pipe::S;
+  auto isScalarRead = [&](const SymbolicAccess &access) {
+    return access.kind == AccessKind::Read && model.statements[access.statement].pipe == Pipe::S;
   };
-  auto polls = [&](const Access &access) {
+  auto polls = [&](const SymbolicAccess &access) {
     return (access.space == Space::GM || access.space == Space::SSBuffer) &&
-           access.kind != AccessKind::Write && holdsStill(access.offset) &&
+           access.kind != AccessKind::Write && isInvariant(access.offset) &&
            !isReadOnly(terms.asConstant(access.buffer).value_or(-1));
   };
   return llvm::any_of(body, isScalarRead) && llvm::any_of(body, polls);
@@ -322,21 +322,21 @@ void CoreBuilder::addCall(func::CallOp op) {
       bindUnknown(result);
     return;
   }
-  bool isInstruction = !sweeping && isVectorFunction(callee);
+  bool isInstruction = !inVectorFunction && isVectorFunction(callee);
   bindAll(callee.getArguments(), op.getOperands());
   if (isInstruction)
     for (auto [argument, operand] : llvm::zip(callee.getArguments(), op->getOpOperands()))
       sources[argument] = &operand;
 
   frames.emplace_back(callee, here());
-  emit(Instruction::Assign, op);
+  emit(Statement::Assign, op);
   unsigned first = model.accesses.size();
-  sweeping |= isInstruction;
+  inVectorFunction |= isInstruction;
   ValueRange results = addRegion(callee.getBody());
   frames.pop_back();
   if (!isInstruction)
     return bindAll(op.getResults(), results);
-  sweeping = false;
+  inVectorFunction = false;
   touch(op, Pipe::V, first);
   for (Value result : op.getResults())
     bindUnknown(result);
@@ -346,15 +346,15 @@ void CoreBuilder::addCall(func::CallOp op) {
 TermId CoreBuilder::countIterations(Operation *op) {
   if (!openLoops.contains(op))
     return unknown(Range::atLeast(0));
-  const Loop &counted = model.loops[openLoops[op]];
+  const ModelLoop &counted = model.loops[openLoops[op]];
   if (counted.depth == 1)
     return terms.of(counted.counter);
   auto [entry, isNew] = runningCounts.try_emplace(op);
   if (isNew) {
     AtomId count = terms.leaf(Atom::Carried, Range::atLeast(-1), 0);
     entry->second = terms.of(count);
-    model.instructions[frames.back().second].assignments.push_back({count, terms.constant(-1)});
-    model.instructions[counted.parts[core].enter + 1].assignments.push_back(
+    model.statements[frames.back().second].assignments.push_back({count, terms.constant(-1)});
+    model.statements[counted.parts[core].enter + 1].assignments.push_back(
         {count, terms.offset(entry->second, 1)});
   }
   return entry->second;
@@ -365,11 +365,12 @@ TermId CoreBuilder::slotOf(Value buffer, ValueRange choices) {
   if (!owner)
     return term(choices.front());
   TermId iteration = kZero, inner = kOne;
-  if (model.target.chip().library.countsBufferSlots || !isa<scf::ForOp>(owner) || sweeping) {
+  if (model.target.chip().library.countsBufferSlots || !isa<scf::ForOp>(owner) ||
+      inVectorFunction) {
     iteration = countIterations(owner);
   } else {
     for (Operation *op = owner; op; op = op->getParentOfType<scf::ForOp>()) {
-      const Loop &around = model.loops[openLoops[op]];
+      const ModelLoop &around = model.loops[openLoops[op]];
       iteration = terms.add(iteration, terms.mul(terms.of(around.counter), inner));
       inner = terms.mul(inner, around.trips);
     }
@@ -385,7 +386,7 @@ void CoreBuilder::build() {
   func::FuncOp function = kernel.on(model.cores[core].kind);
   model.cores[core].entry = here();
   frames.emplace_back(function, here());
-  emit(Instruction::Assign, function);
+  emit(Statement::Assign, function);
   if (kernel.lacksHalf)
     obstacle(function, "the other half of this mixed kernel is missing");
   for (BlockArgument argument : function.getArguments())
@@ -393,7 +394,7 @@ void CoreBuilder::build() {
   addRegion(function.getBody());
   checkLocks();
   checkLatches();
-  emit(Instruction::End, function);
+  emit(Statement::End, function);
 }
 
 /// A `store` or `fixpipe` is atomic while control bits 6 to 8 say so.
@@ -419,22 +420,22 @@ Scalars CoreBuilder::scalars() const {
 Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, Terms &terms,
                      Scalars &scalars) {
   Model model{target, &terms};
-  model.isTrusting = true;
+  model.makesAssumptions = true;
   model.cores.push_back({kind, kNone, 0});
   CoreBuilder builder(model, kernel, 0, ShortLoops::Apart);
   builder.build();
   scalars = builder.scalars();
-  for (Instruction &instruction : model.instructions)
-    if (instruction.isCrossCore())
-      instruction.kind = Instruction::Nothing;
+  for (Statement &statement : model.statements)
+    if (statement.isCrossCore())
+      statement.kind = Statement::Nothing;
   finish(model);
   return model;
 }
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
-                 bool isTrusting) {
+                 bool makesAssumptions) {
   Model model{target, &terms};
-  model.isTrusting = isTrusting;
+  model.makesAssumptions = makesAssumptions;
   if (kernel.aic)
     model.cores.push_back({CoreKind::Cube, 0, 0});
   unsigned vectorCores = kernel.isMixed() ? std::min(kernel.vectorCoresPerBlock, 2u) : 1;
@@ -448,15 +449,15 @@ Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, Short
     divergent.append(builder.divergent);
   }
   // One block speaks for all at a barrier only if they all trade the same flags.
-  if (llvm::any_of(model.instructions,
+  if (llvm::any_of(model.statements,
                    [](auto &each) { return each.mode == CrossCoreMode::AllCores; })) {
     for (unsigned at : divergent) {
       model.block(at, "the kernel has an all-core flag, and blocks may differ in reaching this op");
-      model.instructions[at].inherent = true;
+      model.statements[at].inherent = true;
     }
   }
   if (mayTurnOnAtomics(kernel))
-    for (Access &access : model.accesses)
+    for (SymbolicAccess &access : model.accesses)
       if (access.space == Space::GM && access.kind == AccessKind::Write)
         access.sure = kZero;
   finish(model);

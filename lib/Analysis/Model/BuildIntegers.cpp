@@ -32,7 +32,7 @@ TermId input(Terms &terms, int64_t payload, Range range) {
 
 namespace {
 /// Integer arithmetic of one width. A term holds the signed value, but 0 or 1 for an `i1`.
-struct Arithmetic {
+struct IntegerArithmetic {
   Model &model;
   unsigned width;
   Terms &terms = *model.terms;
@@ -47,7 +47,7 @@ struct Arithmetic {
                         terms.max(terms.make(Atom::Opaque, {a}), terms.constant(kInfinity / 2)));
   }
   /// Whether a sum fits 32 bits while the sizes and counts in it stay below a million.
-  bool isModest(const Term &sum) const {
+  bool isUnlikelyToOverflow(const Term &sum) const {
     __int128 most = std::abs(sum.constant);
     for (auto [id, factor] : sum.addends) {
       const Atom &atom = terms.atom(id);
@@ -68,9 +68,9 @@ struct Arithmetic {
           llvm::any_of(sum.addends, [](auto &each) { return std::abs(each.factor) > INT32_MAX; });
       return isHash && !sum.range.isBounded() ? terms.make(Atom::Opaque, {a}, 1) : a;
     }
-    if (width == 32 && !sum.range.fits(width) && isModest(sum)) {
+    if (width == 32 && !sum.range.fits(width) && isUnlikelyToOverflow(sum)) {
       model.hasSums = true;
-      if (model.isTrusting)
+      if (model.makesAssumptions)
         return a;
     }
     return terms.wrap(a, width);
@@ -142,11 +142,11 @@ TermId CoreBuilder::scalarOf(Operation *op) {
   if (!llvm::all_of(op->getOperandTypes(), isInteger) || !isInteger(op->getResultTypes()[0]))
     return kNoTerm;
 
-  Arithmetic to{model, widthOf(op->getResultTypes()[0])};
+  IntegerArithmetic to{model, widthOf(op->getResultTypes()[0])};
   unsigned count = op->getNumOperands();
   if (count == 0) {
     unsigned peers = llvm::count_if(
-        model.cores, [&](const Core &each) { return each.kind == model.cores[core].kind; });
+        model.cores, [&](const ModelCore &each) { return each.kind == model.cores[core].kind; });
     if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op) && model.cores[core].subBlock == kNone)
       return terms.offset(input(terms, kSubBlockIndex - isa<GetSubBlockNumOp>(op), Range::of(0, 1)),
                           isa<GetSubBlockNumOp>(op));
@@ -168,7 +168,7 @@ TermId CoreBuilder::scalarOf(Operation *op) {
       (saturates && saturates.getValue()))
     return kNoTerm;
 
-  Arithmetic from{model, widthOf(op->getOperandTypes()[0])};
+  IntegerArithmetic from{model, widthOf(op->getOperandTypes()[0])};
   TermId a = term(op->getOperand(0)), b = term(op->getOperand(count - 1));
   auto signedOp = [&](TermId (Terms::*function)(TermId, TermId)) {
     return (terms.*function)(from.asSigned(a), from.asSigned(b));

@@ -17,18 +17,18 @@ constexpr unsigned kHeld = kEmptied + kMaxUnits;
 constexpr unsigned kWaysToHold = 2 * kNumPipes;
 constexpr unsigned kReleased = kHeld + kNumMutexIds * kWaysToHold;
 
-void CoreBuilder::addLatch(Instruction::Kind kind, Operation *op, Latches latches, Pipe pipe) {
-  Instruction &instruction = emit(kind, op);
-  instruction.pipe = pipe;
-  instruction.first = latches.first;
-  instruction.count = latches.count;
-  instruction.inherent = true;
+void CoreBuilder::addLatch(Statement::Kind kind, Operation *op, Latches latches, Pipe pipe) {
+  Statement &statement = emit(kind, op);
+  statement.pipe = pipe;
+  statement.first = latches.first;
+  statement.count = latches.count;
+  statement.inherent = true;
 }
 
 void CoreBuilder::expect(Operation *op, Latches latches, bool raised, StringRef otherwise) {
-  addLatch(Instruction::Expect, op, latches);
-  model.instructions.back().term = raised ? kOne : kZero;
-  model.instructions.back().target = model.obstacles.size();
+  addLatch(Statement::Expect, op, latches);
+  model.statements.back().term = raised ? kOne : kZero;
+  model.statements.back().target = model.obstacles.size();
   model.obstacles.push_back(otherwise.str());
 }
 
@@ -55,23 +55,23 @@ void CoreBuilder::addMutex(Operation *op, Pipe pipe, TermId id, bool blocks) {
     };
     if (isa<RlsBufOp>(op)) {
       expect(op, thisHold, true, "this pipe may not hold this mutex, in this mode");
-      addLatch(Instruction::Lower, op, thisHold);
-      return addLatch(Instruction::Raise, op, releaseBy(pipe), pipe);
+      addLatch(Statement::Lower, op, thisHold);
+      return addLatch(Statement::Raise, op, releaseBy(pipe), pipe);
     }
     lastMutex = op;
     expect(op, anyHold, false, "this mutex may already be held");
     // A mutex does not order two sections on one pipe.
     for (Pipe other : model.target.pipes(kind)) {
       if (blocks && other != pipe) {
-        addLatch(Instruction::Follow, op, releaseBy(other), pipe);
-        addMayOrder(op, other, pipe);
+        addLatch(Statement::Follow, op, releaseBy(other), pipe);
+        addPossibleOrder(op, other, pipe);
       }
     }
-    addLatch(Instruction::Raise, op, thisHold, pipe);
+    addLatch(Statement::Raise, op, thisHold, pipe);
   });
 }
 
-std::pair<TermId, TermId> tileOf(const View &view, Terms &terms) {
+std::pair<TermId, TermId> tileOf(const SymbolicView &view, Terms &terms) {
   auto size = [&](unsigned fromEnd) { return view.sizes[view.sizes.size() - 1 - fromEnd]; };
   if (view.sizes.size() < 2)
     return {kZero, kZero};
@@ -99,8 +99,8 @@ void CoreBuilder::addUnitFlag(DataOp op, Pipe pipe, function_ref<void()> phase) 
 
   bool fills = pipe == Pipe::M;
   OpOperand &operand = op.getOperandGroup(fills ? "c" : "src").front();
-  View tile = view(operand.get());
-  Access bits = accessOf(operand, tile, AccessKind::Read);
+  SymbolicView tile = view(operand.get());
+  SymbolicAccess bits = accessOf(operand, tile, AccessKind::Read);
   std::optional<int64_t> span;
   if (bits.last != kNoTerm && terms.asConstant(tile.buffer) == kPlannedMemory &&
       llvm::all_of(tile.sizes, [&](TermId size) { return terms[size].range.low > 0; }))
@@ -139,13 +139,13 @@ void CoreBuilder::addUnitFlag(DataOp op, Pipe pipe, function_ref<void()> phase) 
     expect(op, filled, !fills,
            fills ? "the unit flag of this tile may still be set"
                  : "the unit flag of this tile may not be set by now");
-    addLatch(Instruction::Follow, op, fills ? emptied : filled, pipe);
-    addMayOrder(op, fills ? Pipe::FIX : Pipe::M, pipe);
+    addLatch(Statement::Follow, op, fills ? emptied : filled, pipe);
+    addPossibleOrder(op, fills ? Pipe::FIX : Pipe::M, pipe);
   });
   phase();
   forUnits(updates, [&](Latches filled, Latches emptied) {
-    addLatch(Instruction::Lower, op, fills ? emptied : filled);
-    addLatch(Instruction::Raise, op, fills ? filled : emptied, pipe);
+    addLatch(Statement::Lower, op, fills ? emptied : filled);
+    addLatch(Statement::Raise, op, fills ? filled : emptied, pipe);
   });
 }
 

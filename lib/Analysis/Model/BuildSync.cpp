@@ -1,4 +1,4 @@
-// Turns flags, barriers, locks and the flags inside matrix products into instructions.
+// Turns flags, barriers, locks and the flags inside matrix products into statements.
 
 #include "ModelBuilder.h"
 
@@ -6,11 +6,11 @@ using namespace mlir;
 
 namespace hivm::model {
 
-void CoreBuilder::addFlag(Instruction::Kind kind, Operation *op, Pipe source, Pipe destination,
+void CoreBuilder::addFlag(Statement::Kind kind, Operation *op, Pipe source, Pipe destination,
                           TermId id, unsigned slot, bool inherent) {
   if (model.target.pairStatus(model.cores[core].kind, source, destination) == PairStatus::Illegal)
     return obstacle(op, "this core has no flags between these pipes");
-  Instruction &flag = emit(kind, op);
+  Statement &flag = emit(kind, op);
   flag.pipe = source;
   flag.otherPipe = destination;
   flag.term = id;
@@ -18,8 +18,8 @@ void CoreBuilder::addFlag(Instruction::Kind kind, Operation *op, Pipe source, Pi
   flag.inherent = inherent;
 }
 
-void CoreBuilder::addMayOrder(Operation *op, Pipe source, Pipe destination) {
-  Instruction &order = emit(Instruction::MayOrder, op);
+void CoreBuilder::addPossibleOrder(Operation *op, Pipe source, Pipe destination) {
+  Statement &order = emit(Statement::PossibleOrder, op);
   order.pipe = source;
   order.otherPipe = destination;
   order.inherent = true;
@@ -28,7 +28,7 @@ void CoreBuilder::addMayOrder(Operation *op, Pipe source, Pipe destination) {
 void CoreBuilder::addBarrier(Operation *op, Pipe pipe, bool inherent) {
   if (pipe != Pipe::All && (pipe == Pipe::S || !model.target.hasPipe(model.cores[core].kind, pipe)))
     return obstacle(op, "this core has no barrier for this pipe");
-  Instruction &barrier = emit(Instruction::Barrier, op);
+  Statement &barrier = emit(Statement::Barrier, op);
   barrier.pipe = pipe;
   barrier.inherent = inherent;
 }
@@ -60,10 +60,10 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
   };
   if (differsByBlock(id) || llvm::any_of(guards, differsByBlock)) {
     divergent.push_back(here());
-    emit(Instruction::Nothing, op);
+    emit(Statement::Nothing, op);
   }
   auto add = [&](TermId number, unsigned peer) {
-    Instruction &flag = emit(waits ? Instruction::Await : Instruction::Signal, op);
+    Statement &flag = emit(waits ? Statement::CrossWait : Statement::CrossSet, op);
     flag.pipe = pipe;
     flag.term = number;
     flag.mode = mode;
@@ -79,7 +79,7 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
 void CoreBuilder::addLock(Operation *op) {
   if (!isa<MemRefType>(op->getOperand(0).getType()))
     return obstacle(op, "this lock lies in no known buffer");
-  View word = view(op->getOperand(0));
+  SymbolicView word = view(op->getOperand(0));
   TermId address = terms.add(word.base, word.offset, elementBits(op->getOperand(0)));
   bool isFixed = terms.asConstant(word.buffer) > 0 && terms.asConstant(address);
   auto [entry, isNew] = locks.try_emplace({word.buffer, address}, nullptr);
@@ -99,15 +99,15 @@ void CoreBuilder::checkLocks() {
   for (auto [lock, holder] : locks)
     if (holder)
       obstacle(holder, "this lock is never released");
-  if (lastLock && llvm::any_of(model.instructions, std::mem_fn(&Instruction::isCrossCore)))
+  if (lastLock && llvm::any_of(model.statements, std::mem_fn(&Statement::isCrossCore)))
     obstacle(lastLock, "a lock is not modelled together with cross-core flags");
 }
 
 bool CoreBuilder::addSync(Operation *op) {
   if (auto set = dyn_cast<SetFlagOp>(op)) {
-    addFlag(Instruction::Set, op, set.getSetPipe(), set.getWaitPipe(), term(set.getId()));
+    addFlag(Statement::Set, op, set.getSetPipe(), set.getWaitPipe(), term(set.getId()));
   } else if (auto wait = dyn_cast<WaitFlagOp>(op)) {
-    addFlag(Instruction::Wait, op, wait.getSetPipe(), wait.getWaitPipe(), term(wait.getId()));
+    addFlag(Statement::Wait, op, wait.getSetPipe(), wait.getWaitPipe(), term(wait.getId()));
   } else if (auto barrier = dyn_cast<PipeBarrierOp>(op)) {
     addBarrier(op, barrier.getPipe());
   } else if (auto take = dyn_cast<GetBufOp>(op)) {
@@ -129,7 +129,7 @@ bool CoreBuilder::addSync(Operation *op) {
   return true;
 }
 
-void CoreBuilder::addSlot(Instruction::Kind kind, DataOp op, std::optional<SyncSlot> slot) {
+void CoreBuilder::addSlot(Statement::Kind kind, DataOp op, std::optional<SyncSlot> slot) {
   Value value = slot ? getSlotId(op, *slot) : nullptr;
   if (!value)
     return;
@@ -165,29 +165,29 @@ void CoreBuilder::addProduct(DataOp op, const Phases &phases, const L0Handshake 
 
   auto work = [&] {
     if (!halves.empty()) {
-      addFlag(Instruction::Borrow, op, Pipe::M, Pipe::MTE1, halves[0], kNone, /*inherent=*/true);
-      model.instructions.back().otherTerm = halves.size() > 1 ? halves[1] : kNoTerm;
+      addFlag(Statement::WaitAndSet, op, Pipe::M, Pipe::MTE1, halves[0], kNone, /*inherent=*/true);
+      model.statements.back().otherTerm = halves.size() > 1 ? halves[1] : kNoTerm;
     }
-    addMayOrder(op, Pipe::M, Pipe::MTE1);
+    addPossibleOrder(op, Pipe::M, Pipe::MTE1);
     for (auto [index, phase] : llvm::enumerate(phases)) {
-      addSlot(Instruction::Wait, op, phase.waitsBefore);
+      addSlot(Statement::Wait, op, phase.waitsBefore);
       if (phase.pipe == Pipe::M)
-        for (Instruction::Kind kind : {Instruction::Set, Instruction::Wait})
+        for (Statement::Kind kind : {Statement::Set, Statement::Wait})
           addFlag(kind, op, Pipe::MTE1, Pipe::M, terms.constant(handshake.readyEvent), kNone,
                   /*inherent=*/true);
       addUnitFlag(op, phase.pipe, [&] { addPhase(op, phase, index, hasWork); });
-      addSlot(Instruction::Set, op, phase.setsAfter);
+      addSlot(Statement::Set, op, phase.setsAfter);
     }
-    addMayOrder(op, Pipe::M, Pipe::MTE1);
+    addPossibleOrder(op, Pipe::M, Pipe::MTE1);
   };
   // With nothing to multiply, dav-2201 still does the slots. dav-3510 skips them if K is empty.
   if (!model.target.chip().library.skipsEmptyProduct)
     return addBranch(op, hasDepth, work);
   addBranch(op, hasWork, work, [&] {
     for (const Phase &phase : phases)
-      addSlot(Instruction::Wait, op, phase.waitsBefore);
+      addSlot(Statement::Wait, op, phase.waitsBefore);
     for (const Phase &phase : phases)
-      addSlot(Instruction::Set, op, phase.setsAfter);
+      addSlot(Statement::Set, op, phase.setsAfter);
   });
 }
 

@@ -20,14 +20,15 @@ unsigned elementBits(Value memref) {
 }
 
 TermId CoreBuilder::unknown(Range range) {
-  AtomId leaf = terms.leaf(sweeping ? Atom::Sweep : Atom::Local, range, depth(), 0, true);
-  if (!sweeping && loop != kNone)
-    emit(Instruction::Assign, model.loops[loop].parts[core].op).assignments = {{leaf, kNoTerm}};
+  AtomId leaf =
+      terms.leaf(inVectorFunction ? Atom::VectorCounter : Atom::Local, range, depth(), 0, true);
+  if (!inVectorFunction && loop != kNone)
+    emit(Statement::Assign, model.loops[loop].parts[core].op).assignments = {{leaf, kNoTerm}};
   return terms.of(leaf);
 }
 
 /// An index that comes from memory could point anywhere, so it is taken to be at most `limit`.
-TermId CoreBuilder::trusted(TermId index, TermId limit) {
+TermId CoreBuilder::assumeInBounds(TermId index, TermId limit) {
   int64_t most = terms[limit].range.high;
   if (!terms[index].support.fromData || terms[index].range.within(0, most) || most < 0 ||
       most >= INT32_MAX / 2)
@@ -49,7 +50,7 @@ TermId CoreBuilder::term(OpFoldResult value) {
   return parts.size() == 1 ? parts[0] : unknown();
 }
 
-View CoreBuilder::view(Value value) {
+SymbolicView CoreBuilder::view(Value value) {
   Parts parts = partsOf(value);
   ArrayRef<TermId> shape = ArrayRef(parts).drop_front(3);
   return {parts[0],
@@ -76,7 +77,7 @@ void CoreBuilder::bind(Value value, ArrayRef<TermId> parts) {
   values[value] = std::move(bound);
 }
 
-void CoreBuilder::bindView(Value value, const View &view) {
+void CoreBuilder::bindView(Value value, const SymbolicView &view) {
   Parts parts = {view.buffer, view.base, view.offset};
   parts.append(view.sizes);
   parts.append(view.strides);
@@ -113,16 +114,17 @@ void CoreBuilder::bindArgument(BlockArgument argument) {
   if (!type || !type.isStrided())
     return;
   TermId buffer = terms.constant(bufferOfArgument(position));
-  View whole = layOut(type, buffer, kZero, {});
+  SymbolicView whole = layOut(type, buffer, kZero, {});
   for (auto [index, stride] : llvm::enumerate(type.getStridesAndOffset().first))
     if (ShapedType::isDynamic(stride))
       whole.strides[index] = unknown();
   bindView(argument, whole);
 }
 
-View CoreBuilder::layOut(MemRefType type, TermId buffer, TermId base, ValueRange dynamicSizes) {
+SymbolicView CoreBuilder::layOut(MemRefType type, TermId buffer, TermId base,
+                                 ValueRange dynamicSizes) {
   auto [strides, offset] = type.getStridesAndOffset();
-  View view{buffer, base, ShapedType::isStatic(offset) ? terms.constant(offset) : kZero};
+  SymbolicView view{buffer, base, ShapedType::isStatic(offset) ? terms.constant(offset) : kZero};
   for (int64_t size : type.getShape()) {
     view.sizes.push_back(ShapedType::isStatic(size) ? terms.constant(size)
                          : dynamicSizes.empty()     ? unknown(Range::atLeast(0))
@@ -158,12 +160,12 @@ bool CoreBuilder::addBuffer(Operation *op) {
   } else if (auto workspace = dyn_cast<memref_ext::AllocWorkspaceOp>(op);
              workspace && workspace.getWorkspaceArg() && !workspace.getOffset().empty()) {
     // Each block has a part of its own, and only one block is modelled.
-    View pool = view(workspace.getWorkspaceArg());
+    SymbolicView pool = view(workspace.getWorkspaceArg());
     TermId base = terms.add(pool.base, slotOf(result, workspace.getOffset()), 8);
     bindView(result, layOut(type, pool.buffer, base, workspace.getDynamicSize()));
-  } else if (isCell(op, type) && !sweeping) {
+  } else if (isCell(op, type) && !inVectorFunction) {
     cells[result] = terms.leaf(Atom::Carried, rangeOf(type.getElementType()), depth());
-    emit(Instruction::Assign, op).assignments = {{cells[result], kNoTerm}};
+    emit(Statement::Assign, op).assignments = {{cells[result], kNoTerm}};
   } else if (isa<memref::AllocOp, memref::AllocaOp, CreateSyncBlockLockOp>(op)) {
     // One buffer for all iterations, as it will be once memory is planned.
     int64_t number = model.allocations.try_emplace(op, model.allocations.size()).first->second;
@@ -195,7 +197,7 @@ bool CoreBuilder::addView(Operation *op) {
   auto termsOf = [&](ArrayRef<OpFoldResult> mixed) {
     return llvm::map_to_vector<4>(mixed, [&](OpFoldResult value) { return term(value); });
   };
-  View from = view(source), to{from.buffer, from.base, from.offset, {}, {}, from.source};
+  SymbolicView from = view(source), to{from.buffer, from.base, from.offset, {}, {}, from.source};
   if (auto part = dyn_cast<memref::SubViewOp>(op)) {
     auto offsets = termsOf(part.getMixedOffsets()), sizes = termsOf(part.getMixedSizes());
     auto steps = termsOf(part.getMixedStrides());
@@ -203,9 +205,9 @@ bool CoreBuilder::addView(Operation *op) {
     for (auto [d, stride] : llvm::enumerate(from.strides)) {
       if (getSpace(source.getType()) != Space::GM) {
         TermId least = terms.constant(std::max<int64_t>(terms[sizes[d]].range.low, 0));
-        offsets[d] = trusted(offsets[d], terms.sub(from.sizes[d], least));
+        offsets[d] = assumeInBounds(offsets[d], terms.sub(from.sizes[d], least));
         if (terms[sizes[d]].range.high > terms[from.sizes[d]].range.high)
-          sizes[d] = trusted(sizes[d], from.sizes[d]);
+          sizes[d] = assumeInBounds(sizes[d], from.sizes[d]);
       }
       to.offset = terms.add(to.offset, terms.mul(offsets[d], stride));
       if (!dropped[d]) {

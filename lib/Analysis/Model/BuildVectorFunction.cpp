@@ -1,4 +1,4 @@
-// Finds what a vector function touches. All of its iterations are one instruction.
+// Finds what a vector function touches. All of its iterations are one statement.
 
 #include "ModelBuilder.h"
 
@@ -45,7 +45,7 @@ CoreBuilder::Selection CoreBuilder::selectionOf(Value mask, ArrayRef<int64_t> sh
 }
 
 /// For a scalar load or store, or an access of the `vector` dialect.
-CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole,
+CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const SymbolicView &whole,
                                               ValueRange indices) {
   Type data = op->getNumResults()                         ? op->getResultTypes()[0]
               : isa<MemRefType>(op->getOperandTypes()[0]) ? op->getOperands().back().getType()
@@ -85,7 +85,7 @@ CoreBuilder::Reach CoreBuilder::reachOfVector(Operation *op, const View &whole,
 }
 
 /// For a load or a store of the `ave` dialect, whose lanes follow one another in memory.
-CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const View &whole,
+CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const SymbolicView &whole,
                                                 ValueRange indices) {
   int64_t bits = elementBits(op->getOperand(0));
   std::string spelling = getKeyword(op->getAttr("pattern"));
@@ -141,10 +141,10 @@ CoreBuilder::Reach CoreBuilder::reachOfRegister(Operation *op, const View &whole
   return reach;
 }
 
-void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
+void CoreBuilder::addVectorAccess(OpOperand &memref, AccessKind kind) {
   Operation *op = memref.getOwner();
   StringRef name = nameOf(op);
-  View whole = view(memref.get());
+  SymbolicView whole = view(memref.get());
   ValueRange indices =
       op->getOperands().drop_front(memref.getOperandNumber() + 1).take_front(whole.sizes.size());
   Reach reach{whole};
@@ -166,18 +166,19 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
     else
       return obstacle(op, "'" + name + "' is not modelled");
     for (auto [index, size, stride] : llvm::zip(indices, whole.sizes, whole.strides))
-      reach.part.offset = terms.add(
-          reach.part.offset, terms.mul(trusted(term(index), terms.offset(size, -1)), stride));
+      reach.part.offset =
+          terms.add(reach.part.offset,
+                    terms.mul(assumeInBounds(term(index), terms.offset(size, -1)), stride));
   }
 
-  Access access = accessOf(memref, reach.part, kind);
-  access.sure = reach.touchesFirst ? sweepCondition : kZero;
+  SymbolicAccess access = accessOf(memref, reach.part, kind);
+  access.sure = reach.touchesFirst ? vectorCondition : kZero;
   // A loop that moves the offset by a constant is one more dimension.
   unsigned loops = 0;
-  for (auto [counter, trips] : sweeps) {
+  for (auto [counter, trips] : vectorLoops) {
     std::optional<AtomId> atom = terms.asAtom(counter);
     int64_t stride = atom ? terms[access.offset].factorOf(*atom) : 0;
-    if (stride == 0 || terms[trips].support.restless)
+    if (stride == 0 || terms[trips].support.variesInIteration)
       continue;
     access.offset = terms.add(access.offset, counter, -stride);
     access.dimensions.insert(access.dimensions.begin(), {trips, terms.constant(stride)});
@@ -185,7 +186,7 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
   }
   auto varies = [&](TermId term) {
     return llvm::any_of(terms[term].support.leaves,
-                        [&](AtomId leaf) { return terms.atom(leaf).kind == Atom::Sweep; });
+                        [&](AtomId leaf) { return terms.atom(leaf).kind == Atom::VectorCounter; });
   };
   access.sureDimensions = reach.touchesAll ? access.dimensions.size() : loops;
   if (varies(access.offset) || varies(access.sure) || llvm::any_of(reach.part.sizes, varies))
@@ -193,7 +194,7 @@ void CoreBuilder::sweepAccess(OpOperand &memref, AccessKind kind) {
   addAccess(std::move(access));
 }
 
-void CoreBuilder::sweepLoop(scf::ForOp op) {
+void CoreBuilder::addVectorLoop(scf::ForOp op) {
   TermId lower = term(op.getLowerBound()), upper = term(op.getUpperBound()),
          step = term(op.getStep());
   if (!hasPlainTrips(op))
@@ -202,8 +203,8 @@ void CoreBuilder::sweepLoop(scf::ForOp op) {
   int64_t most = terms[trips].range.high;
   if (most <= 0)
     return;
-  TermId counter =
-      terms.of(terms.leaf(Atom::Sweep, Range::of(0, most == kInfinity ? most : most - 1), 0));
+  TermId counter = terms.of(
+      terms.leaf(Atom::VectorCounter, Range::of(0, most == kInfinity ? most : most - 1), 0));
   bind(op.getInductionVar(), terms.add(lower, terms.mul(step, counter)));
   for (auto [argument, first, next] :
        llvm::zip(op.getRegionIterArgs(), op.getInitArgs(), op.getYieldedValues())) {
@@ -212,19 +213,19 @@ void CoreBuilder::sweepLoop(scf::ForOp op) {
     else
       bindUnknown(argument);
   }
-  sweepCondition = terms.both(terms.positive(trips), sweepCondition);
-  sweeps.emplace_back(counter, trips);
+  vectorCondition = terms.both(terms.positive(trips), vectorCondition);
+  vectorLoops.emplace_back(counter, trips);
   addRegion(op.getRegion());
-  sweeps.pop_back();
+  vectorLoops.pop_back();
 }
 
-void CoreBuilder::sweep(Operation *op) {
-  TermId outerCondition = sweepCondition;
+void CoreBuilder::addVectorOp(Operation *op) {
+  TermId outerCondition = vectorCondition;
   auto effects = dyn_cast<MemoryEffectOpInterface>(op);
   if (auto counted = dyn_cast<scf::ForOp>(op)) {
-    sweepLoop(counted);
+    addVectorLoop(counted);
   } else if (op->getNumRegions() && op->isRegistered()) {
-    sweepCondition = kZero;
+    vectorCondition = kZero;
     guards.push_back(kNoTerm);
     for (Region &region : op->getRegions()) {
       if (!region.empty())
@@ -242,12 +243,12 @@ void CoreBuilder::sweep(Operation *op) {
       if (!isa<MemRefType>(operand.get().getType()))
         continue;
       if (effects.getEffectOnValue<MemoryEffects::Write>(operand.get()))
-        sweepAccess(operand, AccessKind::Write);
+        addVectorAccess(operand, AccessKind::Write);
       else if (effects.getEffectOnValue<MemoryEffects::Read>(operand.get()))
-        sweepAccess(operand, AccessKind::Read);
+        addVectorAccess(operand, AccessKind::Read);
     }
   }
-  sweepCondition = outerCondition;
+  vectorCondition = outerCondition;
   for (Value result : op->getResults())
     bindUnknown(result);
 }

@@ -31,9 +31,9 @@ bool anyAtom(const Atom &) { return true; }
 
 } // namespace
 
-Knowledge::Knowledge(Terms &terms, Facts &facts) : terms(terms), facts(facts) { changed(); }
+FactSolver::FactSolver(Terms &terms, Facts &facts) : terms(terms), facts(facts) { changed(); }
 
-void Knowledge::changed() {
+void FactSolver::changed() {
   termValues.clear();
   atomValues.clear();
   filter = 0;
@@ -41,7 +41,7 @@ void Knowledge::changed() {
     filter |= terms[fact.form].support.filter;
 }
 
-Range Knowledge::evaluateAtom(AtomId id) {
+Range FactSolver::evaluateAtom(AtomId id) {
   const Atom &atom = terms.atom(id);
   if (!(atom.support.filter & filter))
     return atom.range;
@@ -61,7 +61,7 @@ Range Knowledge::evaluateAtom(AtomId id) {
   return atomValues[id] = range;
 }
 
-Range Knowledge::evaluate(TermId id) {
+Range FactSolver::evaluate(TermId id) {
   const Term &term = terms[id];
   if (!(term.support.filter & filter))
     return term.range;
@@ -106,7 +106,7 @@ Range Knowledge::evaluate(TermId id) {
   return termValues[id] = range;
 }
 
-void Knowledge::record(TermId form, Range range) {
+void FactSolver::record(TermId form, Range range) {
   auto *place = llvm::partition_point(facts, [&](const Fact &fact) { return fact.form < form; });
   if (place != facts.end() && place->form == form)
     place->range = range;
@@ -115,7 +115,7 @@ void Knowledge::record(TermId form, Range range) {
   changed();
 }
 
-bool Knowledge::assumeOfOperands(const Atom &atom, Range range) {
+bool FactSolver::assumeOfOperands(const Atom &atom, Range range) {
   if (atom.operands.empty())
     return true;
   TermId operand = atom.operands[0];
@@ -136,7 +136,7 @@ bool Knowledge::assumeOfOperands(const Atom &atom, Range range) {
   }
 }
 
-bool Knowledge::assume(TermId term, Range range) {
+bool FactSolver::assume(TermId term, Range range) {
   auto [form, factor, constant] = terms.factorize(term);
   Range before = evaluate(form);
   range = before.meet((range + Range::exactly(-constant)).divideExactly(factor));
@@ -152,12 +152,12 @@ bool Knowledge::assume(TermId term, Range range) {
   });
 }
 
-void Knowledge::define(AtomId leaf, Range range) {
+void FactSolver::define(AtomId leaf, Range range) {
   if (!terms.atom(leaf).range.isConstant())
     record(terms.of(leaf), range.meet(terms.atom(leaf).range));
 }
 
-void Knowledge::advance(AtomId leaf, int64_t by) {
+void FactSolver::advance(AtomId leaf, int64_t by) {
   forget([&](AtomId atom) { return atom != leaf && terms.atom(atom).support.has(leaf); });
   for (Fact &fact : facts)
     if (int64_t factor = terms[fact.form].factorOf(leaf))
@@ -165,7 +165,7 @@ void Knowledge::advance(AtomId leaf, int64_t by) {
   changed();
 }
 
-void Knowledge::forget(llvm::function_ref<bool(AtomId)> isGone) {
+void FactSolver::forget(llvm::function_ref<bool(AtomId)> isGone) {
   auto goes = [&](const Addend &addend) { return isGone(addend.atom); };
   Facts implied, kept;
   for (const Fact &fact : facts) {
@@ -188,12 +188,12 @@ void Knowledge::forget(llvm::function_ref<bool(AtomId)> isGone) {
     (void)assume(fact.form, fact.range);
 }
 
-void Knowledge::forgetLeaf(AtomId leaf) {
+void FactSolver::forgetLeaf(AtomId leaf) {
   forget([&](AtomId atom) { return terms.atom(atom).support.has(leaf); });
 }
 
-std::optional<Split> Knowledge::splitChoice(AtomId id,
-                                            llvm::function_ref<bool(const Atom &)> mayChoose) {
+std::optional<Split> FactSolver::splitChoice(AtomId id,
+                                             llvm::function_ref<bool(const Atom &)> mayChoose) {
   const Atom &atom = terms.atom(id);
   Range range = evaluateAtom(id);
   if (range.isConstant() || atom.operands.empty())
@@ -235,8 +235,8 @@ std::optional<Split> Knowledge::splitChoice(AtomId id,
   }
 }
 
-std::optional<Split> Knowledge::splitChoices(TermId term,
-                                             llvm::function_ref<bool(const Atom &)> mayChoose) {
+std::optional<Split> FactSolver::splitChoices(TermId term,
+                                              llvm::function_ref<bool(const Atom &)> mayChoose) {
   if (evaluate(term).isConstant())
     return std::nullopt;
   for (const Addend &addend : terms[term].addends)
@@ -245,7 +245,7 @@ std::optional<Split> Knowledge::splitChoices(TermId term,
   return std::nullopt;
 }
 
-std::optional<Split> Knowledge::splitValue(TermId term) {
+std::optional<Split> FactSolver::splitValue(TermId term) {
   if (std::optional<Split> split = splitChoices(term, anyAtom))
     return split;
   Range range = evaluate(term);
@@ -257,7 +257,7 @@ std::optional<Split> Knowledge::splitValue(TermId term) {
   return split;
 }
 
-std::optional<Split> Knowledge::splitResidue(TermId term, int64_t modulus) {
+std::optional<Split> FactSolver::splitResidue(TermId term, int64_t modulus) {
   if (modulus > kMaxCases || evaluate(term).fixesResidue(modulus))
     return std::nullopt;
   // The residues of the parts outlive an iteration, where that of the whole might not.

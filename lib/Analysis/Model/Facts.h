@@ -30,9 +30,9 @@ struct Split {
 };
 
 /// Reads and updates one set of facts.
-class Knowledge {
+class FactSolver {
 public:
-  Knowledge(Terms &terms, Facts &facts);
+  FactSolver(Terms &terms, Facts &facts);
 
   /// Every value that the facts allow. Empty if they contradict each other.
   Range evaluate(TermId term);

@@ -8,11 +8,11 @@
 namespace hivm::model {
 namespace {
 
-using Repeats = llvm::ArrayRef<Footprint::Repeat>;
+using Repetitions = llvm::ArrayRef<SymbolicFootprint::Repetition>;
 
 int64_t saturate(__int128 value) { return std::clamp<__int128>(value, -kInfinity, kInfinity); }
 
-int64_t extentOf(int64_t run, Repeats repeats) {
+int64_t extentOf(int64_t run, Repetitions repeats) {
   for (auto [count, stride] : repeats)
     run = saturate(run + __int128(count - 1) * stride);
   return run;
@@ -22,7 +22,7 @@ int64_t roundDown(int64_t bit, int64_t granule) { return bit - llvm::mod(bit, gr
 int64_t roundUp(int64_t bit, int64_t granule) { return -roundDown(-bit, granule); }
 
 /// Makes strides positive and ascending, and merges rows that touch.
-void simplify(Footprint &footprint) {
+void simplify(SymbolicFootprint &footprint) {
   for (auto &[count, stride] : footprint.repeats) {
     if (stride < 0) {
       footprint.start = saturate(footprint.start + __int128(count - 1) * stride);
@@ -30,7 +30,7 @@ void simplify(Footprint &footprint) {
     }
   }
   llvm::sort(footprint.repeats, [](auto &a, auto &b) { return a.stride < b.stride; });
-  llvm::erase_if(footprint.repeats, [&](const Footprint::Repeat &repeat) {
+  llvm::erase_if(footprint.repeats, [&](const SymbolicFootprint::Repetition &repeat) {
     if (repeat.count > 1 && repeat.stride > footprint.run)
       return false;
     footprint.run = extentOf(footprint.run, repeat);
@@ -39,7 +39,8 @@ void simplify(Footprint &footprint) {
 }
 
 /// Whether two shapes meet when the second starts `distance` bits after the first.
-Overlap meet(int64_t runA, Repeats a, int64_t runB, Repeats b, int64_t distance, int &effort) {
+Overlap meet(int64_t runA, Repetitions a, int64_t runB, Repetitions b, int64_t distance,
+             int &effort) {
   if (distance >= extentOf(runA, a) || -distance >= extentOf(runB, b))
     return Overlap::No;
   if (a.empty() && b.empty())
@@ -62,8 +63,8 @@ Overlap meet(int64_t runA, Repeats a, int64_t runB, Repeats b, int64_t distance,
 }
 
 /// How far after the start of `earlier` that of `later` lies.
-Range distanceBetween(const Footprint &earlier, const Footprint &later, const Loop *carrier,
-                      const Terms &terms) {
+Range distanceBetween(const SymbolicFootprint &earlier, const SymbolicFootprint &later,
+                      const ModelLoop *carrier, const Terms &terms) {
   const Term &before = terms[earlier.base], &after = terms[later.base];
   Range distance = Range::exactly(__int128(later.start) - earlier.start);
   auto add = [&](const Range &range, int64_t factor) {
@@ -72,7 +73,7 @@ Range distanceBetween(const Footprint &earlier, const Footprint &later, const Lo
   for (const Addend &addend : before.addends) {
     const Atom &atom = terms.atom(addend.atom);
     int64_t laterFactor = after.factorOf(addend.atom);
-    if (!atom.support.restless && (!carrier || atom.support.depth < carrier->depth)) {
+    if (!atom.support.variesInIteration && (!carrier || atom.support.depth < carrier->depth)) {
       add(atom.range, laterFactor - addend.factor);
     } else if (carrier && addend.atom == carrier->counter && laterFactor == addend.factor) {
       add(Range::of(1, atom.range.high), laterFactor);
@@ -89,14 +90,16 @@ Range distanceBetween(const Footprint &earlier, const Footprint &later, const Lo
 
 } // namespace
 
-int64_t Footprint::extent() const { return extentOf(run, repeats); }
+int64_t SymbolicFootprint::extent() const { return extentOf(run, repeats); }
 
-std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
-                                           Knowledge &knowledge) {
-  Footprint footprint;
-  if (Range buffer = knowledge.evaluate(access.buffer); buffer.isConstant())
+std::optional<SymbolicFootprint> possibleFootprint(const SymbolicAccess &access, Terms &terms,
+                                                   FactSolver &solver) {
+  SymbolicFootprint footprint;
+  if (Range buffer = solver.evaluate(access.buffer); buffer.isConstant())
     footprint.buffer = buffer.low;
-  auto anywhere = [&] { return Footprint{footprint.buffer, kZero, -kInfinity / 2, kInfinity, {}}; };
+  auto anywhere = [&] {
+    return SymbolicFootprint{footprint.buffer, kZero, -kInfinity / 2, kInfinity, {}};
+  };
   if (access.unbounded)
     return anywhere();
 
@@ -104,7 +107,7 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
   footprint.run = access.elementBits;
   Range spread = Range::exactly(0);
   for (auto [countTerm, strideTerm] : access.dimensions) {
-    Range count = knowledge.evaluate(countTerm), stride = knowledge.evaluate(strideTerm);
+    Range count = solver.evaluate(countTerm), stride = solver.evaluate(strideTerm);
     if (count.high <= 0 || count.isEmpty())
       return std::nullopt;
     if (stride.isConstant() && (stride.low >= 0 || count.isBounded()))
@@ -121,7 +124,7 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
     footprint.repeats.clear();
   }
 
-  Range offset = knowledge.evaluate(access.offset);
+  Range offset = solver.evaluate(access.offset);
   if (offset.isEmpty())
     return std::nullopt;
   Range first = offset + Range::exactly(footprint.start);
@@ -139,7 +142,7 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
   if (footprint.extent() == kInfinity)
     footprint.end = kInfinity;
   if (access.last != kNoTerm)
-    if (int64_t last = knowledge.evaluate(access.last).high; last < kInfinity)
+    if (int64_t last = solver.evaluate(access.last).high; last < kInfinity)
       footprint.end = std::min(footprint.end, roundUp(last + access.elementBits, access.granule));
 
   if (offset.isConstant()) {
@@ -149,7 +152,7 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
   Sum open;
   Range known = Range::exactly(terms[access.offset].constant + footprint.start);
   for (const Addend &addend : terms[access.offset].addends) {
-    if (Range value = knowledge.evaluateAtom(addend.atom); value.isConstant())
+    if (Range value = solver.evaluateAtom(addend.atom); value.isConstant())
       known = known + value * Range::exactly(addend.factor);
     else
       open.addends.push_back(addend);
@@ -161,14 +164,15 @@ std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
   return footprint;
 }
 
-std::optional<Footprint> sureFootprint(const Access &access,
-                                       llvm::function_ref<std::optional<int64_t>(TermId)> valueOf) {
+std::optional<SymbolicFootprint>
+sureFootprint(const SymbolicAccess &access,
+              llvm::function_ref<std::optional<int64_t>(TermId)> valueOf) {
   if (access.unbounded || valueOf(access.sure) != 1)
     return std::nullopt;
   std::optional<int64_t> buffer = valueOf(access.buffer), offset = valueOf(access.offset);
   if (!buffer || !offset || *buffer < 0)
     return std::nullopt;
-  Footprint footprint{*buffer, kZero, *offset, access.elementBits, {}};
+  SymbolicFootprint footprint{*buffer, kZero, *offset, access.elementBits, {}};
   for (auto [index, dimension] : llvm::enumerate(access.dimensions)) {
     std::optional<int64_t> count = valueOf(dimension.count), stride = valueOf(dimension.stride);
     if (!count || !stride || *count <= 0)
@@ -182,8 +186,8 @@ std::optional<Footprint> sureFootprint(const Access &access,
   return footprint;
 }
 
-Overlap overlap(const Footprint &earlier, const Footprint &later, const Loop *carrier,
-                const Terms &terms) {
+Overlap overlap(const SymbolicFootprint &earlier, const SymbolicFootprint &later,
+                const ModelLoop *carrier, const Terms &terms) {
   if (!earlier.mayShareBuffer(later) || earlier.end <= later.begin || later.end <= earlier.begin)
     return Overlap::No;
   int64_t before = earlier.extent(), after = later.extent();
@@ -205,9 +209,9 @@ Overlap overlap(const Footprint &earlier, const Footprint &later, const Loop *ca
   return Overlap::No;
 }
 
-unsigned FootprintTable::intern(const Footprint &footprint) {
+unsigned FootprintTable::intern(const SymbolicFootprint &footprint) {
   size_t hash = llvm::hash_combine(footprint.buffer, footprint.base, footprint.start, footprint.run,
-                                   footprint.begin, footprint.end, Repeats(footprint.repeats));
+                                   footprint.begin, footprint.end, Repetitions(footprint.repeats));
   for (auto [key, id] : llvm::make_range(byHash.equal_range(hash)))
     if (footprints[id] == footprint)
       return id;

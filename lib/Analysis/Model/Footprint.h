@@ -8,13 +8,13 @@
 namespace hivm::model {
 
 /// Runs of `run` bits, repeated along `repeats`, from the bit `base + start`.
-struct Footprint {
-  struct Repeat {
+struct SymbolicFootprint {
+  struct Repetition {
     int64_t count;
     int64_t stride;
 
-    bool operator==(const Repeat &) const = default;
-    friend llvm::hash_code hash_value(const Repeat &repeat) {
+    bool operator==(const Repetition &) const = default;
+    friend llvm::hash_code hash_value(const Repetition &repeat) {
       return llvm::hash_combine(repeat.count, repeat.stride);
     }
   };
@@ -24,17 +24,17 @@ struct Footprint {
   TermId base = kZero;
   int64_t start = 0;
   int64_t run = 0;
-  llvm::SmallVector<Repeat, 2> repeats;
+  llvm::SmallVector<Repetition, 2> repeats;
   /// It lies within these, whatever `base` is.
   int64_t begin = -kInfinity;
   int64_t end = kInfinity;
 
   /// From the first bit to just after the last.
   int64_t extent() const;
-  bool mayShareBuffer(const Footprint &other) const {
+  bool mayShareBuffer(const SymbolicFootprint &other) const {
     return buffer == other.buffer || buffer < 0 || other.buffer < 0;
   }
-  bool operator==(const Footprint &) const = default;
+  bool operator==(const SymbolicFootprint &) const = default;
 };
 
 inline bool conflict(AccessKind a, AccessKind b) {
@@ -42,27 +42,28 @@ inline bool conflict(AccessKind a, AccessKind b) {
 }
 
 /// At least what the access touches. Absent if that is nothing.
-std::optional<Footprint> possibleFootprint(const Access &access, Terms &terms,
-                                           Knowledge &knowledge);
+std::optional<SymbolicFootprint> possibleFootprint(const SymbolicAccess &access, Terms &terms,
+                                                   FactSolver &solver);
 
 /// At most what the access touches, given the values of its terms. Absent if that may be nothing.
-std::optional<Footprint> sureFootprint(const Access &access,
-                                       llvm::function_ref<std::optional<int64_t>(TermId)> valueOf);
+std::optional<SymbolicFootprint>
+sureFootprint(const SymbolicAccess &access,
+              llvm::function_ref<std::optional<int64_t>(TermId)> valueOf);
 
 enum class Overlap : uint8_t { No, Maybe, Yes };
 
 /// `carrier` is the outermost loop around `earlier` that has begun an iteration since, or null.
-Overlap overlap(const Footprint &earlier, const Footprint &later, const Loop *carrier,
-                const Terms &terms);
+Overlap overlap(const SymbolicFootprint &earlier, const SymbolicFootprint &later,
+                const ModelLoop *carrier, const Terms &terms);
 
 /// Numbers footprints, so that states stay small and compare fast.
 class FootprintTable {
 public:
-  unsigned intern(const Footprint &footprint);
-  const Footprint &operator[](unsigned id) const { return footprints[id]; }
+  unsigned intern(const SymbolicFootprint &footprint);
+  const SymbolicFootprint &operator[](unsigned id) const { return footprints[id]; }
 
 private:
-  std::deque<Footprint> footprints;
+  std::deque<SymbolicFootprint> footprints;
   std::unordered_multimap<size_t, unsigned> byHash;
 };
 

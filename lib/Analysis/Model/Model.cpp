@@ -11,30 +11,31 @@
 namespace hivm::model {
 namespace {
 
-void findRivals(Model &model) {
+void findConflictingPipes(Model &model) {
   Facts none;
-  Knowledge knowledge(*model.terms, none);
-  struct Reach {
-    Access *access;
-    Lane lane;
-    Footprint footprint;
+  FactSolver solver(*model.terms, none);
+  struct PlacedAccess {
+    SymbolicAccess *access;
+    PipeId pipeId;
+    SymbolicFootprint footprint;
   };
-  std::map<std::pair<Space, unsigned>, std::vector<Reach>> memories;
-  for (Access &access : model.accesses)
-    if (std::optional<Footprint> footprint = possibleFootprint(access, *model.terms, knowledge))
+  std::map<std::pair<Space, unsigned>, std::vector<PlacedAccess>> memories;
+  for (SymbolicAccess &access : model.accesses)
+    if (std::optional<SymbolicFootprint> footprint =
+            possibleFootprint(access, *model.terms, solver))
       memories[{access.space, access.owner}].push_back(
-          {&access, model.laneOf(model.instructions[access.instruction]), *footprint});
+          {&access, model.pipeIdOf(model.statements[access.statement]), *footprint});
 
-  for (auto &[memory, reaches] : memories) {
-    llvm::sort(reaches, [](auto &a, auto &b) { return a.footprint.begin < b.footprint.begin; });
-    for (auto a = reaches.begin(); a != reaches.end(); ++a) {
-      bool ordersItself = model.target.ordersItself(kPipes[a->lane % kNumPipes]);
-      for (auto b = a; b != reaches.end() && b->footprint.begin < a->footprint.end; ++b) {
+  for (auto &[memory, placed] : memories) {
+    llvm::sort(placed, [](auto &a, auto &b) { return a.footprint.begin < b.footprint.begin; });
+    for (auto a = placed.begin(); a != placed.end(); ++a) {
+      bool ordersItself = model.target.ordersItself(kPipes[a->pipeId % kNumPipes]);
+      for (auto b = a; b != placed.end() && b->footprint.begin < a->footprint.end; ++b) {
         if (!conflict(a->access->kind, b->access->kind) ||
-            !a->footprint.mayShareBuffer(b->footprint) || (a->lane == b->lane && ordersItself))
+            !a->footprint.mayShareBuffer(b->footprint) || (a->pipeId == b->pipeId && ordersItself))
           continue;
-        a->access->rivals |= 1u << b->lane;
-        b->access->rivals |= 1u << a->lane;
+        a->access->conflictingPipes |= 1u << b->pipeId;
+        b->access->conflictingPipes |= 1u << a->pipeId;
       }
     }
   }
@@ -48,14 +49,14 @@ void dropUnreadAssignments(Model &model) {
       for (AtomId leaf : terms[term].support.leaves)
         read.set(leaf);
   };
-  for (const Instruction &instruction : model.instructions) {
-    mark(instruction.term);
-    mark(instruction.otherTerm);
+  for (const Statement &statement : model.statements) {
+    mark(statement.term);
+    mark(statement.otherTerm);
   }
-  for (const Loop &loop : model.loops)
+  for (const ModelLoop &loop : model.loops)
     mark(loop.trips);
-  for (const Access &access : model.accesses) {
-    if (!access.rivals)
+  for (const SymbolicAccess &access : model.accesses) {
+    if (!access.conflictingPipes)
       continue;
     for (TermId term : {access.buffer, access.offset, access.sure})
       mark(term);
@@ -66,35 +67,35 @@ void dropUnreadAssignments(Model &model) {
   }
   for (size_t before = 0; before != read.count();) {
     before = read.count();
-    for (const Instruction &instruction : llvm::reverse(model.instructions))
-      for (auto [variable, value] : instruction.assignments)
+    for (const Statement &statement : llvm::reverse(model.statements))
+      for (auto [variable, value] : statement.assignments)
         if (read[variable])
           mark(value);
   }
-  for (Instruction &instruction : model.instructions) {
-    llvm::erase_if(instruction.assignments, [&](auto &each) { return !read[each.variable]; });
-    if (instruction.kind == Instruction::Assign && instruction.assignments.empty())
-      instruction.kind = Instruction::Nothing;
+  for (Statement &statement : model.statements) {
+    llvm::erase_if(statement.assignments, [&](auto &each) { return !read[each.variable]; });
+    if (statement.kind == Statement::Assign && statement.assignments.empty())
+      statement.kind = Statement::Nothing;
   }
 }
 
 /// A wait takes whatever arrives at its counter, so its mode is that of the sets.
 void resolveModes(Model &model) {
   const Terms &terms = *model.terms;
-  std::vector<const Instruction *> signals;
-  for (const Instruction &instruction : model.instructions)
-    if (instruction.kind == Instruction::Signal)
-      signals.push_back(&instruction);
+  std::vector<const Statement *> signals;
+  for (const Statement &statement : model.statements)
+    if (statement.kind == Statement::CrossSet)
+      signals.push_back(&statement);
   bool ownCounters = model.target.chip().hasPairFlags && model.cores.size() == kMaxCores;
   auto usesOwnCounter = [&](CrossCoreMode mode) {
     return ownCounters && mode == CrossCoreMode::IntraBlock;
   };
 
-  for (auto [at, wait] : llvm::enumerate(model.instructions)) {
-    if (wait.kind != Instruction::Await)
+  for (auto [at, wait] : llvm::enumerate(model.statements)) {
+    if (wait.kind != Statement::CrossWait)
       continue;
     llvm::SmallVector<CrossCoreMode, 2> modes;
-    for (const Instruction *signal : signals) {
+    for (const Statement *signal : signals) {
       bool sameKind = model.cores[signal->core].kind == model.cores[wait.core].kind;
       bool arrives = sameKind != (signal->mode == CrossCoreMode::IntraBlock);
       bool sameCounters = wait.mode == CrossCoreMode::Unspecified ||
@@ -115,12 +116,12 @@ void resolveModes(Model &model) {
 /// Latches that always go together become one.
 void mergeLatches(Model &model) {
   std::set<unsigned> bounds;
-  for (const Instruction &each : model.instructions)
+  for (const Statement &each : model.statements)
     if (each.usesLatches())
       bounds.insert({each.first, each.first + each.count});
   std::vector<unsigned> sorted(bounds.begin(), bounds.end());
   auto rank = [&](unsigned bound) { return llvm::lower_bound(sorted, bound) - sorted.begin(); };
-  for (Instruction &each : model.instructions) {
+  for (Statement &each : model.statements) {
     if (each.usesLatches()) {
       each.count = rank(each.first + each.count) - rank(each.first);
       each.first = rank(each.first);
@@ -132,7 +133,7 @@ void mergeLatches(Model &model) {
 
 void finish(Model &model) {
   mergeLatches(model);
-  findRivals(model);
+  findConflictingPipes(model);
   dropUnreadAssignments(model);
   resolveModes(model);
 }

@@ -1,5 +1,5 @@
 // A kernel reduced to what its synchronisation depends on: for each core of one block, a list of
-// instructions over terms. The files of this folder use no MLIR beyond pointing back at it.
+// statements over terms. The files of this folder use no MLIR beyond pointing back at it.
 
 #pragma once
 
@@ -21,19 +21,19 @@ inline constexpr unsigned kMaxCores = 3;
 inline constexpr unsigned kNone = ~0u;
 
 /// One pipe of one core, and a set of them.
-using Lane = uint8_t;
-using Lanes = uint32_t;
-inline constexpr unsigned kNumLanes = kMaxCores * kNumPipes;
-constexpr Lane laneOf(unsigned core, Pipe pipe) { return core * kNumPipes + pipeIndex(pipe); }
-constexpr Lanes lanesOf(unsigned core) { return ((1u << kNumPipes) - 1) << core * kNumPipes; }
+using PipeId = uint8_t;
+using PipeSet = uint32_t;
+inline constexpr unsigned kNumPipeIds = kMaxCores * kNumPipes;
+constexpr PipeId pipeIdOf(unsigned core, Pipe pipe) { return core * kNumPipes + pipeIndex(pipe); }
+constexpr PipeSet pipesOfCore(unsigned core) { return ((1u << kNumPipes) - 1) << core * kNumPipes; }
 
 /// The buffer that stands for an on-chip space itself. An allocation has a number of its own.
 inline constexpr int64_t kPlannedMemory = 0;
 constexpr int64_t bufferOfArgument(unsigned position) { return position + 1; }
 
-/// Memory that an instruction touches. Offsets and strides are in bits.
-struct Access {
-  struct Dimension {
+/// Memory that a statement touches. Offsets and strides are in bits.
+struct SymbolicAccess {
+  struct Axis {
     TermId count;
     TermId stride;
   };
@@ -46,7 +46,7 @@ struct Access {
   TermId buffer = kZero;
   TermId offset = kZero;
   unsigned elementBits = 8;
-  llvm::SmallVector<Dimension, 4> dimensions;
+  llvm::SmallVector<Axis, 4> dimensions;
   /// The offset of the last element, where that bounds it better than the dimensions do.
   TermId last = kNoTerm;
   /// Rows may be touched up to multiples of this many bits.
@@ -58,9 +58,9 @@ struct Access {
   TermId sure = kOne;
   unsigned sureDimensions = 0;
 
-  unsigned instruction = 0;
-  /// The lanes that have an access which could conflict with this one.
-  Lanes rivals = 0;
+  unsigned statement = 0;
+  /// The pipes that have an access which could conflict with this one.
+  PipeSet conflictingPipes = 0;
 };
 
 struct Assignment {
@@ -69,20 +69,20 @@ struct Assignment {
   TermId value;
 };
 
-struct Instruction {
+struct Statement {
   enum Kind : uint8_t {
     Nothing,
     /// A flag from `pipe` to `otherPipe`, with the id `term`.
     Set,
     Wait,
     /// A matrix product takes and returns the flag `term` or `otherTerm`, or both.
-    Borrow,
+    WaitAndSet,
     /// An order from `pipe` to `otherPipe` that an op may or may not impose inside itself.
-    MayOrder,
+    PossibleOrder,
     Barrier,
     /// A cross-core flag on `pipe`, with the id `term`.
-    Signal,
-    Await,
+    CrossSet,
+    CrossWait,
     /// A latch is a token that stays until it is lowered, as for a unit flag or a mutex. These act
     /// on the latches `first` up to `first + count`. `pipe` raises them, or follows those that are.
     Raise,
@@ -95,7 +95,7 @@ struct Instruction {
     /// The same, and a proof may count on it.
     Assume,
     /// The accesses `first` up to `first + count`, on `pipe`.
-    Touch,
+    Access,
     /// All `assignments` at once.
     Assign,
     /// Goes to `target` unless `term` holds.
@@ -121,7 +121,7 @@ struct Instruction {
   unsigned count = 0;
   unsigned target = 0;
   llvm::SmallVector<Assignment, 0> assignments;
-  /// For a flag in a product's `sync_related_args`, its place there. For a `Touch`, the phase.
+  /// For a flag in a product's `sync_related_args`, its place there. For an `Access`, the phase.
   unsigned slot = kNone;
   /// Sync inside an op, which cannot be removed; or an obstacle that a concrete run can pass.
   bool inherent = false;
@@ -130,33 +130,33 @@ struct Instruction {
   /// The innermost loop around it.
   unsigned loop = kNone;
 
-  bool isCrossCore() const { return kind == Signal || kind == Await; }
+  bool isCrossCore() const { return kind == CrossSet || kind == CrossWait; }
   bool usesLatches() const { return kind >= Raise && kind <= Expect; }
   bool isSync() const { return kind >= Set && kind <= Expect; }
 };
 
 /// Loops of several cores that have the same trip count and trade flags are one loop here: the
 /// cores start each iteration together. That is one legal schedule, which is all a proof needs.
-struct Loop {
-  /// The loop's op and its `Enter` and `Repeat` instructions, on one core.
-  struct Part {
+struct ModelLoop {
+  /// The loop's op and its `Enter` and `Repeat` statements, on one core.
+  struct OnCore {
     mlir::Operation *op = nullptr;
     unsigned enter = 0;
     unsigned repeat = 0;
   };
-  std::array<Part, kMaxCores> parts;
+  std::array<OnCore, kMaxCores> parts;
   AtomId counter;
   /// `kNoTerm` for a loop that is left by a `Branch`.
   TermId trips;
   /// 1 for an outermost loop.
   unsigned depth;
 
-  bool holds(unsigned core, unsigned instruction) const {
-    return parts[core].op && instruction > parts[core].enter && instruction <= parts[core].repeat;
+  bool holds(unsigned core, unsigned statement) const {
+    return parts[core].op && statement > parts[core].enter && statement <= parts[core].repeat;
   }
 };
 
-struct Core {
+struct ModelCore {
   CoreKind kind;
   /// `kNone` in a model of one core that stands for all of its kind.
   unsigned subBlock;
@@ -172,37 +172,37 @@ struct Model {
   Target target;
   Terms *terms;
   /// The cube core comes first.
-  llvm::SmallVector<Core, kMaxCores> cores;
-  std::vector<Instruction> instructions;
-  std::vector<Access> accesses;
-  std::vector<Loop> loops;
+  llvm::SmallVector<ModelCore, kMaxCores> cores;
+  std::vector<Statement> statements;
+  std::vector<SymbolicAccess> accesses;
+  std::vector<ModelLoop> loops;
   std::vector<std::string> obstacles;
   /// Numbers the ops that allocate, alike for all cores.
   std::map<const void *, int64_t> allocations;
   /// An index read from memory was taken to lie within the memref that it indexes.
   bool trustsIndices = false;
   /// Whether it takes 32-bit sums not to overflow, and what the kernel assumes to be true.
-  bool isTrusting = false;
+  bool makesAssumptions = false;
   /// The kernel has such sums, and such assumptions.
   bool hasSums = false;
   bool hasAssumptions = false;
   /// Some ops were left out, because the kernel is too large.
   bool truncated = false;
 
-  void block(unsigned instruction, std::string reason) {
-    instructions[instruction].kind = Instruction::Obstacle;
-    instructions[instruction].target = obstacles.size();
+  void block(unsigned statement, std::string reason) {
+    statements[statement].kind = Statement::Obstacle;
+    statements[statement].target = obstacles.size();
     obstacles.push_back(std::move(reason));
   }
-  llvm::ArrayRef<Access> accessesOf(const Instruction &touch) const {
+  llvm::ArrayRef<SymbolicAccess> accessesOf(const Statement &touch) const {
     return llvm::ArrayRef(accesses).slice(touch.first, touch.count);
   }
-  /// The lane on which an instruction runs.
-  Lane laneOf(const Instruction &instruction) const {
-    if (instruction.kind == Instruction::Await && target.crossCoreWaitBlocksIssue())
-      return model::laneOf(instruction.core, Pipe::S);
-    bool waits = instruction.kind == Instruction::Wait;
-    return model::laneOf(instruction.core, waits ? instruction.otherPipe : instruction.pipe);
+  /// The pipe on which a statement runs.
+  PipeId pipeIdOf(const Statement &statement) const {
+    if (statement.kind == Statement::CrossWait && target.crossCoreWaitBlocksIssue())
+      return model::pipeIdOf(statement.core, Pipe::S);
+    bool waits = statement.kind == Statement::Wait;
+    return model::pipeIdOf(statement.core, waits ? statement.otherPipe : statement.pipe);
   }
 };
 
@@ -228,8 +228,8 @@ struct Suspect {
     OverBudget,
   };
   Kind kind;
-  unsigned instruction;
-  /// The earlier instruction that it concerns, if any.
+  unsigned statement;
+  /// The earlier statement that it concerns, if any.
   unsigned other = kNone;
   /// The id of the flag, if it is known.
   std::optional<int64_t> id;

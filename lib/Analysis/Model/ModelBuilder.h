@@ -14,7 +14,7 @@ namespace hivm::model {
 enum class ShortLoops : uint8_t { Shared, Apart };
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
-                 bool isTrusting = true);
+                 bool makesAssumptions = true);
 
 /// The terms of a model's integer values.
 using Scalars = llvm::DenseMap<mlir::Value, TermId>;
@@ -25,7 +25,7 @@ Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, 
                      Scalars &scalars);
 
 /// A memref as terms. `base` is in bits; the offset and strides are in elements.
-struct View {
+struct SymbolicView {
   TermId buffer;
   TermId base;
   TermId offset;
@@ -44,7 +44,7 @@ public:
   void build();
   Scalars scalars() const;
 
-  /// Spare instructions, each before a cross-core flag that not all blocks may reach alike.
+  /// Spare statements, each before a cross-core flag that not all blocks may reach alike.
   llvm::SmallVector<unsigned> divergent;
 
 private:
@@ -52,8 +52,8 @@ private:
   using Parts = llvm::SmallVector<TermId, 1>;
 
   // BuildControl.cpp
-  Instruction &emit(Instruction::Kind kind, mlir::Operation *op);
-  unsigned here() const { return model.instructions.size(); }
+  Statement &emit(Statement::Kind kind, mlir::Operation *op);
+  unsigned here() const { return model.statements.size(); }
   unsigned depth() const { return loop == kNone ? 0 : model.loops[loop].depth; }
   void obstacle(mlir::Operation *op, const llvm::Twine &reason);
   void require(mlir::Operation *op, TermId condition);
@@ -67,7 +67,7 @@ private:
   bool hasPlainTrips(mlir::scf::ForOp op);
   void addFor(mlir::scf::ForOp op);
   void addWhile(mlir::scf::WhileOp op);
-  bool mayBeEndless(TermId condition, llvm::ArrayRef<Access> body) const;
+  bool mayBeEndless(TermId condition, llvm::ArrayRef<SymbolicAccess> body) const;
   void addCall(mlir::func::CallOp op);
   unsigned findSharedLoop(mlir::Operation *op, TermId trips);
   void openLoop(mlir::Operation *op, TermId trips);
@@ -80,14 +80,14 @@ private:
 
   // BuildSync.cpp
   bool addSync(mlir::Operation *op);
-  void addFlag(Instruction::Kind kind, mlir::Operation *op, Pipe source, Pipe destination,
-               TermId id, unsigned slot = kNone, bool inherent = false);
-  void addMayOrder(mlir::Operation *op, Pipe source, Pipe destination);
+  void addFlag(Statement::Kind kind, mlir::Operation *op, Pipe source, Pipe destination, TermId id,
+               unsigned slot = kNone, bool inherent = false);
+  void addPossibleOrder(mlir::Operation *op, Pipe source, Pipe destination);
   void addBarrier(mlir::Operation *op, Pipe pipe, bool inherent = false);
   void addCrossCore(mlir::Operation *op, const SyncStep &step);
   void addLock(mlir::Operation *op);
   void checkLocks();
-  void addSlot(Instruction::Kind kind, DataOp op, std::optional<SyncSlot> slot);
+  void addSlot(Statement::Kind kind, DataOp op, std::optional<SyncSlot> slot);
   void addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake);
 
   // BuildLatches.cpp
@@ -95,7 +95,7 @@ private:
     unsigned first;
     unsigned count = 1;
   };
-  void addLatch(Instruction::Kind kind, mlir::Operation *op, Latches latches, Pipe pipe = Pipe::S);
+  void addLatch(Statement::Kind kind, mlir::Operation *op, Latches latches, Pipe pipe = Pipe::S);
   void expect(mlir::Operation *op, Latches latches, bool raised, llvm::StringRef otherwise);
   void forEachValue(mlir::Operation *op, TermId term, llvm::function_ref<void(int64_t)> body);
   void addMutex(mlir::Operation *op, Pipe pipe, TermId id, bool blocks);
@@ -107,8 +107,8 @@ private:
   bool addMemoryOp(mlir::Operation *op);
   void addPhase(mlir::Operation *op, const Phase &phase, unsigned index, TermId sure);
   void addScalarAccess(mlir::OpOperand &memref, mlir::ValueRange indices, AccessKind kind);
-  Access accessOf(mlir::OpOperand &operand, const View &view, AccessKind kind);
-  void addAccess(Access access);
+  SymbolicAccess accessOf(mlir::OpOperand &operand, const SymbolicView &view, AccessKind kind);
+  void addAccess(SymbolicAccess access);
   void touch(mlir::Operation *op, Pipe pipe, unsigned first, unsigned phase = 0);
   bool isReadOnly(int64_t buffer) const;
 
@@ -120,29 +120,30 @@ private:
   };
   /// What an op's lanes touch, and whether they are sure to touch all of it or its first element.
   struct Reach {
-    View part;
+    SymbolicView part;
     bool touchesAll = false;
     bool touchesFirst = false;
   };
-  void sweep(mlir::Operation *op);
-  void sweepLoop(mlir::scf::ForOp op);
-  void sweepAccess(mlir::OpOperand &memref, AccessKind kind);
+  void addVectorOp(mlir::Operation *op);
+  void addVectorLoop(mlir::scf::ForOp op);
+  void addVectorAccess(mlir::OpOperand &memref, AccessKind kind);
   Selection selectionOf(mlir::Value mask, llvm::ArrayRef<int64_t> shape);
-  Reach reachOfVector(mlir::Operation *op, const View &whole, mlir::ValueRange indices);
-  Reach reachOfRegister(mlir::Operation *op, const View &whole, mlir::ValueRange indices);
+  Reach reachOfVector(mlir::Operation *op, const SymbolicView &whole, mlir::ValueRange indices);
+  Reach reachOfRegister(mlir::Operation *op, const SymbolicView &whole, mlir::ValueRange indices);
 
   // BuildValues.cpp
   TermId term(mlir::OpFoldResult value);
-  View view(mlir::Value value);
+  SymbolicView view(mlir::Value value);
   Parts partsOf(mlir::Value value);
   void bind(mlir::Value value, llvm::ArrayRef<TermId> parts);
-  void bindView(mlir::Value value, const View &view);
+  void bindView(mlir::Value value, const SymbolicView &view);
   void bindAll(mlir::ValueRange values, mlir::ValueRange sources);
   void bindUnknown(mlir::Value value);
   void bindArgument(mlir::BlockArgument argument);
   TermId unknown(Range range = {});
-  TermId trusted(TermId index, TermId limit);
-  View layOut(mlir::MemRefType type, TermId buffer, TermId base, mlir::ValueRange dynamicSizes);
+  TermId assumeInBounds(TermId index, TermId limit);
+  SymbolicView layOut(mlir::MemRefType type, TermId buffer, TermId base,
+                      mlir::ValueRange dynamicSizes);
   bool addBuffer(mlir::Operation *op);
   bool addView(mlir::Operation *op);
 
@@ -179,15 +180,15 @@ private:
 
   /// Inside a vector function: its loops as counters and trip counts, and what else must hold for
   /// the current op to run.
-  bool sweeping = false;
-  llvm::SmallVector<std::pair<TermId, TermId>> sweeps;
-  TermId sweepCondition = kOne;
+  bool inVectorFunction = false;
+  llvm::SmallVector<std::pair<TermId, TermId>> vectorLoops;
+  TermId vectorCondition = kOne;
 };
 
 /// The width of a memref's elements.
 unsigned elementBits(mlir::Value memref);
 /// The rows and the columns that a fractal view has room for.
-std::pair<TermId, TermId> tileOf(const View &view, Terms &terms);
+std::pair<TermId, TermId> tileOf(const SymbolicView &view, Terms &terms);
 /// Whether an op changes nothing that sync depends on.
 bool isInert(mlir::Operation *op);
 /// The values of an integer type.

@@ -8,14 +8,14 @@
 namespace hivm::model {
 namespace {
 
-using Wide = __int128;
+using Int128 = __int128;
 
-Wide floorMod(Wide value, Wide divisor) {
-  Wide rest = value % divisor;
+Int128 floorMod(Int128 value, Int128 divisor) {
+  Int128 rest = value % divisor;
   return rest < 0 ? rest + divisor : rest;
 }
 
-Wide gcd(Wide a, Wide b) {
+Int128 gcd(Int128 a, Int128 b) {
   while (b != 0)
     a = std::exchange(b, a % b);
   return a < 0 ? -a : a;
@@ -23,21 +23,23 @@ Wide gcd(Wide a, Wide b) {
 
 bool isInfinite(int64_t bound) { return bound <= -kInfinity || bound >= kInfinity; }
 
-Wide addBounds(int64_t a, int64_t b) { return isInfinite(a) ? a : isInfinite(b) ? b : Wide(a) + b; }
+Int128 addBounds(int64_t a, int64_t b) {
+  return isInfinite(a) ? a : isInfinite(b) ? b : Int128(a) + b;
+}
 
-Wide divideBound(int64_t bound, int64_t divisor) {
+Int128 divideBound(int64_t bound, int64_t divisor) {
   return isInfinite(bound) ? bound : (bound - floorMod(bound, divisor)) / divisor;
 }
 
 } // namespace
 
-Range Range::of(Wide low, Wide high, Wide modulus, Wide residue) {
+Range Range::of(Int128 low, Int128 high, Int128 modulus, Int128 residue) {
   if (low > high)
     return none();
   if (modulus == 0)
     return residue < low || residue > high ? none() : of(residue, residue);
-  low = std::clamp<Wide>(low, -kInfinity, kInfinity - 1);
-  high = std::clamp<Wide>(high, 1 - kInfinity, kInfinity);
+  low = std::clamp<Int128>(low, -kInfinity, kInfinity - 1);
+  high = std::clamp<Int128>(high, 1 - kInfinity, kInfinity);
   if (modulus >= kInfinity)
     modulus = 1;
   if (modulus == 1) {
@@ -45,9 +47,9 @@ Range Range::of(Wide low, Wide high, Wide modulus, Wide residue) {
   } else {
     residue = floorMod(residue, modulus);
     if (low > -kInfinity)
-      low = std::min<Wide>(low + floorMod(residue - low, modulus), kInfinity - 1);
+      low = std::min<Int128>(low + floorMod(residue - low, modulus), kInfinity - 1);
     if (high < kInfinity)
-      high = std::max<Wide>(high - floorMod(high - residue, modulus), 1 - kInfinity);
+      high = std::max<Int128>(high - floorMod(high - residue, modulus), 1 - kInfinity);
   }
   if (low > high)
     return none();
@@ -70,9 +72,9 @@ Range Range::meet(const Range &other) const {
   // The Chinese remainder, by search: the moduli that matter are small.
   int64_t steps = fine.modulus / common;
   for (int64_t step = 0; steps <= 64 && step < steps; ++step) {
-    Wide candidate = coarse.residue + Wide(step) * coarse.modulus;
+    Int128 candidate = coarse.residue + Int128(step) * coarse.modulus;
     if (candidate % fine.modulus == fine.residue)
-      return of(first, last, Wide(coarse.modulus) * steps, candidate);
+      return of(first, last, Int128(coarse.modulus) * steps, candidate);
   }
   return of(first, last, coarse.modulus, coarse.residue);
 }
@@ -81,24 +83,24 @@ Range Range::join(const Range &other) const {
   if (isEmpty() || other.isEmpty())
     return isEmpty() ? other : *this;
   return of(std::min(low, other.low), std::max(high, other.high),
-            gcd(gcd(modulus, other.modulus), Wide(residue) - other.residue), residue);
+            gcd(gcd(modulus, other.modulus), Int128(residue) - other.residue), residue);
 }
 
 Range Range::operator+(const Range &other) const {
   if (isEmpty() || other.isEmpty())
     return none();
   return of(addBounds(low, other.low), addBounds(high, other.high),
-            std::gcd(modulus, other.modulus), Wide(residue) + other.residue);
+            std::gcd(modulus, other.modulus), Int128(residue) + other.residue);
 }
 
 Range Range::operator*(const Range &other) const {
   if (isEmpty() || other.isEmpty())
     return none();
-  auto [first, last] = std::minmax({Wide(low) * other.low, Wide(low) * other.high,
-                                    Wide(high) * other.low, Wide(high) * other.high});
-  Wide period = gcd(gcd(Wide(modulus) * other.modulus, Wide(modulus) * other.residue),
-                    Wide(other.modulus) * residue);
-  return of(first, last, period, Wide(residue) * other.residue);
+  auto [first, last] = std::minmax({Int128(low) * other.low, Int128(low) * other.high,
+                                    Int128(high) * other.low, Int128(high) * other.high});
+  Int128 period = gcd(gcd(Int128(modulus) * other.modulus, Int128(modulus) * other.residue),
+                      Int128(other.modulus) * residue);
+  return of(first, last, period, Int128(residue) * other.residue);
 }
 
 Range Range::floorDiv(const Range &divisor) const {

@@ -105,7 +105,7 @@ void Support::add(const Support &other) {
   depth = std::max(depth, other.depth);
   height = std::max(height, other.height);
   fromData |= other.fromData;
-  restless |= other.restless;
+  variesInIteration |= other.variesInIteration;
 }
 
 bool Support::has(AtomId leaf) const { return llvm::binary_search(leaves, leaf); }
@@ -138,7 +138,7 @@ AtomId Terms::leaf(Atom::Kind kind, Range range, unsigned depth, int64_t payload
   Atom &atom = atoms.emplace_back(Atom{kind, payload, {}, kNoTerm, range, {}});
   atom.support = {{id},     uint64_t(1) << id % 64,
                   depth,    0,
-                  fromData, kind == Atom::Carried || kind == Atom::Sweep};
+                  fromData, kind == Atom::Carried || kind == Atom::VectorCounter};
   atom.term = range.isConstant() ? constant(range.low) : sum({0, {{id, 1}}});
   return id;
 }

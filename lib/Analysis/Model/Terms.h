@@ -31,8 +31,8 @@ struct Support {
   unsigned height = 0;
   /// Some leaf is data in memory.
   bool fromData = false;
-  /// Some leaf is a `Carried` or a `Sweep`, so the value can differ within one iteration.
-  bool restless = false;
+  /// Some leaf is a `Carried` or a `VectorCounter`, so the value can differ within one iteration.
+  bool variesInIteration = false;
 
   void add(const Support &other);
   bool has(AtomId leaf) const;
@@ -46,7 +46,7 @@ struct Atom {
     /// The number of earlier iterations of a loop.
     Counter,
     /// Stands for all iterations of a loop at once, in the footprint of a vector function.
-    Sweep,
+    VectorCounter,
     /// A variable with one assignment.
     Local,
     /// A variable with several.

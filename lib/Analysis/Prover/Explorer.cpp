@@ -12,7 +12,7 @@
 namespace hivm::model {
 namespace {
 
-struct State {
+struct PathState {
   Positions positions = {};
   Facts facts;
   Ordering ordering;
@@ -23,7 +23,7 @@ class StateSet {
 public:
   /// Returns the state that now stands for `state`, and whether that is new. If it is not, `state`
   /// keeps only the pending work that the set lacked.
-  std::pair<State *, bool> merge(State &state) {
+  std::pair<PathState *, bool> merge(PathState &state) {
     size_t hash = llvm::hash_combine(llvm::ArrayRef(state.positions), llvm::ArrayRef(state.facts),
                                      llvm::ArrayRef(state.ordering.tokens));
     for (auto &[key, own] : llvm::make_range(states.equal_range(hash))) {
@@ -36,48 +36,48 @@ public:
     return {&states.emplace(hash, state)->second, true};
   }
 
-  std::multimap<size_t, State> states;
+  std::multimap<size_t, PathState> states;
 };
 
 class Explorer {
 public:
   Explorer(const Model &model, const ExploreOptions &options)
-      : model(model), terms(*model.terms), options(options), plan(model, options.precision),
+      : model(model), terms(*model.terms), options(options), policy(model, options.precision),
         rules(model), fixedFootprints(model.accesses.size(), kNone) {}
 
   std::vector<Suspect> run();
 
 private:
-  enum class Step : uint8_t {
-    /// The core has moved on to its next instruction.
+  enum class Progress : uint8_t {
+    /// The core has moved on to its next statement.
     Moved,
     Blocked,
     /// The path has ended, or goes on in states that are queued.
     Left,
   };
 
-  void follow(State &state);
-  Step execute(State &state, Knowledge &knowledge, unsigned core);
-  Step executeFlag(State &state, Knowledge &knowledge, unsigned at);
-  Step executeLatch(Ordering &ordering, unsigned at);
-  Step executeTouch(State &state, Knowledge &knowledge, unsigned at);
-  Step executeAssign(State &state, Knowledge &knowledge, unsigned at);
-  Step executeBranch(State &state, Knowledge &knowledge, unsigned at);
-  Step executeLoop(State &state, Knowledge &knowledge, unsigned at);
-  void startIteration(State state, const Instruction &instruction);
-  void widen(State &state, const Loop &loop);
-  void checkEnd(const State &state);
+  void follow(PathState &state);
+  Progress execute(PathState &state, FactSolver &solver, unsigned core);
+  Progress executeFlag(PathState &state, FactSolver &solver, unsigned at);
+  Progress executeLatch(Ordering &ordering, unsigned at);
+  Progress executeAccess(PathState &state, FactSolver &solver, unsigned at);
+  Progress executeAssign(PathState &state, FactSolver &solver, unsigned at);
+  Progress executeBranch(PathState &state, FactSolver &solver, unsigned at);
+  Progress executeLoop(PathState &state, FactSolver &solver, unsigned at);
+  void startIteration(PathState state, const Statement &statement);
+  void widen(PathState &state, const ModelLoop &loop);
+  void checkEnd(const PathState &state);
 
-  Step fork(const State &state, const Split &split);
-  void tidy(State &state);
-  void enqueue(State state);
+  Progress fork(const PathState &state, const Split &split);
+  void tidy(PathState &state);
+  void enqueue(PathState state);
   void report(const Suspect &suspect);
 
   const Model &model;
   Terms &terms;
   const ExploreOptions &options;
-  Plan plan;
-  Rules rules;
+  FactPolicy policy;
+  OrderingRules rules;
   /// The footprints of the accesses whose terms are constant.
   std::vector<unsigned> fixedFootprints;
   /// By the sum of their positions, so that paths meet before either goes on.
@@ -91,7 +91,7 @@ private:
 
 void Explorer::report(const Suspect &suspect) {
   auto [entry, isNew] = reported.try_emplace(
-      {suspect.kind, suspect.instruction, suspect.access, suspect.otherAccess, suspect.carrier},
+      {suspect.kind, suspect.statement, suspect.access, suspect.otherAccess, suspect.carrier},
       suspects.size());
   if (isNew)
     suspects.push_back(suspect);
@@ -100,121 +100,121 @@ void Explorer::report(const Suspect &suspect) {
   stopped |= !options.exhaustive && !isInGlobalMemory(suspect, model);
 }
 
-void Explorer::tidy(State &state) {
-  Knowledge(terms, state.facts).forget([&](AtomId atom) {
-    return !plan.isLive(atom, state.positions);
+void Explorer::tidy(PathState &state) {
+  FactSolver(terms, state.facts).forget([&](AtomId atom) {
+    return !policy.isLive(atom, state.positions);
   });
   state.ordering.compact();
   spent += 64 + 8 * state.ordering.pending.size() + 32 * state.facts.size();
 }
 
-void Explorer::enqueue(State state) {
+void Explorer::enqueue(PathState state) {
   tidy(state);
   queue[std::reduce(state.positions.begin(), state.positions.end())].merge(state);
 }
 
-Explorer::Step Explorer::fork(const State &state, const Split &split) {
+Explorer::Progress Explorer::fork(const PathState &state, const Split &split) {
   for (const Range &range : split.cases) {
-    State next = state;
-    // The instruction runs again, so the new fact must not be dropped as dead before it does.
-    if (Knowledge(terms, next.facts).assume(split.term, range)) {
+    PathState next = state;
+    // The statement runs again, so the new fact must not be dropped as dead before it does.
+    if (FactSolver(terms, next.facts).assume(split.term, range)) {
       next.ordering.compact();
       spent += 64 + 8 * next.ordering.pending.size() + 32 * next.facts.size();
       queue[std::reduce(next.positions.begin(), next.positions.end())].merge(next);
     }
   }
-  return Step::Left;
+  return Progress::Left;
 }
 
-Explorer::Step Explorer::executeFlag(State &state, Knowledge &knowledge, unsigned at) {
-  const Instruction &instruction = model.instructions[at];
+Explorer::Progress Explorer::executeFlag(PathState &state, FactSolver &solver, unsigned at) {
+  const Statement &statement = model.statements[at];
   Ordering &ordering = state.ordering;
   auto fail = [&](Suspect::Kind kind, std::optional<int64_t> id, unsigned other = kNone) {
     report({kind, at, other, id});
-    return Step::Left;
+    return Progress::Left;
   };
   if (ordering.isFull())
     return fail(Suspect::OverBudget, std::nullopt);
 
-  for (TermId term : {instruction.term, instruction.otherTerm}) {
+  for (TermId term : {statement.term, statement.otherTerm}) {
     if (term == kNoTerm)
       continue;
-    Range range = knowledge.evaluate(term);
+    Range range = solver.evaluate(term);
     if (range.isEmpty())
-      return Step::Left;
+      return Progress::Left;
     if (!range.isConstant()) {
-      std::optional<Split> split = knowledge.splitValue(term);
+      std::optional<Split> split = solver.splitValue(term);
       return split ? fork(state, *split) : fail(Suspect::BadId, std::nullopt);
     }
     int64_t id = range.low;
-    if (id < 0 || id >= (instruction.isCrossCore() ? kNumCrossCoreIds : kNumEventIds))
+    if (id < 0 || id >= (statement.isCrossCore() ? kNumCrossCoreIds : kNumEventIds))
       return fail(Suspect::BadId, id);
 
-    if (instruction.isCrossCore()) {
+    if (statement.isCrossCore()) {
       bool overflows = false;
       auto onSuspect = [&](const Suspect &suspect) {
         overflows |= suspect.kind == Suspect::CounterOverflow;
         report(suspect);
       };
-      if (instruction.kind == Instruction::Signal)
+      if (statement.kind == Statement::CrossSet)
         rules.signal(ordering, at, id, onSuspect);
-      else if (rules.isReady(ordering, instruction, id))
+      else if (rules.isReady(ordering, statement, id))
         rules.await(ordering, at, id, onSuspect);
       else
-        return Step::Blocked;
-      return overflows ? Step::Left : Step::Moved;
+        return Progress::Blocked;
+      return overflows ? Progress::Left : Progress::Moved;
     }
 
-    Channel channel = flagChannel(instruction.core, instruction.pipe, instruction.otherPipe, id);
+    Channel channel = flagChannel(statement.core, statement.pipe, statement.otherPipe, id);
     const Token *token = llvm::find(ordering.tokens, Token{channel, 0});
     bool isSet = token != ordering.tokens.end();
-    if (instruction.kind == Instruction::Set) {
+    if (statement.kind == Statement::Set) {
       if (isSet)
         return fail(Suspect::DoubleSet, id, token->setter);
-      ordering.post(channel, model.laneOf(instruction), at);
+      ordering.post(channel, model.pipeIdOf(statement), at);
     } else if (!isSet) {
       return fail(Suspect::Deadlock, id);
-    } else if (instruction.kind == Instruction::Wait) {
-      ordering.take(channel, model.laneOf(instruction));
+    } else if (statement.kind == Statement::Wait) {
+      ordering.take(channel, model.pipeIdOf(statement));
     }
   }
-  return Step::Moved;
+  return Progress::Moved;
 }
 
-Explorer::Step Explorer::executeLatch(Ordering &ordering, unsigned at) {
-  const Instruction &instruction = model.instructions[at];
-  for (unsigned index = 0; index < instruction.count; ++index) {
-    Channel latch = latchChannel(instruction.core, instruction.first + index);
-    bool isUnexpected = instruction.kind == Instruction::Expect &&
-                        (ordering.count(latch) > 0) != (instruction.term == kOne);
+Explorer::Progress Explorer::executeLatch(Ordering &ordering, unsigned at) {
+  const Statement &statement = model.statements[at];
+  for (unsigned index = 0; index < statement.count; ++index) {
+    Channel latch = latchChannel(statement.core, statement.first + index);
+    bool isUnexpected = statement.kind == Statement::Expect &&
+                        (ordering.count(latch) > 0) != (statement.term == kOne);
     if (isUnexpected || ordering.isFull()) {
       report({isUnexpected ? Suspect::Obstacle : Suspect::OverBudget, at});
-      return Step::Left;
+      return Progress::Left;
     }
-    if (instruction.kind == Instruction::Follow)
-      ordering.follow(latch, model.laneOf(instruction));
-    else if (instruction.kind != Instruction::Expect)
+    if (statement.kind == Statement::Follow)
+      ordering.follow(latch, model.pipeIdOf(statement));
+    else if (statement.kind != Statement::Expect)
       ordering.remove(latch);
-    if (instruction.kind == Instruction::Raise)
-      ordering.post(latch, model.laneOf(instruction), at);
+    if (statement.kind == Statement::Raise)
+      ordering.post(latch, model.pipeIdOf(statement), at);
   }
-  return Step::Moved;
+  return Progress::Moved;
 }
 
-Explorer::Step Explorer::executeTouch(State &state, Knowledge &knowledge, unsigned at) {
-  const Instruction &instruction = model.instructions[at];
-  llvm::SmallVector<unsigned, 8> places(instruction.count, kNone);
-  for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction))) {
-    unsigned number = instruction.first + index;
-    if (!access.rivals || (places[index] = fixedFootprints[number]) != kNone)
+Explorer::Progress Explorer::executeAccess(PathState &state, FactSolver &solver, unsigned at) {
+  const Statement &statement = model.statements[at];
+  llvm::SmallVector<unsigned, 8> places(statement.count, kNone);
+  for (auto [index, access] : llvm::enumerate(model.accessesOf(statement))) {
+    unsigned number = statement.first + index;
+    if (!access.conflictingPipes || (places[index] = fixedFootprints[number]) != kNone)
       continue;
-    std::optional<Split> split = knowledge.splitChoices(access.buffer, [](auto &) { return true; });
+    std::optional<Split> split = solver.splitChoices(access.buffer, [](auto &) { return true; });
     if (!split)
-      split = knowledge.splitChoices(access.offset,
-                                     [&](auto &atom) { return plan.mayChoose(access, atom); });
+      split = solver.splitChoices(access.offset,
+                                  [&](auto &atom) { return policy.mayChoose(access, atom); });
     if (split)
       return fork(state, *split);
-    std::optional<Footprint> footprint = possibleFootprint(access, terms, knowledge);
+    std::optional<SymbolicFootprint> footprint = possibleFootprint(access, terms, solver);
     spent += 64;
     if (!footprint)
       continue;
@@ -226,75 +226,75 @@ Explorer::Step Explorer::executeTouch(State &state, Knowledge &knowledge, unsign
       fixedFootprints[number] = places[index];
   }
   rules.touch(state.ordering, at, places, [&](const Suspect &suspect) { report(suspect); });
-  return Step::Moved;
+  return Progress::Moved;
 }
 
-Explorer::Step Explorer::executeAssign(State &state, Knowledge &knowledge, unsigned at) {
-  const auto &assignments = model.instructions[at].assignments;
+Explorer::Progress Explorer::executeAssign(PathState &state, FactSolver &solver, unsigned at) {
+  const auto &assignments = model.statements[at].assignments;
   llvm::SmallVector<Range> values(assignments.size());
   for (auto [assignment, range] : llvm::zip(assignments, values)) {
     auto [variable, value] = assignment;
-    if (!plan.tracks(variable) || value == kNoTerm)
+    if (!policy.tracks(variable) || value == kNoTerm)
       continue;
-    std::optional<Split> split = plan.grows(variable)
-                                     ? knowledge.splitResidue(value, plan.period(variable))
-                                     : knowledge.splitChoices(value, [](auto &) { return true; });
+    std::optional<Split> split = policy.grows(variable)
+                                     ? solver.splitResidue(value, policy.period(variable))
+                                     : solver.splitChoices(value, [](auto &) { return true; });
     if (split)
       return fork(state, *split);
-    if ((range = knowledge.evaluate(value)).isEmpty())
-      return Step::Left;
+    if ((range = solver.evaluate(value)).isEmpty())
+      return Progress::Left;
   }
   for (auto [assignment, range] : llvm::zip(assignments, values)) {
     auto [variable, value] = assignment;
     if (value != kNoTerm && terms[value].addends == terms[terms.of(variable)].addends) {
-      knowledge.advance(variable, terms[value].constant);
+      solver.advance(variable, terms[value].constant);
     } else {
-      knowledge.forgetLeaf(variable);
-      knowledge.define(variable, range);
+      solver.forgetLeaf(variable);
+      solver.define(variable, range);
     }
   }
-  return Step::Moved;
+  return Progress::Moved;
 }
 
-Explorer::Step Explorer::executeBranch(State &state, Knowledge &knowledge, unsigned at) {
-  const Instruction &branch = model.instructions[at];
-  Range condition = knowledge.evaluate(branch.term);
+Explorer::Progress Explorer::executeBranch(PathState &state, FactSolver &solver, unsigned at) {
+  const Statement &branch = model.statements[at];
+  Range condition = solver.evaluate(branch.term);
   if (!condition.isConstant() && llvm::all_of(terms[branch.term].addends, [&](const Addend &each) {
-        return plan.isLive(each.atom, state.positions);
+        return policy.isLive(each.atom, state.positions);
       }))
-    if (std::optional<Split> split = knowledge.splitValue(branch.term))
+    if (std::optional<Split> split = solver.splitValue(branch.term))
       return fork(state, *split);
   if (condition.contains(0)) {
-    State taken = state;
+    PathState taken = state;
     taken.positions[branch.core] = branch.target;
     enqueue(std::move(taken));
   }
-  return condition.contains(1) ? Step::Moved : Step::Left;
+  return condition.contains(1) ? Progress::Moved : Progress::Left;
 }
 
-void Explorer::widen(State &state, const Loop &loop) {
+void Explorer::widen(PathState &state, const ModelLoop &loop) {
   for (Fact &fact : state.facts) {
     const Term &form = terms[fact.form];
     int64_t period = 0;
     for (AtomId leaf : form.support.leaves)
-      if (leaf == loop.counter || (terms.atom(leaf).kind == Atom::Carried && plan.grows(leaf)))
-        period = std::gcd(period, plan.period(leaf));
+      if (leaf == loop.counter || (terms.atom(leaf).kind == Atom::Carried && policy.grows(leaf)))
+        period = std::gcd(period, policy.period(leaf));
     if (period)
-      fact.range = fact.range.widen(plan.limit(fact.form), period).meet(form.range);
+      fact.range = fact.range.widen(policy.limit(fact.form), period).meet(form.range);
   }
   llvm::erase_if(state.facts, [&](Fact &fact) { return fact.range == terms[fact.form].range; });
 }
 
-void Explorer::startIteration(State state, const Instruction &instruction) {
-  const Loop &loop = model.loops[instruction.first];
-  Knowledge knowledge(terms, state.facts);
-  if (instruction.kind == Instruction::Repeat) {
-    knowledge.advance(loop.counter, 1);
-    rules.repeat(state.ordering, instruction.first, options.maxDistance);
-  } else if (plan.tracks(loop.counter)) {
-    knowledge.define(loop.counter, Range::exactly(0));
+void Explorer::startIteration(PathState state, const Statement &statement) {
+  const ModelLoop &loop = model.loops[statement.first];
+  FactSolver solver(terms, state.facts);
+  if (statement.kind == Statement::Repeat) {
+    solver.advance(loop.counter, 1);
+    rules.repeat(state.ordering, statement.first, options.maxDistance);
+  } else if (policy.tracks(loop.counter)) {
+    solver.define(loop.counter, Range::exactly(0));
     if (loop.trips != kNoTerm &&
-        !knowledge.assume(terms.sub(loop.trips, terms.of(loop.counter)), Range::atLeast(1)))
+        !solver.assume(terms.sub(loop.trips, terms.of(loop.counter)), Range::atLeast(1)))
       return;
   }
   for (auto [core, part] : llvm::enumerate(loop.parts))
@@ -306,38 +306,38 @@ void Explorer::startIteration(State state, const Instruction &instruction) {
     return;
   // The last iteration is the one whose tile may be ragged.
   if (options.precision == Precision::Thorough && loop.trips != kNoTerm &&
-      !terms.asConstant(loop.trips) && plan.tracks(loop.counter))
+      !terms.asConstant(loop.trips) && policy.tracks(loop.counter))
     fork(state,
          {terms.sub(loop.trips, terms.of(loop.counter)), {Range::atMost(1), Range::atLeast(2)}});
   else
     queue[std::reduce(state.positions.begin(), state.positions.end())].merge(state);
 }
 
-Explorer::Step Explorer::executeLoop(State &state, Knowledge &knowledge, unsigned at) {
-  const Instruction &instruction = model.instructions[at];
-  const Loop &loop = model.loops[instruction.first];
-  bool enters = instruction.kind == Instruction::Enter;
+Explorer::Progress Explorer::executeLoop(PathState &state, FactSolver &solver, unsigned at) {
+  const Statement &statement = model.statements[at];
+  const ModelLoop &loop = model.loops[statement.first];
+  bool enters = statement.kind == Statement::Enter;
   for (auto [core, part] : llvm::enumerate(loop.parts))
     if (part.op && state.positions[core] != (enters ? part.enter : part.repeat))
-      return Step::Blocked;
+      return Progress::Blocked;
   if (enters)
-    knowledge.forgetLeaf(loop.counter);
+    solver.forgetLeaf(loop.counter);
   if (loop.trips == kNoTerm) {
-    startIteration(state, instruction);
-    return Step::Left;
+    startIteration(state, statement);
+    return Progress::Left;
   }
 
   TermId remaining =
       enters ? loop.trips : terms.offset(terms.sub(loop.trips, terms.of(loop.counter)), -1);
   for (bool goesOn : {true, false}) {
     Range range = goesOn ? Range::atLeast(1) : Range::atMost(0);
-    if (knowledge.evaluate(remaining).meet(range).isEmpty())
+    if (solver.evaluate(remaining).meet(range).isEmpty())
       continue;
-    State next = state;
-    if (plan.tracks(loop.counter) && !Knowledge(terms, next.facts).assume(remaining, range))
+    PathState next = state;
+    if (policy.tracks(loop.counter) && !FactSolver(terms, next.facts).assume(remaining, range))
       continue;
     if (goesOn) {
-      startIteration(std::move(next), instruction);
+      startIteration(std::move(next), statement);
       continue;
     }
     for (auto [core, part] : llvm::enumerate(loop.parts))
@@ -345,58 +345,58 @@ Explorer::Step Explorer::executeLoop(State &state, Knowledge &knowledge, unsigne
         next.positions[core] = part.repeat + 1;
     enqueue(std::move(next));
   }
-  return Step::Left;
+  return Progress::Left;
 }
 
-Explorer::Step Explorer::execute(State &state, Knowledge &knowledge, unsigned core) {
+Explorer::Progress Explorer::execute(PathState &state, FactSolver &solver, unsigned core) {
   unsigned at = state.positions[core];
-  const Instruction &instruction = model.instructions[at];
-  switch (instruction.kind) {
-  case Instruction::Nothing:
-  case Instruction::MayOrder:
-  case Instruction::Require:
-    return Step::Moved;
-  case Instruction::Assume:
-    return knowledge.assume(instruction.term, Range::exactly(1)) ? Step::Moved : Step::Left;
-  case Instruction::Raise:
-  case Instruction::Lower:
-  case Instruction::Follow:
-  case Instruction::Expect:
+  const Statement &statement = model.statements[at];
+  switch (statement.kind) {
+  case Statement::Nothing:
+  case Statement::PossibleOrder:
+  case Statement::Require:
+    return Progress::Moved;
+  case Statement::Assume:
+    return solver.assume(statement.term, Range::exactly(1)) ? Progress::Moved : Progress::Left;
+  case Statement::Raise:
+  case Statement::Lower:
+  case Statement::Follow:
+  case Statement::Expect:
     return executeLatch(state.ordering, at);
-  case Instruction::Set:
-  case Instruction::Wait:
-  case Instruction::Borrow:
-  case Instruction::Signal:
-  case Instruction::Await:
-    return executeFlag(state, knowledge, at);
-  case Instruction::Barrier:
-    state.ordering.barrier(core, instruction.pipe);
-    return Step::Moved;
-  case Instruction::Touch:
-    return executeTouch(state, knowledge, at);
-  case Instruction::Assign:
-    return executeAssign(state, knowledge, at);
-  case Instruction::Branch:
-    return executeBranch(state, knowledge, at);
-  case Instruction::Enter:
-  case Instruction::Repeat:
-    return executeLoop(state, knowledge, at);
-  case Instruction::Obstacle:
+  case Statement::Set:
+  case Statement::Wait:
+  case Statement::WaitAndSet:
+  case Statement::CrossSet:
+  case Statement::CrossWait:
+    return executeFlag(state, solver, at);
+  case Statement::Barrier:
+    state.ordering.barrier(core, statement.pipe);
+    return Progress::Moved;
+  case Statement::Access:
+    return executeAccess(state, solver, at);
+  case Statement::Assign:
+    return executeAssign(state, solver, at);
+  case Statement::Branch:
+    return executeBranch(state, solver, at);
+  case Statement::Enter:
+  case Statement::Repeat:
+    return executeLoop(state, solver, at);
+  case Statement::Obstacle:
     report({Suspect::Obstacle, at});
-    return Step::Moved;
-  case Instruction::End:
-    return Step::Blocked;
+    return Progress::Moved;
+  case Statement::End:
+    return Progress::Blocked;
   }
-  llvm_unreachable("unknown instruction");
+  llvm_unreachable("unknown statement");
 }
 
-void Explorer::checkEnd(const State &state) {
+void Explorer::checkEnd(const PathState &state) {
   auto positions = llvm::ArrayRef(state.positions).take_front(model.cores.size());
   for (unsigned at : positions)
-    if (model.instructions[at].kind == Instruction::Await)
-      return report({Suspect::Deadlock, at, kNone, terms.asConstant(model.instructions[at].term)});
+    if (model.statements[at].kind == Statement::CrossWait)
+      return report({Suspect::Deadlock, at, kNone, terms.asConstant(model.statements[at].term)});
   for (unsigned at : positions)
-    if (model.instructions[at].kind != Instruction::End)
+    if (model.statements[at].kind != Statement::End)
       return report({Suspect::OutOfStep, at});
   for (auto [channel, setter] : state.ordering.tokens)
     if (!isLatch(channel))
@@ -405,20 +405,20 @@ void Explorer::checkEnd(const State &state) {
 }
 
 /// Runs the first core that can run. One schedule is enough, because no wait has a choice.
-void Explorer::follow(State &state) {
-  Knowledge knowledge(terms, state.facts);
+void Explorer::follow(PathState &state) {
+  FactSolver solver(terms, state.facts);
   for (unsigned core = 0; core < model.cores.size() && !stopped;) {
     unsigned &at = state.positions[core];
     spent += 8 + state.ordering.pending.size();
-    Step step = execute(state, knowledge, core);
-    if (step == Step::Left)
+    Progress progress = execute(state, solver, core);
+    if (progress == Progress::Left)
       return;
-    if (step == Step::Blocked) {
+    if (progress == Progress::Blocked) {
       ++core;
       continue;
     }
-    bool signalled = model.instructions[at].kind == Instruction::Signal;
-    if (plan.isJoin(++at))
+    bool signalled = model.statements[at].kind == Statement::CrossSet;
+    if (policy.isJoin(++at))
       return enqueue(std::move(state));
     if (signalled)
       core = 0;
@@ -428,7 +428,7 @@ void Explorer::follow(State &state) {
 }
 
 std::vector<Suspect> Explorer::run() {
-  State start;
+  PathState start;
   for (auto [index, core] : llvm::enumerate(model.cores))
     start.positions[index] = core.entry;
   enqueue(start);

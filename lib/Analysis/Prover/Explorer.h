@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "Model/Footprint.h"
 #include "FactPolicy.h"
+#include "Model/Footprint.h"
 
 namespace hivm::model {
 

@@ -18,31 +18,31 @@ constexpr int64_t kShortLoop = 4;
 
 } // namespace
 
-Plan::Plan(const Model &model, Precision precision)
+FactPolicy::FactPolicy(const Model &model, Precision precision)
     : model(model), terms(*model.terms), precision(precision), tracked(terms.numAtoms()),
-      growing(terms.numAtoms()), joins(model.instructions.size()), periods(terms.numAtoms(), 1),
+      growing(terms.numAtoms()), joins(model.statements.size()), periods(terms.numAtoms(), 1),
       ends(terms.numAtoms()) {
-  for (const Instruction &instruction : model.instructions)
-    if (instruction.kind >= Instruction::Branch && instruction.kind <= Instruction::Repeat)
-      joins.set(instruction.target);
+  for (const Statement &statement : model.statements)
+    if (statement.kind >= Statement::Branch && statement.kind <= Statement::Repeat)
+      joins.set(statement.target);
   do {
     changed = false;
-    for (unsigned at = model.instructions.size(); at-- > 0;)
+    for (unsigned at = model.statements.size(); at-- > 0;)
       demand(at);
   } while (changed);
 }
 
-bool Plan::isLive(AtomId atom, const Positions &positions) const {
+bool FactPolicy::isLive(AtomId atom, const Positions &positions) const {
   for (unsigned core = 0; atom < ends.size() && core < model.cores.size(); ++core)
     if (positions[core] < ends[atom][core])
       return true;
   return false;
 }
 
-bool Plan::mayChoose(const Access &access, const Atom &atom) const {
+bool FactPolicy::mayChoose(const SymbolicAccess &access, const Atom &atom) const {
   for (AtomId leaf : atom.support.leaves)
     if (Atom::Kind kind = terms.atom(leaf).kind;
-        kind == Atom::Sweep || (kind == Atom::Counter && !tracked[leaf]))
+        kind == Atom::VectorCounter || (kind == Atom::Counter && !tracked[leaf]))
       return false;
   // In global memory, only a small remainder of a counter is likely to be a slot.
   return access.space != Space::GM ||
@@ -50,55 +50,55 @@ bool Plan::mayChoose(const Access &access, const Atom &atom) const {
           atom.support.height == 1 && !atom.support.fromData);
 }
 
-bool Plan::changesFlags(unsigned begin, unsigned end) const {
+bool FactPolicy::changesFlags(unsigned begin, unsigned end) const {
   std::map<std::tuple<Pipe, Pipe, TermId, unsigned>, int> balance;
-  for (const Instruction &each : llvm::ArrayRef(model.instructions).slice(begin, end - begin)) {
-    if (each.isCrossCore() || each.usesLatches() || each.kind == Instruction::Obstacle)
+  for (const Statement &each : llvm::ArrayRef(model.statements).slice(begin, end - begin)) {
+    if (each.isCrossCore() || each.usesLatches() || each.kind == Statement::Obstacle)
       return true;
-    if (each.kind == Instruction::Set || each.kind == Instruction::Wait)
+    if (each.kind == Statement::Set || each.kind == Statement::Wait)
       balance[{each.pipe, each.otherPipe, each.term, each.loop}] +=
-          each.kind == Instruction::Set ? 1 : -1;
+          each.kind == Statement::Set ? 1 : -1;
   }
   return llvm::any_of(balance, [](auto &entry) { return entry.second != 0; });
 }
 
 /// Whether a condition may pick a slot, as `k % 2 == 0` does, or a bit that a loop flips.
-bool Plan::takesTurns(TermId condition) const {
+bool FactPolicy::mayPickSlot(TermId condition) const {
   return llvm::any_of(terms[condition].addends, [&](const Addend &addend) {
     const Atom &atom = terms.atom(addend.atom);
     if (atom.kind == Atom::Mod || atom.kind == Atom::Carried)
-      return atom.support.depth + atom.support.restless > 0 &&
+      return atom.support.depth + atom.support.variesInIteration > 0 &&
              (atom.kind == Atom::Carried || atom.range.hasAtMost(kShortLoop));
-    return atom.kind == Atom::IsZero && takesTurns(atom.operands[0]);
+    return atom.kind == Atom::IsZero && mayPickSlot(atom.operands[0]);
   });
 }
 
-bool Plan::assignsTracked(unsigned begin, unsigned end) const {
+bool FactPolicy::assignsTracked(unsigned begin, unsigned end) const {
   for (unsigned at = begin; at < end; ++at)
-    for (auto [variable, value] : model.instructions[at].assignments)
+    for (auto [variable, value] : model.statements[at].assignments)
       if (tracked[variable] && terms.atom(variable).kind == Atom::Carried)
         return true;
   return false;
 }
 
-void Plan::raiseLimit(TermId form, int64_t limit) {
+void FactPolicy::raiseLimit(TermId form, int64_t limit) {
   if (int64_t &current = limits[form]; current < limit) {
     current = limit;
     changed = true;
   }
 }
 
-void Plan::use(TermId term, unsigned at) {
-  unsigned core = model.instructions[at].core;
+void FactPolicy::use(TermId term, unsigned at) {
+  unsigned core = model.statements[at].core;
   for (const Addend &addend : terms[term].addends) {
     const Atom &atom = terms.atom(addend.atom);
     // A value that a loop does not change is used again in its next iteration.
     unsigned end = at + 1;
-    for (unsigned index = model.instructions[at].loop;
+    for (unsigned index = model.statements[at].loop;
          index != kNone && model.loops[index].depth > atom.support.depth;) {
-      const Loop::Part &part = model.loops[index].parts[core];
+      const ModelLoop::OnCore &part = model.loops[index].parts[core];
       end = part.repeat + 1;
-      index = model.instructions[part.enter].loop;
+      index = model.statements[part.enter].loop;
     }
     if (ends[addend.atom][core] >= end)
       continue;
@@ -119,7 +119,7 @@ void Plan::use(TermId term, unsigned at) {
   }
 }
 
-void Plan::usePeriod(TermId term, int64_t period) {
+void FactPolicy::usePeriod(TermId term, int64_t period) {
   if (period <= 1 || period > kMaxPeriod)
     return;
   for (const Addend &addend : terms[term].addends) {
@@ -139,7 +139,7 @@ void Plan::usePeriod(TermId term, int64_t period) {
 }
 
 /// The value of `term` itself matters, not just some test of it.
-void Plan::useValue(TermId term, int64_t wanted) {
+void FactPolicy::useValue(TermId term, int64_t wanted) {
   for (const Addend &addend : terms[term].addends) {
     const Atom &atom = terms.atom(addend.atom);
     if (limit(atom.term) >= wanted || atom.kind == Atom::Mod || atom.kind == Atom::NonNegative ||
@@ -151,9 +151,10 @@ void Plan::useValue(TermId term, int64_t wanted) {
   }
 }
 
-bool Plan::mayGrow(TermId id) const {
+bool FactPolicy::mayGrow(TermId id) const {
   const Term &term = terms[id];
-  if (term.range.hasAtMost(kMaxPeriod) || (term.support.depth == 0 && !term.support.restless))
+  if (term.range.hasAtMost(kMaxPeriod) ||
+      (term.support.depth == 0 && !term.support.variesInIteration))
     return false;
   if (term.addends.size() != 1)
     return true;
@@ -166,14 +167,14 @@ bool Plan::mayGrow(TermId id) const {
          mayGrow(atom.operands[2]);
 }
 
-void Plan::demandLoop(unsigned at) {
-  const Instruction &repeat = model.instructions[at];
-  const Loop &loop = model.loops[repeat.first];
-  auto body = llvm::ArrayRef(model.instructions).slice(repeat.target, at - repeat.target);
+void FactPolicy::demandLoop(unsigned at) {
+  const Statement &repeat = model.statements[at];
+  const ModelLoop &loop = model.loops[repeat.first];
+  auto body = llvm::ArrayRef(model.statements).slice(repeat.target, at - repeat.target);
   bool thorough = precision == Precision::Thorough;
   if (!tracked[loop.counter]) {
-    auto matters = [&](const Instruction &each) {
-      return each.isSync() || (precision == Precision::Slots && each.kind == Instruction::Touch &&
+    auto matters = [&](const Statement &each) {
+      return each.isSync() || (precision == Precision::Slots && each.kind == Statement::Access &&
                                each.pipe != Pipe::S);
     };
     if (!thorough && llvm::none_of(body, matters) && !assignsTracked(repeat.target, at))
@@ -191,30 +192,30 @@ void Plan::demandLoop(unsigned at) {
     auto [form, factor, constant] = terms.factorize(terms.sub(loop.trips, counter));
     raiseLimit(form, std::abs(constant) + 2);
   }
-  bool counts = llvm::any_of(body, std::mem_fn(&Instruction::isCrossCore)) ||
-                (thorough && llvm::any_of(body, std::mem_fn(&Instruction::isSync)));
+  bool counts = llvm::any_of(body, std::mem_fn(&Statement::isCrossCore)) ||
+                (thorough && llvm::any_of(body, std::mem_fn(&Statement::isSync)));
   if (int64_t most = terms[loop.trips].range.high; most <= (counts ? kMaxLimit : kShortLoop))
     raiseLimit(counter, most);
 }
 
-void Plan::demand(unsigned at) {
-  const Instruction &instruction = model.instructions[at];
-  switch (instruction.kind) {
-  case Instruction::Set:
-  case Instruction::Wait:
-  case Instruction::Borrow:
-  case Instruction::Signal:
-  case Instruction::Await:
-    for (TermId id : {instruction.term, instruction.otherTerm}) {
+void FactPolicy::demand(unsigned at) {
+  const Statement &statement = model.statements[at];
+  switch (statement.kind) {
+  case Statement::Set:
+  case Statement::Wait:
+  case Statement::WaitAndSet:
+  case Statement::CrossSet:
+  case Statement::CrossWait:
+    for (TermId id : {statement.term, statement.otherTerm}) {
       if (id != kNoTerm) {
         use(id, at);
         useValue(id, kMaxLimit);
       }
     }
     break;
-  case Instruction::Touch:
-    for (const Access &access : model.accessesOf(instruction)) {
-      if (!access.rivals)
+  case Statement::Access:
+    for (const SymbolicAccess &access : model.accessesOf(statement)) {
+      if (!access.conflictingPipes)
         continue;
       use(access.buffer, at);
       for (const Addend &addend : terms[access.offset].addends)
@@ -224,12 +225,12 @@ void Plan::demand(unsigned at) {
         continue;
       for (auto [count, stride] : access.dimensions)
         for (TermId term : {count, stride})
-          if (terms[term].support.restless || precision == Precision::Thorough)
+          if (terms[term].support.variesInIteration || precision == Precision::Thorough)
             use(term, at);
     }
     break;
-  case Instruction::Assign:
-    for (auto [variable, value] : instruction.assignments) {
+  case Statement::Assign:
+    for (auto [variable, value] : statement.assignments) {
       if (!tracked[variable] || value == kNoTerm)
         continue;
       use(value, at);
@@ -241,20 +242,20 @@ void Plan::demand(unsigned at) {
       }
     }
     break;
-  case Instruction::Branch: {
-    // The last instruction of a `then` part jumps over the `else` part.
-    const Instruction &last = model.instructions[instruction.target - 1];
-    bool hasElse = last.kind == Instruction::Branch && last.term == kZero;
-    unsigned end = hasElse ? last.target : instruction.target;
-    if (instruction.term != kZero &&
-        (precision == Precision::Thorough || last.kind == Instruction::Repeat ||
-         (precision == Precision::Slots && takesTurns(instruction.term)) ||
-         changesFlags(at, instruction.target) || changesFlags(instruction.target, end) ||
+  case Statement::Branch: {
+    // The last statement of a `then` part jumps over the `else` part.
+    const Statement &last = model.statements[statement.target - 1];
+    bool hasElse = last.kind == Statement::Branch && last.term == kZero;
+    unsigned end = hasElse ? last.target : statement.target;
+    if (statement.term != kZero &&
+        (precision == Precision::Thorough || last.kind == Statement::Repeat ||
+         (precision == Precision::Slots && mayPickSlot(statement.term)) ||
+         changesFlags(at, statement.target) || changesFlags(statement.target, end) ||
          assignsTracked(at, end)))
-      use(instruction.term, at);
+      use(statement.term, at);
     break;
   }
-  case Instruction::Repeat:
+  case Statement::Repeat:
     demandLoop(at);
     break;
   default:

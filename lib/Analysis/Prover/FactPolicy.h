@@ -21,11 +21,11 @@ enum class Precision : uint8_t {
 
 using Positions = std::array<unsigned, kMaxCores>;
 
-class Plan {
+class FactPolicy {
 public:
-  Plan(const Model &model, Precision precision);
+  FactPolicy(const Model &model, Precision precision);
 
-  /// Whether a core at one of these instructions can still use a fact about the atom.
+  /// Whether a core at one of these statements can still use a fact about the atom.
   bool isLive(AtomId atom, const Positions &positions) const;
   /// Whether facts are kept about a counter or a variable.
   bool tracks(AtomId leaf) const { return tracked[leaf]; }
@@ -35,14 +35,14 @@ public:
   int64_t period(AtomId leaf) const { return periods[leaf]; }
   /// Below this, the exact value of a form matters.
   int64_t limit(TermId form) const { return limits.lookup(form); }
-  /// Whether paths can meet at an instruction.
-  bool isJoin(unsigned instruction) const { return joins[instruction]; }
+  /// Whether paths can meet at a statement.
+  bool isJoin(unsigned statement) const { return joins[statement]; }
   /// Whether to split cases on a choice in the address of `access`.
-  bool mayChoose(const Access &access, const Atom &atom) const;
+  bool mayChoose(const SymbolicAccess &access, const Atom &atom) const;
 
 private:
   bool changesFlags(unsigned begin, unsigned end) const;
-  bool takesTurns(TermId condition) const;
+  bool mayPickSlot(TermId condition) const;
   bool assignsTracked(unsigned begin, unsigned end) const;
   void demand(unsigned at);
   void demandLoop(unsigned at);
@@ -59,7 +59,7 @@ private:
   llvm::BitVector tracked, growing, joins;
   std::vector<int64_t> periods;
   llvm::DenseMap<TermId, int64_t> limits;
-  /// For each atom and core, the instruction after its last use.
+  /// For each atom and core, the statement after its last use.
   std::vector<Positions> ends;
 };
 

@@ -7,7 +7,7 @@
 namespace hivm::model {
 namespace {
 
-using Followers = Pending::Followers;
+using OrderedAfter = Pending::OrderedAfter;
 
 constexpr Channel kCrossCoreBit = 1 << 15;
 constexpr Channel kLatchBit = 1 << 14;
@@ -18,22 +18,24 @@ Channel counterChannel(CrossCoreMode mode, unsigned sender, unsigned receiver, i
 
 unsigned senderOf(Channel channel) { return channel >> 6 & 3; }
 
-Lanes lanesIn(const Followers &followers) {
-  return (followers & Followers((1u << kNumLanes) - 1)).to_ulong();
+PipeSet pipesIn(const OrderedAfter &orderedAfter) {
+  return (orderedAfter & OrderedAfter((1u << kNumPipeIds) - 1)).to_ulong();
 }
 
 /// What the scalar unit has waited for comes before all that it issues afterwards.
-Lanes lanesBehind(Lane lane) {
-  return lane % kNumPipes == pipeIndex(Pipe::S) ? lanesOf(lane / kNumPipes) : 1u << lane;
+PipeSet pipesStalledBy(PipeId pipeId) {
+  return pipeId % kNumPipes == pipeIndex(Pipe::S) ? pipesOfCore(pipeId / kNumPipes) : 1u << pipeId;
 }
 
 void dropSettled(std::vector<Pending> &pending) {
-  llvm::erase_if(pending, [](Pending &each) { return !(each.rivals & ~lanesIn(each.followers)); });
+  llvm::erase_if(pending, [](Pending &each) {
+    return !(each.conflictingPipes & ~pipesIn(each.orderedAfter));
+  });
 }
 
 /// Whatever races with `b` also races with `a`.
 bool subsumes(const Pending &a, const Pending &b) {
-  return a.identity() == b.identity() && (a.followers & ~b.followers).none();
+  return a.identity() == b.identity() && (a.orderedAfter & ~b.orderedAfter).none();
 }
 
 bool byIdentity(const Pending &a, const Pending &b) { return a.identity() < b.identity(); }
@@ -54,31 +56,31 @@ int64_t idOf(Channel channel) { return channel & 15; }
 
 unsigned Ordering::count(Channel channel) const { return llvm::count(tokens, Token{channel, 0}); }
 
-void Ordering::post(Channel channel, Lane lane, unsigned setter) {
+void Ordering::post(Channel channel, PipeId pipeId, unsigned setter) {
   auto *place = llvm::partition_point(tokens, [&](Token &each) { return each.channel <= channel; });
-  size_t bit = kNumLanes + (place - tokens.begin());
+  size_t bit = kNumPipeIds + (place - tokens.begin());
   tokens.insert(place, {channel, setter});
-  Followers above = ~Followers() << bit;
+  OrderedAfter above = ~OrderedAfter() << bit;
   for (Pending &each : pending) {
-    each.followers = (each.followers & ~above) | (each.followers & above) << 1;
-    each.followers[bit] = each.lane == lane || each.followers[lane];
+    each.orderedAfter = (each.orderedAfter & ~above) | (each.orderedAfter & above) << 1;
+    each.orderedAfter[bit] = each.pipeId == pipeId || each.orderedAfter[pipeId];
   }
 }
 
-void Ordering::take(Channel channel, Lane lane) {
-  follow(channel, lane);
+void Ordering::take(Channel channel, PipeId pipeId) {
+  follow(channel, pipeId);
   remove(channel);
 }
 
-void Ordering::follow(Channel channel, Lane lane) {
+void Ordering::follow(Channel channel, PipeId pipeId) {
   auto *place = llvm::find(tokens, Token{channel, 0});
   if (place == tokens.end())
     return;
-  size_t bit = kNumLanes + (place - tokens.begin());
-  Followers behind = lanesBehind(lane);
+  size_t bit = kNumPipeIds + (place - tokens.begin());
+  OrderedAfter behind = pipesStalledBy(pipeId);
   for (Pending &each : pending)
-    if (each.followers[bit])
-      each.followers |= behind;
+    if (each.orderedAfter[bit])
+      each.orderedAfter |= behind;
   dropSettled(pending);
 }
 
@@ -86,24 +88,24 @@ void Ordering::remove(Channel channel) {
   auto *place = llvm::find(tokens, Token{channel, 0});
   if (place == tokens.end())
     return;
-  Followers above = ~Followers() << (kNumLanes + (place - tokens.begin()));
+  OrderedAfter above = ~OrderedAfter() << (kNumPipeIds + (place - tokens.begin()));
   tokens.erase(place);
   for (Pending &each : pending)
-    each.followers = (each.followers & ~above) | (each.followers >> 1 & above);
+    each.orderedAfter = (each.orderedAfter & ~above) | (each.orderedAfter >> 1 & above);
 }
 
 void Ordering::barrier(unsigned core, Pipe pipe) {
-  Lanes lanes = pipe == Pipe::All ? lanesOf(core) : 1u << laneOf(core, pipe);
+  PipeSet pipes = pipe == Pipe::All ? pipesOfCore(core) : 1u << pipeIdOf(core, pipe);
   for (Pending &each : pending)
-    if ((1u << each.lane | lanesIn(each.followers)) & lanes)
-      each.followers |= lanes;
+    if ((1u << each.pipeId | pipesIn(each.orderedAfter)) & pipes)
+      each.orderedAfter |= pipes;
   dropSettled(pending);
 }
 
 void Ordering::compact() {
   llvm::sort(pending, [](const Pending &a, const Pending &b) {
     return a.identity() != b.identity() ? byIdentity(a, b)
-                                        : a.followers.count() < b.followers.count();
+                                        : a.orderedAfter.count() < b.orderedAfter.count();
   });
   auto kept = pending.begin(), group = kept;
   for (const Pending &each : pending) {
@@ -126,55 +128,56 @@ void Ordering::absorb(Ordering &other) {
   compact();
 }
 
-Rules::Rules(const Model &model) : model(model) {
-  for (const Instruction &instruction : model.instructions)
-    for (int id = 0; instruction.isCrossCore() && id < kNumCrossCoreIds; ++id)
-      if ((*model.terms)[instruction.term].range.contains(id))
-        (instruction.kind == Instruction::Signal ? setters : waiters)[id] |=
-            1u << model.laneOf(instruction);
+OrderingRules::OrderingRules(const Model &model) : model(model) {
+  for (const Statement &statement : model.statements)
+    for (int id = 0; statement.isCrossCore() && id < kNumCrossCoreIds; ++id)
+      if ((*model.terms)[statement.term].range.contains(id))
+        (statement.kind == Statement::CrossSet ? setters : waiters)[id] |=
+            1u << model.pipeIdOf(statement);
 }
 
-void Rules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> places, Report report) {
-  const Instruction &instruction = model.instructions[at];
-  Lane lane = model.laneOf(instruction);
-  bool ordersItself = model.target.ordersItself(instruction.pipe);
+void OrderingRules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> places,
+                          OnSuspect report) {
+  const Statement &statement = model.statements[at];
+  PipeId pipeId = model.pipeIdOf(statement);
+  bool ordersItself = model.target.ordersItself(statement.pipe);
   for (const Pending &each : ordering.pending) {
-    if (each.kind != Pending::Access || !(each.rivals >> lane & 1) || each.followers[lane] ||
-        (each.lane == lane && ordersItself))
+    if (each.kind != Pending::Access || !(each.conflictingPipes >> pipeId & 1) ||
+        each.orderedAfter[pipeId] || (each.pipeId == pipeId && ordersItself))
       continue;
-    const Access &earlier = model.accesses[each.source];
-    const Loop *carrier = each.carrier == kNone ? nullptr : &model.loops[each.carrier];
-    for (auto [index, later] : llvm::enumerate(model.accessesOf(instruction))) {
+    const SymbolicAccess &earlier = model.accesses[each.source];
+    const ModelLoop *carrier = each.carrier == kNone ? nullptr : &model.loops[each.carrier];
+    for (auto [index, later] : llvm::enumerate(model.accessesOf(statement))) {
       if (places[index] == kNone || later.space != earlier.space || later.owner != earlier.owner ||
           !conflict(later.kind, earlier.kind))
         continue;
       Overlap result =
           overlap(footprints[each.place], footprints[places[index]], carrier, *model.terms);
       if (result != Overlap::No)
-        report({Suspect::Race, at, earlier.instruction, std::nullopt,
-                unsigned(instruction.first + index), each.source, each.carrier,
+        report({Suspect::Race, at, earlier.statement, std::nullopt,
+                unsigned(statement.first + index), each.source, each.carrier,
                 result == Overlap::Yes, each.age,
                 std::max(footprints[each.place].begin, footprints[places[index]].begin),
                 std::min(footprints[each.place].end, footprints[places[index]].end)});
     }
   }
-  for (auto [index, access] : llvm::enumerate(model.accessesOf(instruction)))
+  for (auto [index, access] : llvm::enumerate(model.accessesOf(statement)))
     if (places[index] != kNone)
       ordering.pending.push_back({Pending::Access,
-                                  lane,
+                                  pipeId,
                                   0,
-                                  unsigned(instruction.first + index),
+                                  unsigned(statement.first + index),
                                   places[index],
                                   kNone,
-                                  access.rivals,
+                                  access.conflictingPipes,
                                   {}});
 }
 
-void Rules::repeat(Ordering &ordering, unsigned index, unsigned maxDistance) const {
-  const Loop &loop = model.loops[index];
+void OrderingRules::repeat(Ordering &ordering, unsigned index, unsigned maxDistance) const {
+  const ModelLoop &loop = model.loops[index];
   for (Pending &each : ordering.pending) {
     if (each.kind != Pending::Access ||
-        !loop.holds(each.lane / kNumPipes, model.accesses[each.source].instruction))
+        !loop.holds(each.pipeId / kNumPipes, model.accesses[each.source].statement))
       continue;
     if (each.carrier == kNone || model.loops[each.carrier].depth > loop.depth) {
       each.carrier = index;
@@ -184,70 +187,73 @@ void Rules::repeat(Ordering &ordering, unsigned index, unsigned maxDistance) con
   }
 }
 
-llvm::SmallVector<Channel, 2> Rules::channelsOf(const Instruction &instruction, int64_t id) const {
+llvm::SmallVector<Channel, 2> OrderingRules::channelsOf(const Statement &statement,
+                                                        int64_t id) const {
   llvm::SmallVector<Channel, 2> channels;
-  unsigned own = instruction.core;
+  unsigned own = statement.core;
   for (auto [peer, core] : llvm::enumerate(model.cores))
-    if ((core.kind == model.cores[own].kind) != (instruction.mode == CrossCoreMode::IntraBlock) &&
-        (instruction.peer == kNone || instruction.peer == peer))
-      channels.push_back(instruction.kind == Instruction::Signal
-                             ? counterChannel(instruction.mode, own, peer, id)
-                             : counterChannel(instruction.mode, peer, own, id));
+    if ((core.kind == model.cores[own].kind) != (statement.mode == CrossCoreMode::IntraBlock) &&
+        (statement.peer == kNone || statement.peer == peer))
+      channels.push_back(statement.kind == Statement::CrossSet
+                             ? counterChannel(statement.mode, own, peer, id)
+                             : counterChannel(statement.mode, peer, own, id));
   return channels;
 }
 
-bool Rules::isReady(const Ordering &ordering, const Instruction &await, int64_t id) const {
+bool OrderingRules::isReady(const Ordering &ordering, const Statement &await, int64_t id) const {
   llvm::SmallVector<Channel, 2> channels = channelsOf(await, id);
   return !channels.empty() &&
          llvm::all_of(channels, [&](Channel channel) { return ordering.count(channel) > 0; });
 }
 
 /// The k-th wait meets the k-th set only if the sets are in order, and the waits too.
-void Rules::checkPairing(Ordering &ordering, unsigned at, Channel channel, Report report) const {
-  const Instruction &instruction = model.instructions[at];
-  Lane lane = model.laneOf(instruction);
-  Pending::Kind kind = instruction.kind == Instruction::Signal ? Pending::Signal : Pending::Await;
+void OrderingRules::checkPairing(Ordering &ordering, unsigned at, Channel channel,
+                                 OnSuspect report) const {
+  const Statement &statement = model.statements[at];
+  PipeId pipeId = model.pipeIdOf(statement);
+  Pending::Kind kind =
+      statement.kind == Statement::CrossSet ? Pending::CrossSet : Pending::CrossWait;
   for (Pending &each : ordering.pending) {
     if (each.kind != kind || each.place != channel)
       continue;
-    if (each.age++ == 0 && each.lane != lane && !each.followers[lane])
+    if (each.age++ == 0 && each.pipeId != pipeId && !each.orderedAfter[pipeId])
       report({Suspect::AmbiguousPairing, at, each.source, idOf(channel)});
   }
   llvm::erase_if(ordering.pending, [&](const Pending &each) {
-    return each.kind == kind && each.age >= (kind == Pending::Signal ? 1 : kMaxCounterValue);
+    return each.kind == kind && each.age >= (kind == Pending::CrossSet ? 1 : kMaxCounterValue);
   });
 }
 
-void Rules::signal(Ordering &ordering, unsigned at, int64_t id, Report report) const {
-  const Instruction &instruction = model.instructions[at];
-  Lane lane = model.laneOf(instruction);
-  for (Channel channel : channelsOf(instruction, id)) {
+void OrderingRules::signal(Ordering &ordering, unsigned at, int64_t id, OnSuspect report) const {
+  const Statement &statement = model.statements[at];
+  PipeId pipeId = model.pipeIdOf(statement);
+  for (Channel channel : channelsOf(statement, id)) {
     checkPairing(ordering, at, channel, report);
     // The k-th set must come after wait k - 15.
     int age = kMaxCounterValue - 1 - int(ordering.count(channel));
     if (age < 0 || llvm::any_of(
                        ordering.pending,
                        [&](const Pending &each) {
-                         return each.kind == Pending::Await && each.place == channel &&
-                                each.age == age && !each.followers[lane];
+                         return each.kind == Pending::CrossWait && each.place == channel &&
+                                each.age == age && !each.orderedAfter[pipeId];
                        }))
       report({Suspect::CounterOverflow, at, kNone, id});
-    if (Lanes others = setters[id] & lanesOf(instruction.core) & ~(1u << lane))
-      ordering.pending.push_back({Pending::Signal, lane, 0, at, channel, kNone, others, {}});
-    ordering.post(channel, lane, at);
+    if (PipeSet others = setters[id] & pipesOfCore(statement.core) & ~(1u << pipeId))
+      ordering.pending.push_back({Pending::CrossSet, pipeId, 0, at, channel, kNone, others, {}});
+    ordering.post(channel, pipeId, at);
   }
 }
 
-void Rules::await(Ordering &ordering, unsigned at, int64_t id, Report report) const {
-  const Instruction &instruction = model.instructions[at];
-  Lane lane = model.laneOf(instruction);
-  for (Channel channel : channelsOf(instruction, id)) {
+void OrderingRules::await(Ordering &ordering, unsigned at, int64_t id, OnSuspect report) const {
+  const Statement &statement = model.statements[at];
+  PipeId pipeId = model.pipeIdOf(statement);
+  for (Channel channel : channelsOf(statement, id)) {
     checkPairing(ordering, at, channel, report);
-    Lanes rivals =
-        (setters[id] & lanesOf(senderOf(channel))) | (waiters[id] & lanesOf(instruction.core));
-    ordering.pending.push_back(
-        {Pending::Await, lane, 0, at, channel, kNone, rivals, lanesBehind(lane)});
-    ordering.take(channel, lane);
+    PipeSet conflictingPipes = (setters[id] & pipesOfCore(senderOf(channel))) |
+                               (waiters[id] & pipesOfCore(statement.core));
+    ordering.pending.push_back({Pending::CrossWait, pipeId, 0, at, channel, kNone, conflictingPipes,
+                                pipesStalledBy(pipeId)});
+    ordering.take(channel, pipeId);
   }
 }
 

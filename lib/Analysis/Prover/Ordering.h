@@ -21,26 +21,26 @@ bool isCrossCore(Channel channel);
 bool isLatch(Channel channel);
 int64_t idOf(Channel channel);
 
-/// Work that some later instruction may still have to come after.
+/// Work that some later statement may still have to come after.
 struct Pending {
-  enum Kind : uint8_t { Access, Signal, Await };
-  /// A bit for each lane, then one for each token in order.
-  using Followers = std::bitset<256>;
+  enum Kind : uint8_t { Access, CrossSet, CrossWait };
+  /// A bit for each pipe, then one for each token in order.
+  using OrderedAfter = std::bitset<256>;
 
   Kind kind;
-  Lane lane;
-  /// For an `Await`, how many have followed it on its channel. For an access, how many
+  PipeId pipeId;
+  /// For a `CrossWait`, how many have followed it on its channel. For an access, how many
   /// iterations its carrier has begun.
   uint8_t age = 0;
-  /// An access and its footprint, or an instruction and its channel.
+  /// An access and its footprint, or a statement and its channel.
   unsigned source;
   unsigned place;
   /// The outermost loop around an access that has begun an iteration since.
   unsigned carrier = kNone;
   /// It is forgotten once all of these come after it.
-  Lanes rivals;
+  PipeSet conflictingPipes;
   /// What is known to come after its end.
-  Followers followers;
+  OrderedAfter orderedAfter;
 
   auto identity() const { return std::tie(source, place, carrier, kind, age); }
 };
@@ -48,7 +48,7 @@ struct Pending {
 /// A set flag, or one count of a counter.
 struct Token {
   Channel channel;
-  /// The instruction that set it. States that differ only in this are one state.
+  /// The statement that set it. States that differ only in this are one state.
   unsigned setter;
 
   bool operator==(const Token &other) const { return channel == other.channel; }
@@ -63,13 +63,13 @@ struct Ordering {
 
   unsigned count(Channel channel) const;
   bool isFull() const {
-    return tokens.size() + kNumLanes + kMaxCores > Pending::Followers().size();
+    return tokens.size() + kNumPipeIds + kMaxCores > Pending::OrderedAfter().size();
   }
-  void post(Channel channel, Lane lane, unsigned setter);
+  void post(Channel channel, PipeId pipeId, unsigned setter);
   /// Takes the oldest token, which must exist.
-  void take(Channel channel, Lane lane);
+  void take(Channel channel, PipeId pipeId);
   /// The two halves of `take`. Without a token, they do nothing.
-  void follow(Channel channel, Lane lane);
+  void follow(Channel channel, PipeId pipeId);
   void remove(Channel channel);
   void barrier(unsigned core, Pipe pipe);
   /// Drops each entry that another makes redundant, and sorts the rest.
@@ -78,32 +78,33 @@ struct Ordering {
   void absorb(Ordering &other);
 };
 
-/// What instructions do to an ordering, and what can be wrong with them.
-class Rules {
+/// What statements do to an ordering, and what can be wrong with them.
+class OrderingRules {
 public:
-  using Report = llvm::function_ref<void(const Suspect &)>;
+  using OnSuspect = llvm::function_ref<void(const Suspect &)>;
 
-  explicit Rules(const Model &model);
+  explicit OrderingRules(const Model &model);
 
-  /// `footprints` has an entry for each access of the instruction, `kNone` if it touches nothing.
-  void touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> footprints, Report report);
+  /// `footprints` has an entry for each access of the statement, `kNone` if it touches nothing.
+  void touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsigned> footprints,
+             OnSuspect report);
   /// Notes that `loop` begins another iteration.
   void repeat(Ordering &ordering, unsigned loop, unsigned maxDistance) const;
 
-  /// Where a `Signal` posts, or where an `Await` takes.
-  llvm::SmallVector<Channel, 2> channelsOf(const Instruction &instruction, int64_t id) const;
-  bool isReady(const Ordering &ordering, const Instruction &await, int64_t id) const;
-  void signal(Ordering &ordering, unsigned at, int64_t id, Report report) const;
-  void await(Ordering &ordering, unsigned at, int64_t id, Report report) const;
+  /// Where a `CrossSet` posts, or where a `CrossWait` takes.
+  llvm::SmallVector<Channel, 2> channelsOf(const Statement &statement, int64_t id) const;
+  bool isReady(const Ordering &ordering, const Statement &await, int64_t id) const;
+  void signal(Ordering &ordering, unsigned at, int64_t id, OnSuspect report) const;
+  void await(Ordering &ordering, unsigned at, int64_t id, OnSuspect report) const;
 
   FootprintTable footprints;
 
 private:
-  void checkPairing(Ordering &ordering, unsigned at, Channel channel, Report report) const;
+  void checkPairing(Ordering &ordering, unsigned at, Channel channel, OnSuspect report) const;
 
   const Model &model;
-  /// For each id, the lanes that set it and that wait for it.
-  std::array<Lanes, kNumCrossCoreIds> setters = {}, waiters = {};
+  /// For each id, the pipes that set it and that wait for it.
+  std::array<PipeSet, kNumCrossCoreIds> setters = {}, waiters = {};
 };
 
 } // namespace hivm::model

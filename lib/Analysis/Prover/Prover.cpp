@@ -2,11 +2,11 @@
 
 #include "hivm/Analysis/Prover.h"
 
-#include "hivm/Findings/Kinds.h"
 #include "Explorer.h"
-#include "Replay.h"
 #include "Model/ModelBuilder.h"
+#include "Replay.h"
 #include "Results.h"
+#include "hivm/Findings/Kinds.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -39,8 +39,8 @@ std::string Witness::flags() const {
 struct Prover::Impl {
   Impl(const Kernel &kernel, const Target &target) : kernel(kernel), target(target) {}
 
-  const Model &modelFor(ShortLoops shortLoops, bool isTrusting);
-  Witness witnessOf(const Model &model, const Failure &failure) const;
+  const Model &modelFor(ShortLoops shortLoops, bool makesAssumptions);
+  Witness witnessOf(const Model &model, const FailingLaunch &failure) const;
 
   Kernel kernel;
   Target target;
@@ -52,11 +52,11 @@ struct Prover::Impl {
   std::map<std::pair<ShortLoops, bool>, Built> models;
 };
 
-const Model &Prover::Impl::modelFor(ShortLoops shortLoops, bool isTrusting) {
-  auto [entry, isNew] = models.try_emplace({shortLoops, isTrusting});
+const Model &Prover::Impl::modelFor(ShortLoops shortLoops, bool makesAssumptions) {
+  auto [entry, isNew] = models.try_emplace({shortLoops, makesAssumptions});
   Built &built = entry->second;
   if (isNew)
-    built.model = buildModel(kernel, target, built.terms, shortLoops, isTrusting);
+    built.model = buildModel(kernel, target, built.terms, shortLoops, makesAssumptions);
   return built.model;
 }
 
@@ -65,7 +65,7 @@ Prover::Prover(const Kernel &kernel, const Target &target)
 
 Prover::~Prover() = default;
 
-Witness Prover::Impl::witnessOf(const Model &model, const Failure &failure) const {
+Witness Prover::Impl::witnessOf(const Model &model, const FailingLaunch &failure) const {
   Witness witness;
   witness.blocks = failure.launch.blocks;
   func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
@@ -92,8 +92,8 @@ Witness Prover::Impl::witnessOf(const Model &model, const Failure &failure) cons
 static void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) {
   proof.verdict = isSure ? ProofVerdict::Error : ProofVerdict::NotProved;
   proof.fault = faultOf(suspect);
-  proof.op = model.instructions[suspect.instruction].op;
-  proof.otherOp = suspect.other == kNone ? nullptr : model.instructions[suspect.other].op;
+  proof.op = model.statements[suspect.statement].op;
+  proof.otherOp = suspect.other == kNone ? nullptr : model.statements[suspect.other].op;
   proof.message = describe(model, suspect, isSure);
 }
 
@@ -101,9 +101,9 @@ static Model without(Model model, ArrayRef<SyncPoint> ignored) {
   DenseSet<std::pair<Operation *, unsigned>> points;
   for (auto [op, slot] : ignored)
     points.insert({op, slot.value_or(kNone)});
-  for (Instruction &each : model.instructions)
+  for (Statement &each : model.statements)
     if (each.isSync() && !each.inherent && points.contains({each.op, each.slot}))
-      each.kind = Instruction::Nothing;
+      each.kind = Statement::Nothing;
   return model;
 }
 
@@ -118,8 +118,8 @@ Proof Prover::prove(const ProofOptions &options) {
       return false;
     proof = {};
     proof.trustsIndices = model.trustsIndices;
-    proof.trustsSums = model.isTrusting && model.hasSums;
-    proof.trustsAssumptions = model.isTrusting && model.hasAssumptions;
+    proof.trustsSums = model.makesAssumptions && model.hasSums;
+    proof.trustsAssumptions = model.makesAssumptions && model.hasAssumptions;
     proof.unordered = conflictsOf(model, suspects, isOnChip);
     proof.undecided = conflictsOf(model, suspects, std::not_fn(isOnChip));
     if (first != suspects.end())
@@ -127,11 +127,11 @@ Proof Prover::prove(const ProofOptions &options) {
     return first == suspects.end();
   };
 
-  auto modelFor = [&](ShortLoops shortLoops, bool isTrusting) {
-    return without(impl->modelFor(shortLoops, isTrusting), options.ignored);
+  auto modelFor = [&](ShortLoops shortLoops, bool makesAssumptions) {
+    return without(impl->modelFor(shortLoops, makesAssumptions), options.ignored);
   };
 
-  Model model = modelFor(ShortLoops::Shared, /*isTrusting=*/false);
+  Model model = modelFor(ShortLoops::Shared, /*makesAssumptions=*/false);
   bool proved = attempt(model, Precision::Quick);
   // A pair in global memory stands in the way of no proof, but may still be a race.
   bool overlaps = llvm::any_of(proof.undecided, [](const Conflict &conflict) {
@@ -139,7 +139,8 @@ Proof Prover::prove(const ProofOptions &options) {
            (!conflict.crossesCores || conflict.earlier.core != conflict.later.core);
   });
   if (options.findWitness && (!proved || overlaps)) {
-    if (std::optional<Failure> failure = findFailure(model, options.budget / (proved ? 64 : 4))) {
+    if (std::optional<FailingLaunch> failure =
+            findFailure(model, options.budget / (proved ? 64 : 4))) {
       blame(proof, model, failure->fault, /*isSure=*/true);
       proof.witness = impl->witnessOf(model, *failure);
       return proof;

@@ -26,9 +26,9 @@ struct BarrierCount {
 using BarrierCounts = std::map<std::pair<unsigned, int64_t>, BarrierCount>;
 
 /// The cores of one block.
-class Block {
+class BlockReplay {
 public:
-  Block(const Model &model, Failure &record, int64_t &budget)
+  BlockReplay(const Model &model, FailingLaunch &record, int64_t &budget)
       : model(model), terms(*model.terms), record(record), budget(budget), rules(model),
         leaves(terms.numAtoms()) {
     for (auto [index, core] : llvm::enumerate(model.cores))
@@ -43,7 +43,7 @@ public:
 
 private:
   struct Issued {
-    Instruction::Kind kind;
+    Statement::Kind kind;
     unsigned at;
     /// A channel, or the id of a cross-core flag.
     int64_t id = 0;
@@ -59,19 +59,19 @@ private:
   void issue(unsigned core);
   void issueFlag(unsigned at);
   void issueLoop(unsigned at, unsigned &next);
-  void push(Lane lane, Issued issued);
-  bool execute(Lane lane, const Issued &issued);
+  void push(PipeId pipeId, Issued issued);
+  bool execute(PipeId pipeId, const Issued &issued);
   void onSuspect(const Suspect &suspect);
   void checkEnd();
 
   const Model &model;
   const Terms &terms;
-  Failure &record;
+  FailingLaunch &record;
   int64_t &budget;
-  Rules rules;
+  OrderingRules rules;
   Ordering ordering;
   std::array<unsigned, kMaxCores> positions = {};
-  std::array<std::deque<Issued>, kNumLanes> queues;
+  std::array<std::deque<Issued>, kNumPipeIds> queues;
   /// A joint loop's counter, like any leaf, has a value on each core.
   unsigned current = 0;
   std::vector<std::array<std::optional<int64_t>, kMaxCores>> leaves;
@@ -85,7 +85,7 @@ private:
   bool hangOnly = false;
 };
 
-std::optional<int64_t> Block::valueOfAtom(AtomId id) {
+std::optional<int64_t> BlockReplay::valueOfAtom(AtomId id) {
   const Atom &atom = terms.atom(id);
   if (atom.kind == Atom::Input) {
     if (atom.payload < 0)
@@ -94,7 +94,7 @@ std::optional<int64_t> Block::valueOfAtom(AtomId id) {
     return given == record.launch.arguments.end() ? std::nullopt : std::optional(given->second);
   }
   if (atom.operands.empty())
-    return atom.kind == Atom::Sweep && !atom.support.fromData ? 0 : leaves[id][current];
+    return atom.kind == Atom::VectorCounter && !atom.support.fromData ? 0 : leaves[id][current];
   if (auto known = cache.find(id); known != cache.end())
     return known->second;
 
@@ -117,7 +117,7 @@ std::optional<int64_t> Block::valueOfAtom(AtomId id) {
   return cache[id] = result.isConstant() ? std::optional(result.low) : std::nullopt;
 }
 
-std::optional<int64_t> Block::valueOf(TermId term) {
+std::optional<int64_t> BlockReplay::valueOf(TermId term) {
   __int128 total = terms[term].constant;
   for (const Addend &addend : terms[term].addends) {
     --budget;
@@ -129,15 +129,15 @@ std::optional<int64_t> Block::valueOf(TermId term) {
   return int64_t(total);
 }
 
-void Block::assign(AtomId leaf, std::optional<int64_t> value) {
+void BlockReplay::assign(AtomId leaf, std::optional<int64_t> value) {
   leaves[leaf][current] = value;
   cache.clear();
 }
 
-void Block::onSuspect(const Suspect &suspect) {
+void BlockReplay::onSuspect(const Suspect &suspect) {
   if (fault || hangOnly)
     return;
-  const Instruction &later = model.instructions[suspect.instruction];
+  const Statement &later = model.statements[suspect.statement];
   if (suspect.kind == Suspect::AmbiguousPairing) {
     hangOnly = true;
   } else if (suspect.kind == Suspect::CounterOverflow) {
@@ -149,43 +149,43 @@ void Block::onSuspect(const Suspect &suspect) {
       fault = suspect;
   } else if (suspect.overlaps) {
     // Two vector cores may race harmlessly, and the scalar cache has rules of its own.
-    const Instruction &earlier = model.instructions[suspect.other];
-    bool twins = earlier.core != later.core &&
-                 model.cores[earlier.core].kind == model.cores[later.core].kind;
+    const Statement &earlier = model.statements[suspect.other];
+    bool areVectorCores = earlier.core != later.core &&
+                          model.cores[earlier.core].kind == model.cores[later.core].kind;
     bool cached = model.accesses[suspect.access].space == Space::GM &&
                   (earlier.pipe == Pipe::S || later.pipe == Pipe::S);
-    if (!twins && !cached)
+    if (!areVectorCores && !cached)
       fault = suspect;
   }
 }
 
-bool Block::execute(Lane lane, const Issued &issued) {
-  const Instruction &instruction = model.instructions[issued.at];
+bool BlockReplay::execute(PipeId pipeId, const Issued &issued) {
+  const Statement &statement = model.statements[issued.at];
   auto report = [&](const Suspect &suspect) { onSuspect(suspect); };
   budget -= ordering.pending.size();
   if ((gaveUp |= ordering.isFull()))
     return false;
   switch (issued.kind) {
-  case Instruction::Set:
-    ordering.post(issued.id, lane, issued.at);
+  case Statement::Set:
+    ordering.post(issued.id, pipeId, issued.at);
     return true;
-  case Instruction::Wait:
+  case Statement::Wait:
     if (ordering.count(issued.id) == 0)
       return false;
     // The product returns the flag in a way that is not followed here.
-    gaveUp |= instruction.kind == Instruction::Borrow;
-    ordering.take(issued.id, lane);
+    gaveUp |= statement.kind == Statement::WaitAndSet;
+    ordering.take(issued.id, pipeId);
     return true;
-  case Instruction::Signal:
+  case Statement::CrossSet:
     rules.signal(ordering, issued.at, issued.id, report);
     return true;
-  case Instruction::Await:
-    if (!rules.isReady(ordering, instruction, issued.id))
+  case Statement::CrossWait:
+    if (!rules.isReady(ordering, statement, issued.id))
       return false;
     rules.await(ordering, issued.at, issued.id, report);
     return true;
-  case Instruction::Barrier:
-    ordering.barrier(instruction.core, instruction.pipe);
+  case Statement::Barrier:
+    ordering.barrier(statement.core, statement.pipe);
     return true;
   default:
     // The latest rival is named, since what orders it tends to order the others.
@@ -197,9 +197,9 @@ bool Block::execute(Lane lane, const Issued &issued) {
   }
 }
 
-void Block::push(Lane lane, Issued work) {
-  queues[lane].push_back(std::move(work));
-  for (bool moved = queues[lane].size() == 1; moved;) {
+void BlockReplay::push(PipeId pipeId, Issued work) {
+  queues[pipeId].push_back(std::move(work));
+  for (bool moved = queues[pipeId].size() == 1; moved;) {
     moved = false;
     for (auto [index, queue] : llvm::enumerate(queues))
       for (; !queue.empty() && execute(index, queue.front()); moved = true)
@@ -207,167 +207,167 @@ void Block::push(Lane lane, Issued work) {
   }
 }
 
-void Block::issueFlag(unsigned at) {
-  const Instruction &instruction = model.instructions[at];
-  std::optional<int64_t> id = valueOf(instruction.term);
-  if ((gaveUp |= !id) || (instruction.kind == Instruction::Borrow && *id == -1))
+void BlockReplay::issueFlag(unsigned at) {
+  const Statement &statement = model.statements[at];
+  std::optional<int64_t> id = valueOf(statement.term);
+  if ((gaveUp |= !id) || (statement.kind == Statement::WaitAndSet && *id == -1))
     return;
-  if (*id < 0 || *id >= (instruction.isCrossCore() ? kNumCrossCoreIds : kNumEventIds)) {
+  if (*id < 0 || *id >= (statement.isCrossCore() ? kNumCrossCoreIds : kNumEventIds)) {
     fault = {Suspect::BadId, at, kNone, id};
     return;
   }
-  if (instruction.isCrossCore()) {
-    if (instruction.mode == CrossCoreMode::AllCores) {
-      BarrierCount &count = barriers[{instruction.core, *id}];
-      ++(instruction.kind == Instruction::Signal ? count.sets : count.waits);
-      if (instruction.kind == Instruction::Await)
+  if (statement.isCrossCore()) {
+    if (statement.mode == CrossCoreMode::AllCores) {
+      BarrierCount &count = barriers[{statement.core, *id}];
+      ++(statement.kind == Statement::CrossSet ? count.sets : count.waits);
+      if (statement.kind == Statement::CrossWait)
         count.lastWait = at;
     }
-    return push(model.laneOf(instruction), {instruction.kind, at, *id, {}});
+    return push(model.pipeIdOf(statement), {statement.kind, at, *id, {}});
   }
 
   auto channelOf = [&](int64_t id) {
-    return flagChannel(instruction.core, instruction.pipe, instruction.otherPipe, id);
+    return flagChannel(statement.core, statement.pipe, statement.otherPipe, id);
   };
   Channel channel = channelOf(*id);
-  if (instruction.kind == Instruction::Borrow) {
+  if (statement.kind == Statement::WaitAndSet) {
     std::optional<int64_t> other =
-        instruction.otherTerm == kNoTerm ? std::nullopt : valueOf(instruction.otherTerm);
+        statement.otherTerm == kNoTerm ? std::nullopt : valueOf(statement.otherTerm);
     if (other && *other >= 0 && *other < kNumEventIds && issued.lookup(channel).first <= 0 &&
         issued.lookup(channelOf(*other)).first <= 0)
-      push(laneOf(instruction.core, instruction.otherPipe), {Instruction::Wait, at, channel, {}});
+      push(pipeIdOf(statement.core, statement.otherPipe), {Statement::Wait, at, channel, {}});
     return;
   }
   auto &[balance, lastSet] = issued[channel];
-  if (instruction.kind == Instruction::Wait) {
+  if (statement.kind == Statement::Wait) {
     --balance;
   } else {
     if (++balance > 1)
       fault = {Suspect::DoubleSet, at, lastSet, id};
     lastSet = at;
   }
-  push(model.laneOf(instruction), {instruction.kind, at, channel, {}});
+  push(model.pipeIdOf(statement), {statement.kind, at, channel, {}});
 }
 
-void Block::issueLoop(unsigned at, unsigned &next) {
-  const Instruction &instruction = model.instructions[at];
-  const Loop &loop = model.loops[instruction.first];
+void BlockReplay::issueLoop(unsigned at, unsigned &next) {
+  const Statement &statement = model.statements[at];
+  const ModelLoop &loop = model.loops[statement.first];
   std::optional<int64_t> trips = loop.trips == kNoTerm ? kInfinity : valueOf(loop.trips);
-  const Loop::Part &part = loop.parts[current];
+  const ModelLoop::OnCore &part = loop.parts[current];
   auto isInert = [&] {
     return loop.trips != kNoTerm &&
-           std::none_of(&model.instructions[part.enter], &model.instructions[part.repeat],
-                        [&](const Instruction &each) {
+           std::none_of(&model.statements[part.enter], &model.statements[part.repeat],
+                        [&](const Statement &each) {
                           return each.isSync() ||
                                  llvm::any_of(each.assignments, [&](auto &assignment) {
                                    return terms.atom(assignment.variable).kind == Atom::Carried;
                                  });
                         });
   };
-  if (instruction.kind == Instruction::Enter) {
+  if (statement.kind == Statement::Enter) {
     gaveUp |= trips ? *trips > kMaxTrips && loop.trips != kNoTerm : !isInert();
     if (trips && loop.trips != kNoTerm && !terms.asConstant(loop.trips))
-      record.trips[instruction.first] = std::max<int64_t>(*trips, 0);
+      record.trips[statement.first] = std::max<int64_t>(*trips, 0);
     assign(loop.counter, 0);
     if (trips <= 0)
-      next = instruction.target;
+      next = statement.target;
     return;
   }
   int64_t done = *leaves[loop.counter][current] + 1;
   if (done < trips && !(done == kSampledIterations && isInert())) {
     assign(loop.counter, done);
-    next = instruction.target;
+    next = statement.target;
     ordering.compact();
   }
 }
 
-void Block::issue(unsigned core) {
+void BlockReplay::issue(unsigned core) {
   if (std::exchange(current, core) != core)
     cache.clear();
   unsigned at = positions[core]++;
-  const Instruction &instruction = model.instructions[at];
+  const Statement &statement = model.statements[at];
   budget -= 8;
-  switch (instruction.kind) {
-  case Instruction::Set:
-  case Instruction::Wait:
-  case Instruction::Borrow:
-  case Instruction::Signal:
-  case Instruction::Await:
+  switch (statement.kind) {
+  case Statement::Set:
+  case Statement::Wait:
+  case Statement::WaitAndSet:
+  case Statement::CrossSet:
+  case Statement::CrossWait:
     return issueFlag(at);
-  case Instruction::MayOrder: {
-    Channel channel = flagChannel(core, instruction.pipe, instruction.otherPipe, kPrivateEvent);
-    push(laneOf(core, instruction.pipe), {Instruction::Set, at, channel, {}});
-    return push(laneOf(core, instruction.otherPipe), {Instruction::Wait, at, channel, {}});
+  case Statement::PossibleOrder: {
+    Channel channel = flagChannel(core, statement.pipe, statement.otherPipe, kPrivateEvent);
+    push(pipeIdOf(core, statement.pipe), {Statement::Set, at, channel, {}});
+    return push(pipeIdOf(core, statement.otherPipe), {Statement::Wait, at, channel, {}});
   }
-  case Instruction::Barrier:
-    if (instruction.pipe == Pipe::All)
+  case Statement::Barrier:
+    if (statement.pipe == Pipe::All)
       return ordering.barrier(core, Pipe::All);
-    return push(model.laneOf(instruction), {Instruction::Barrier, at, 0, {}});
-  case Instruction::Touch: {
-    Issued work{Instruction::Touch, at, 0, {}};
-    for (const Access &access : model.accessesOf(instruction)) {
+    return push(model.pipeIdOf(statement), {Statement::Barrier, at, 0, {}});
+  case Statement::Access: {
+    Issued work{Statement::Access, at, 0, {}};
+    for (const SymbolicAccess &access : model.accessesOf(statement)) {
       if (access.space == Space::GM)
         gaveUp |= std::abs(valueOf(access.offset).value_or(0)) > kMaxBits;
-      std::optional<Footprint> footprint;
-      if (access.rivals)
+      std::optional<SymbolicFootprint> footprint;
+      if (access.conflictingPipes)
         footprint = sureFootprint(access, [&](TermId term) { return valueOf(term); });
       work.footprints.push_back(footprint ? rules.footprints.intern(*footprint) : kNone);
     }
-    return push(model.laneOf(instruction), std::move(work));
+    return push(model.pipeIdOf(statement), std::move(work));
   }
-  case Instruction::Assign: {
+  case Statement::Assign: {
     llvm::SmallVector<std::optional<int64_t>> values;
-    for (auto [variable, value] : instruction.assignments)
+    for (auto [variable, value] : statement.assignments)
       values.push_back(value == kNoTerm ? std::nullopt : valueOf(value));
-    for (auto [assignment, value] : llvm::zip(instruction.assignments, values))
+    for (auto [assignment, value] : llvm::zip(statement.assignments, values))
       assign(assignment.variable, value);
     return;
   }
-  case Instruction::Branch: {
-    std::optional<int64_t> condition = valueOf(instruction.term);
+  case Statement::Branch: {
+    std::optional<int64_t> condition = valueOf(statement.term);
     gaveUp |= !condition;
     if (condition == 0)
-      positions[core] = instruction.target;
+      positions[core] = statement.target;
     return;
   }
-  case Instruction::Enter:
-  case Instruction::Repeat:
+  case Statement::Enter:
+  case Statement::Repeat:
     return issueLoop(at, positions[core]);
-  case Instruction::Require:
-  case Instruction::Assume:
-    gaveUp |= valueOf(instruction.term) == 0;
+  case Statement::Require:
+  case Statement::Assume:
+    gaveUp |= valueOf(statement.term) == 0;
     return;
-  case Instruction::Obstacle:
-    gaveUp |= !instruction.inherent;
+  case Statement::Obstacle:
+    gaveUp |= !statement.inherent;
     return;
   default:
     return;
   }
 }
 
-bool Block::isIdle(unsigned core) const {
-  return llvm::all_of(kPipes, [&](Pipe pipe) { return queues[laneOf(core, pipe)].empty(); });
+bool BlockReplay::isIdle(unsigned core) const {
+  return llvm::all_of(kPipes, [&](Pipe pipe) { return queues[pipeIdOf(core, pipe)].empty(); });
 }
 
-bool Block::canIssue(unsigned core) const {
-  const Instruction &next = model.instructions[positions[core]];
-  if (next.kind == Instruction::Barrier && next.pipe == Pipe::All)
+bool BlockReplay::canIssue(unsigned core) const {
+  const Statement &next = model.statements[positions[core]];
+  if (next.kind == Statement::Barrier && next.pipe == Pipe::All)
     return isIdle(core);
-  return next.kind != Instruction::End && queues[laneOf(core, Pipe::S)].empty();
+  return next.kind != Statement::End && queues[pipeIdOf(core, Pipe::S)].empty();
 }
 
-void Block::checkEnd() {
+void BlockReplay::checkEnd() {
   // The cause of a hang is a wait for which no set was ever issued, if there is one.
   auto isStarved = [&](const Issued &wait) {
-    return wait.kind == Instruction::Wait && idOf(wait.id) != kPrivateEvent &&
+    return wait.kind == Statement::Wait && idOf(wait.id) != kPrivateEvent &&
            llvm::none_of(queues, [&](const std::deque<Issued> &queue) {
              return llvm::any_of(queue, [&](const Issued &each) {
-               return each.kind == Instruction::Set && each.id == wait.id;
+               return each.kind == Statement::Set && each.id == wait.id;
              });
            });
   };
   auto rank = [&](const Issued &wait) {
-    return std::pair(isStarved(wait) ? 0 : wait.kind == Instruction::Await ? 1 : 2, wait.at);
+    return std::pair(isStarved(wait) ? 0 : wait.kind == Statement::CrossWait ? 1 : 2, wait.at);
   };
   const Issued *cause = nullptr;
   for (const std::deque<Issued> &queue : queues)
@@ -378,10 +378,10 @@ void Block::checkEnd() {
     if (!isStarved(*cause) &&
         llvm::any_of(queues,
                      [](const std::deque<Issued> &queue) {
-                       return !queue.empty() && queue.front().kind == Instruction::Wait &&
+                       return !queue.empty() && queue.front().kind == Statement::Wait &&
                               idOf(queue.front().id) == kPrivateEvent;
                      }) &&
-        cause->kind != Instruction::Await)
+        cause->kind != Statement::CrossWait)
       return;
     fault = {Suspect::Deadlock, cause->at, kNone, idOf(cause->id)};
     return;
@@ -391,7 +391,7 @@ void Block::checkEnd() {
       fault = {Suspect::FlagLeak, setter, kNone, idOf(channel)};
 }
 
-bool Block::run() {
+bool BlockReplay::run() {
   auto cores = llvm::seq<unsigned>(model.cores.size());
   while (!fault && !gaveUp && budget > 0) {
     // A core that waits for another lets it catch up, which keeps the queues short.
@@ -409,12 +409,13 @@ bool Block::run() {
 
 } // namespace
 
-std::optional<Failure> replay(const Model &model, const Launch &launch, int64_t &budget) {
-  Failure failure{{}, launch};
+std::optional<FailingLaunch> replay(const Model &model, const TrialLaunch &launch,
+                                    int64_t &budget) {
+  FailingLaunch failure{{}, launch};
   std::vector<BarrierCounts> barriers;
   for (; failure.block < launch.blocks; ++failure.block) {
     failure.trips.clear();
-    Block block(model, failure, budget);
+    BlockReplay block(model, failure, budget);
     if (!block.run())
       return std::nullopt;
     if (block.fault) {

@@ -6,15 +6,15 @@
 
 namespace hivm::model {
 
-struct Launch {
+struct TrialLaunch {
   int64_t blocks = 1;
   /// By position. For a buffer of integers, element `i` holds `i` times the number.
   std::map<unsigned, int64_t> arguments;
 };
 
-struct Failure {
+struct FailingLaunch {
   Suspect fault;
-  Launch launch;
+  TrialLaunch launch;
   int64_t block = 0;
   /// The trip count that each loop last had, for those where it varies.
   std::map<unsigned, int64_t> trips;
@@ -24,10 +24,10 @@ struct Failure {
 
 /// A fault that the launch is sure to have. Absent if there is none, if the path depends on data,
 /// or if `budget` runs out, from which the work is taken.
-std::optional<Failure> replay(const Model &model, const Launch &launch, int64_t &budget);
+std::optional<FailingLaunch> replay(const Model &model, const TrialLaunch &launch, int64_t &budget);
 
 /// Replays small launches until one fails.
-std::optional<Failure> findFailure(const Model &model, int64_t budget);
+std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget);
 
 /// The integer argument that comes first among those that loops and branches depend on.
 std::optional<unsigned> findSteeringArgument(const Model &model);

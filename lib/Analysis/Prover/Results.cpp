@@ -9,8 +9,8 @@ using namespace mlir;
 namespace hivm::model {
 
 static MemoryUse useOf(const Model &model, unsigned index) {
-  const Access &access = model.accesses[index];
-  const Instruction &touch = model.instructions[access.instruction];
+  const SymbolicAccess &access = model.accesses[index];
+  const Statement &touch = model.statements[access.statement];
   return {access.operand, touch.slot,  model.cores[touch.core].kind,
           touch.pipe,     access.kind, access.space};
 }
@@ -22,10 +22,10 @@ std::vector<Conflict> conflictsOf(const Model &model, ArrayRef<Suspect> suspects
   for (const Suspect &race : suspects) {
     if (race.kind != Suspect::Race || !wanted(race))
       continue;
-    unsigned core = model.instructions[race.other].core;
+    unsigned core = model.statements[race.other].core;
     Conflict conflict{useOf(model, race.otherAccess), useOf(model, race.access),
                       race.carrier == kNone ? nullptr : model.loops[race.carrier].parts[core].op,
-                      race.overlaps, core != model.instructions[race.instruction].core};
+                      race.overlaps, core != model.statements[race.statement].core};
     unsigned kinds = unsigned(conflict.earlier.kind) << 3 | unsigned(conflict.later.kind) << 1 |
                      conflict.crossesCores;
     auto [entry, isNew] = known.try_emplace(
@@ -59,18 +59,19 @@ std::optional<FaultKind> faultOf(const Suspect &suspect) {
 
 static std::string describeRace(const Model &model, const Suspect &race, bool isSure) {
   auto pipeOf = [&](unsigned at) {
-    const Instruction &touch = model.instructions[at];
-    if (model.instructions[race.other].core == model.instructions[race.instruction].core)
+    const Statement &touch = model.statements[at];
+    if (model.statements[race.other].core == model.statements[race.statement].core)
       return std::string(name(touch.pipe));
-    const Core &core = model.cores[touch.core];
+    const ModelCore &core = model.cores[touch.core];
     return llvm::formatv("{0} of {1}", name(touch.pipe),
                          core.kind == CoreKind::Cube ? "the AIC"
                          : core.subBlock             ? "AIV 1"
                                                      : "AIV 0")
         .str();
   };
-  const Access &later = model.accesses[race.access], &earlier = model.accesses[race.otherAccess];
-  auto verb = [](const Access &access) {
+  const SymbolicAccess &later = model.accesses[race.access],
+                       &earlier = model.accesses[race.otherAccess];
+  auto verb = [](const SymbolicAccess &access) {
     return access.kind == AccessKind::Read ? "read" : "write";
   };
   std::string memory(name(later.space));
@@ -78,17 +79,16 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
     memory += llvm::formatv("[{0}, {1})", race.begin / 8, llvm::divideCeil(race.end, 8));
   return llvm::formatv(isSure ? "{0} {1}s {2} that {3} may still {4}{5}"
                               : "{0} may {1} {2} that {3} may still {4}{5}",
-                       pipeOf(race.instruction), verb(later), memory, pipeOf(race.other),
+                       pipeOf(race.statement), verb(later), memory, pipeOf(race.other),
                        verb(earlier), race.carrier == kNone ? "" : " for an earlier iteration");
 }
 
 std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
-  const Instruction &instruction = model.instructions[suspect.instruction];
+  const Statement &statement = model.statements[suspect.statement];
   std::string flag =
-      instruction.isCrossCore()
+      statement.isCrossCore()
           ? "cross-core flag"
-          : llvm::formatv("flag {0}->{1}", name(instruction.pipe), name(instruction.otherPipe))
-                .str();
+          : llvm::formatv("flag {0}->{1}", name(statement.pipe), name(statement.otherPipe)).str();
   if (suspect.id)
     flag += " " + std::to_string(*suspect.id);
   switch (suspect.kind) {
@@ -105,7 +105,7 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
     return llvm::formatv("{0} {1} set more than {2} times ahead of its waits", flag,
                          isSure ? "can be" : "may be", kMaxCounterValue);
   case Suspect::BadId: {
-    int last = (instruction.isCrossCore() ? kNumCrossCoreIds : kNumEventIds) - 1;
+    int last = (statement.isCrossCore() ? kNumCrossCoreIds : kNumEventIds) - 1;
     if (!suspect.id)
       return llvm::formatv("the id of this flag may lie outside 0..{0}", last);
     return llvm::formatv("the id of this flag {0} {1}, outside 0..{2}", isSure ? "is" : "may be",
@@ -116,7 +116,7 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   case Suspect::OutOfStep:
     return "the cores trade flags in this loop, but may not reach it together";
   case Suspect::Obstacle:
-    return model.obstacles[instruction.target];
+    return model.obstacles[statement.target];
   case Suspect::OverBudget:
     return "the kernel has too many states";
   }

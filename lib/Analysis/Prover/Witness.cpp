@@ -18,18 +18,18 @@ constexpr unsigned kRandomLaunches = 256;
 constexpr int64_t kMaxBlocks = 4;
 
 /// The inputs that paths and addresses depend on, and values worth trying for them.
-struct Inputs {
-  explicit Inputs(const Model &model) : terms(*model.terms), seen(terms.numAtoms()) {
+struct SearchSpace {
+  explicit SearchSpace(const Model &model) : terms(*model.terms), seen(terms.numAtoms()) {
     values.insert_range(std::array<int64_t, 6>{1, 0, 2, 3, 4, 5});
-    for (const Loop &loop : model.loops)
+    for (const ModelLoop &loop : model.loops)
       visit(loop.trips, /*steers=*/true);
-    for (const Instruction &instruction : model.instructions) {
-      visit(instruction.term, /*steers=*/instruction.kind != Instruction::Require);
-      for (const Assignment &assignment : instruction.assignments)
+    for (const Statement &statement : model.statements) {
+      visit(statement.term, /*steers=*/statement.kind != Statement::Require);
+      for (const Assignment &assignment : statement.assignments)
         visit(assignment.value, /*steers=*/true);
-      usesBlocks |= instruction.mode == CrossCoreMode::AllCores;
+      usesBlocks |= statement.mode == CrossCoreMode::AllCores;
     }
-    for (const Access &access : model.accesses) {
+    for (const SymbolicAccess &access : model.accesses) {
       bool onChip = access.space != Space::GM;
       visit(access.offset, onChip);
       for (auto [count, stride] : access.dimensions) {
@@ -89,14 +89,14 @@ struct Inputs {
   bool usesBlocks = false;
 };
 
-class Search {
+class WitnessSearch {
 public:
-  Search(const Model &model, int64_t budget)
+  WitnessSearch(const Model &model, int64_t budget)
       : model(model), inputs(model), budget(budget), budgetOfOne(budget / 4) {}
 
-  std::optional<Failure> run() {
+  std::optional<FailingLaunch> run() {
     auto uniform = [&](int64_t value) {
-      Launch launch;
+      TrialLaunch launch;
       for (auto [position, range] : inputs.ranges)
         launch.arguments[position] =
             inputs.steering.contains(position) && range.contains(value) ? value : 1;
@@ -111,7 +111,7 @@ public:
         attempt(uniform(value));
       for (int64_t value : values) {
         for (unsigned position : inputs.steering) {
-          Launch launch = uniform(1);
+          TrialLaunch launch = uniform(1);
           launch.arguments[position] = value;
           attempt(launch);
         }
@@ -119,7 +119,7 @@ public:
     }
     std::minstd_rand random;
     for (unsigned round = 0; round < kRandomLaunches; ++round) {
-      Launch launch = uniform(1);
+      TrialLaunch launch = uniform(1);
       size_t choices = round % 2 ? inputs.values.size() : 6;
       for (unsigned position : inputs.steering)
         if (int64_t value = inputs.values[random() % choices];
@@ -133,19 +133,19 @@ public:
   }
 
 private:
-  std::optional<Failure> tryOnce(const Launch &launch) {
+  std::optional<FailingLaunch> tryOnce(const TrialLaunch &launch) {
     if (budget <= 0 || !tried.insert({launch.blocks, launch.arguments}).second)
       return std::nullopt;
     for (auto [position, value] : launch.arguments)
       if (!inputs.ranges[position].contains(value))
         return std::nullopt;
     int64_t left = budgetOfOne;
-    std::optional<Failure> found = replay(model, launch, left);
-    budget -= budgetOfOne - left + model.instructions.size();
+    std::optional<FailingLaunch> found = replay(model, launch, left);
+    budget -= budgetOfOne - left + model.statements.size();
     return found;
   }
 
-  void attempt(Launch launch) {
+  void attempt(TrialLaunch launch) {
     for (; !failure && launch.blocks <= (inputs.usesBlocks ? kMaxBlocks : 1); ++launch.blocks)
       failure = tryOnce(launch);
   }
@@ -153,27 +153,29 @@ private:
   /// Leaves large only the arguments that the fault needs.
   void simplify() {
     for (unsigned position : inputs.steering) {
-      Launch launch = failure->launch;
+      TrialLaunch launch = failure->launch;
       if (int64_t old = std::exchange(launch.arguments[position], 1); old > 1 || old < 0)
-        if (std::optional<Failure> simpler = tryOnce(launch))
+        if (std::optional<FailingLaunch> simpler = tryOnce(launch))
           failure = simpler;
     }
   }
 
   const Model &model;
-  Inputs inputs;
+  SearchSpace inputs;
   int64_t budget;
   int64_t budgetOfOne;
   std::set<std::pair<int64_t, std::map<unsigned, int64_t>>> tried;
-  std::optional<Failure> failure;
+  std::optional<FailingLaunch> failure;
 };
 
 } // namespace
 
-std::optional<Failure> findFailure(const Model &model, int64_t budget) {
-  return Search(model, budget).run();
+std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget) {
+  return WitnessSearch(model, budget).run();
 }
 
-std::optional<unsigned> findSteeringArgument(const Model &model) { return Inputs(model).first; }
+std::optional<unsigned> findSteeringArgument(const Model &model) {
+  return SearchSpace(model).first;
+}
 
 } // namespace hivm::model

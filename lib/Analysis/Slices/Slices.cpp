@@ -265,15 +265,15 @@ SmallVector<Slices::Region, 2> Slices::regionsOf(Value memref) const {
 }
 
 namespace {
-struct MemoryUse {
+struct MemRefUses {
   SmallVector<Value, 2> reads, writes;
   /// Which bytes it touches depends on what it reads.
   bool isIndexed = false;
 };
 } // namespace
 
-static MemoryUse memoryUseOf(Operation *op) {
-  MemoryUse use;
+static MemRefUses memRefUsesOf(Operation *op) {
+  MemRefUses use;
   if (auto store = dyn_cast<memref::StoreOp>(op)) {
     use.writes = {store.getMemRef()};
   } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
@@ -306,7 +306,7 @@ void Slices::findNeeded() {
     if (!neededWriters.insert(op).second)
       return;
     llvm::append_range(values, op->getOperands());
-    llvm::for_each(memoryUseOf(op).reads, needMemory);
+    llvm::for_each(memRefUsesOf(op).reads, needMemory);
   };
   auto drainValues = [&] {
     while (!values.empty()) {
@@ -322,9 +322,9 @@ void Slices::findNeeded() {
     }
   };
 
-  std::vector<std::pair<Operation *, MemoryUse>> writers;
+  std::vector<std::pair<Operation *, MemRefUses>> writers;
   for (Operation *op : ops) {
-    MemoryUse use = memoryUseOf(op);
+    MemRefUses use = memRefUsesOf(op);
     if (use.isIndexed)
       needWriter(op);
     if (!use.writes.empty() && !inVectorFunction(op))

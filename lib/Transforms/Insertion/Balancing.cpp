@@ -10,7 +10,7 @@ namespace hivm::insertion {
 namespace {
 
 /// Each fault costs several analyses. After this many, faulty flags are simply taken out.
-constexpr unsigned kMaxMended = 16;
+constexpr unsigned kMaxBalanced = 16;
 
 /// A place for the missing set or wait.
 struct Remedy {
@@ -102,8 +102,8 @@ void erase(SyncPoint point, Arch arch) {
     point.op->erase();
 }
 
-Dependences mendFlags(const Kernel &kernel, CoreKind core, const Target &target,
-                      Dependences dependences) {
+Dependences balanceFlags(const Kernel &kernel, CoreKind core, const Target &target,
+                         Dependences dependences) {
   func::FuncOp function = kernel.on(core);
   auto tryRemedy = [&](const FlagFault &fault, const Remedy &remedy) {
     OpBuilder builder(remedy.anchor);
@@ -127,9 +127,9 @@ Dependences mendFlags(const Kernel &kernel, CoreKind core, const Target &target,
 
   for (unsigned round = 0; !dependences.faults.empty(); ++round) {
     FlagFault fault = dependences.faults.front();
-    if (round < kMaxMended && llvm::any_of(
-                                  remediesFor(fault, function),
-                                  [&](const Remedy &remedy) { return tryRemedy(fault, remedy); }))
+    if (round < kMaxBalanced && llvm::any_of(
+                                    remediesFor(fault, function),
+                                    [&](const Remedy &remedy) { return tryRemedy(fault, remedy); }))
       continue;
     if (!takeOut(fault, dependences.flags, target.arch))
       break;

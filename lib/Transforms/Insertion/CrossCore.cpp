@@ -25,7 +25,7 @@ static void addBackPressure(Outline &outline) {
       return other.home == flag.home && other.source == flag.destination &&
              other.destination == flag.source;
     };
-    Node *loop = outermostLoop(flag.home);
+    OutlineNode *loop = outermostLoop(flag.home);
     if (!loop || llvm::any_of(outline.syncs, holdsBack))
       continue;
     Sync credits{Sync::Flag, flag.destination, flag.source, flag.home};
@@ -58,8 +58,8 @@ static void fallBackOnHandshakes(Outline &outline, unsigned usable) {
   std::list<Sync> flags = outline.syncs;
   while (!outline.syncs.empty())
     outline.erase(outline.syncs.front());
-  std::map<std::pair<Lane, Lane>, unsigned> ids;
-  std::set<std::tuple<Lane, Lane, Gap *>> placed;
+  std::map<std::pair<CorePipe, CorePipe>, unsigned> ids;
+  std::set<std::tuple<CorePipe, CorePipe, Gap *>> placed;
   for (const Sync &flag : flags) {
     auto [cube, vector] = std::minmax(flag.source, flag.destination);
     auto [entry, isNew] = ids.try_emplace({cube, vector}, llvm::countr_zero(usable));
@@ -91,9 +91,11 @@ void insertCrossCoreSync(const Kernel &kernel, const Target &target,
     return;
   }
   Outline outline(kernel.aic, dependences.steps, target, coresOf);
-  std::vector<Need> needs = collectNeeds(outline, dependences, [&](const Node &a, const Node &b) {
-    return a.lane.core != b.lane.core && a.op != b.op && !(isExempt(a.op) && isExempt(b.op));
-  });
+  std::vector<Need> needs =
+      collectNeeds(outline, dependences, [&](const OutlineNode &a, const OutlineNode &b) {
+        return a.corePipe.core != b.corePipe.core && a.op != b.op &&
+               !(isExempt(a.op) && isExempt(b.op));
+      });
   placeFlags(outline, needs);
   eraseRedundant(outline, needs);
   addBackPressure(outline);

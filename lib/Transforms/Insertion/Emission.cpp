@@ -62,12 +62,12 @@ private:
   Value offset(Value value, int64_t by);
   Value compute(Value value, Operation *anchor, IRMapping &copies);
   OpFoldResult turn(const Sync &flag, Value count, unsigned ahead);
-  OpFoldResult idOf(const Event &event, Operation *anchor);
+  OpFoldResult idOf(const SyncPart &part, Operation *anchor);
   void enterConditions(const Sync &flag, const Gap *otherEnd, Operation *anchor);
   void createFlag(const Sync &flag, bool isSet, OpFoldResult id);
-  void createTokens(const Event &event);
-  bool fillSlot(Gap &gap, const Event &event);
-  void create(const Event &event, Operation *anchor);
+  void createTokens(const SyncPart &part);
+  bool fillSlot(Gap &gap, const SyncPart &part);
+  void create(const SyncPart &part, Operation *anchor);
 
   Outline &outline;
   OpBuilder builder;
@@ -101,13 +101,13 @@ OpFoldResult Emitter::turn(const Sync &flag, Value count, unsigned ahead) {
       flag.firstId);
 }
 
-OpFoldResult Emitter::idOf(const Event &event, Operation *anchor) {
-  const Sync &flag = *event.sync;
+OpFoldResult Emitter::idOf(const SyncPart &part, Operation *anchor) {
+  const Sync &flag = *part.sync;
   if (flag.numIds() == 1)
     return builder.getI64IntegerAttr(flag.firstId);
   if (!flag.key)
     return turn(flag, createIteration(builder, cast<scf::ForOp>(flag.home->parent->op)),
-                event.role == Event::Set ? flag.tokens : 0);
+                part.role == SyncPart::Set ? flag.tokens : 0);
   Value &id = keyedIds[&flag];
   if (!id || !outline.isDefined(id, anchor)) {
     IRMapping copies;
@@ -166,35 +166,35 @@ void Emitter::createFlag(const Sync &flag, bool isSet, OpFoldResult id) {
 }
 
 /// The sets before a loop, or the waits after it.
-void Emitter::createTokens(const Event &event) {
-  const Sync &flag = *event.sync;
+void Emitter::createTokens(const SyncPart &part) {
+  const Sync &flag = *part.sync;
   unsigned count = flag.key ? flag.key->count : flag.tokens;
   Value trips;
-  if (event.role == Event::Drain && count < flag.numIds()) {
+  if (part.role == SyncPart::Drain && count < flag.numIds()) {
     auto loop = cast<scf::ForOp>(flag.home->parent->op);
     Value end =
         builder.createOrFold<arith::MaxSIOp>(location, loop.getUpperBound(), loop.getLowerBound());
     trips = countSteps(builder, loop, end, /*isExact=*/false);
   }
   for (unsigned index = 0; index < count; ++index)
-    createFlag(flag, event.role == Event::Prime,
+    createFlag(flag, part.role == SyncPart::Prime,
                trips ? turn(flag, trips, index)
                      : builder.getI64IntegerAttr(flag.firstId + index % flag.numIds()));
 }
 
 /// Hands a set or a wait to the product beside it, if that has a slot for it.
-bool Emitter::fillSlot(Gap &gap, const Event &event) {
-  const Sync &flag = *event.sync;
-  bool isSet = event.role == Event::Set;
-  Node *step = isSet ? gap.previous() : gap.next();
-  if (!step || (!isSet && event.role != Event::Wait) || flag.crossesCores() ||
+bool Emitter::fillSlot(Gap &gap, const SyncPart &part) {
+  const Sync &flag = *part.sync;
+  bool isSet = part.role == SyncPart::Set;
+  OutlineNode *step = isSet ? gap.previous() : gap.next();
+  if (!step || (!isSet && part.role != SyncPart::Wait) || flag.crossesCores() ||
       (isSet ? flag.wait : flag.set)->sequence != flag.home)
     return false;
   std::optional<SyncSlot> &slot = isSet ? step->setSlot : step->waitSlot;
   if (!slot || slot->source != flag.source.pipe || slot->destination != flag.destination.pipe)
     return false;
   builder.setInsertionPoint(step->op);
-  OpFoldResult id = idOf(event, step->op);
+  OpFoldResult id = idOf(part, step->op);
   auto value = dyn_cast<Value>(id);
   setSlot(cast<DataOp>(step->op), outline.target.arch, slot->index,
           value ? value : createId(builder, location, *getConstantIntValue(id)));
@@ -202,18 +202,18 @@ bool Emitter::fillSlot(Gap &gap, const Event &event) {
   return true;
 }
 
-void Emitter::create(const Event &event, Operation *anchor) {
-  const Sync &sync = *event.sync;
+void Emitter::create(const SyncPart &part, Operation *anchor) {
+  const Sync &sync = *part.sync;
   builder.setInsertionPoint(anchor);
-  if (event.role == Event::Barrier) {
+  if (part.role == SyncPart::Barrier) {
     PipeBarrierOp::create(builder, location,
                           sync.kind == Sync::FullBarrier ? Pipe::All : sync.source.pipe);
-  } else if (event.role == Event::Prime || event.role == Event::Drain) {
-    createTokens(event);
+  } else if (part.role == SyncPart::Prime || part.role == SyncPart::Drain) {
+    createTokens(part);
   } else {
-    bool isSet = event.role == Event::Set;
+    bool isSet = part.role == SyncPart::Set;
     enterConditions(sync, isSet ? sync.wait : sync.set, anchor);
-    createFlag(sync, isSet, idOf(event, anchor));
+    createFlag(sync, isSet, idOf(part, anchor));
   }
 }
 
@@ -221,20 +221,22 @@ void Emitter::run() {
   // Anchors are fixed first, since each new op would change them.
   struct Placed {
     Gap *gap;
-    Event event;
+    SyncPart part;
     Operation *anchor;
   };
   std::vector<Placed> all;
   for (Sequence &sequence : outline.sequences)
     for (Gap &gap : sequence.gaps)
-      for (const Event &event : gap.events)
-        all.push_back({&gap, event,
-                       event.role == Event::Set ? gap.afterOp()->earlyAnchor() : gap.lateAnchor()});
-  for (auto &[gap, event, anchor] : all) {
-    Node *previous = gap->previous();
-    location = (event.role == Event::Set && previous ? previous->op : event.sync->client)->getLoc();
-    if (!fillSlot(*gap, event))
-      create(event, anchor);
+      for (const SyncPart &part : gap.parts)
+        all.push_back(
+            {&gap, part,
+             part.role == SyncPart::Set ? gap.afterOp()->earlyAnchor() : gap.lateAnchor()});
+  for (auto &[gap, part, anchor] : all) {
+    OutlineNode *previous = gap->previous();
+    location =
+        (part.role == SyncPart::Set && previous ? previous->op : part.sync->client)->getLoc();
+    if (!fillSlot(*gap, part))
+      create(part, anchor);
   }
 }
 

@@ -38,7 +38,7 @@ bool isAdjacent(const Sync &flag) { return !flag.tokens && flag.set == flag.wait
 /// Allocates the ids of one pair of pipes.
 class PairAllocator {
 public:
-  PairAllocator(Outline &outline, Lane source, Lane destination, unsigned usable)
+  PairAllocator(Outline &outline, CorePipe source, CorePipe destination, unsigned usable)
       : outline(outline), like{Sync::Flag, source, destination}, usable(usable) {}
 
   void run();
@@ -46,11 +46,11 @@ public:
 private:
   /// Returns a flag for which no ids are left, and those that hold them.
   SmallVector<Sync *> assign();
-  bool tighten(ArrayRef<Sync *> crowd);
-  bool merge(ArrayRef<Sync *> crowd, bool withTokens);
-  bool dropSlots(ArrayRef<Sync *> crowd);
-  bool makeAdjacent(ArrayRef<Sync *> crowd);
-  Loss coarsen(ArrayRef<Sync *> crowd);
+  bool tighten(ArrayRef<Sync *> competing);
+  bool merge(ArrayRef<Sync *> competing, bool withTokens);
+  bool dropSlots(ArrayRef<Sync *> competing);
+  bool makeAdjacent(ArrayRef<Sync *> competing);
+  Loss coarsen(ArrayRef<Sync *> competing);
 
   Outline &outline;
   Sync like;
@@ -66,31 +66,31 @@ SmallVector<Sync *> PairAllocator::assign() {
     return std::pair(b->numIds(), busyFrom(*a)) < std::pair(a->numIds(), busyFrom(*b));
   });
   for (auto [index, flag] : llvm::enumerate(flags)) {
-    SmallVector<Sync *> crowd = {flag};
+    SmallVector<Sync *> competing = {flag};
     unsigned free = usable;
     for (Sync *other : ArrayRef(flags).take_front(index)) {
       if (coexist(*flag, *other)) {
         free &= ~idsOf(*other);
-        crowd.push_back(other);
+        competing.push_back(other);
       }
     }
     for (flag->firstId = 0; idsOf(*flag) & ~free;)
       if (++flag->firstId == kNumEventIds)
-        return crowd;
+        return competing;
   }
   return {};
 }
 
 /// Moves the primes and drains that lie furthest from their loop up to it.
-bool PairAllocator::tighten(ArrayRef<Sync *> crowd) {
-  for (Sync *flag : crowd) {
+bool PairAllocator::tighten(ArrayRef<Sync *> competing) {
+  for (Sync *flag : competing) {
     if (!flag->tokens)
       continue;
-    Node *loop = flag->prime->sequence->around(flag->home->parent);
+    OutlineNode *loop = flag->prime->sequence->around(flag->home->parent);
     Sync tight = *flag;
     tight.prime = loop->before();
     tight.drain = loop->after();
-    if (llvm::all_of(crowd, [&](Sync *other) { return coexist(tight, *other); }))
+    if (llvm::all_of(competing, [&](Sync *other) { return coexist(tight, *other); }))
       continue;
     outline.replace(*flag, tight);
     return true;
@@ -99,11 +99,11 @@ bool PairAllocator::tighten(ArrayRef<Sync *> crowd) {
 }
 
 /// Merges the two flags whose ends lie closest together.
-bool PairAllocator::merge(ArrayRef<Sync *> crowd, bool withTokens) {
+bool PairAllocator::merge(ArrayRef<Sync *> competing, bool withTokens) {
   Sync *first = nullptr, *second = nullptr;
   int least = std::numeric_limits<int>::max();
-  for (auto [index, a] : llvm::enumerate(crowd)) {
-    for (Sync *b : crowd.take_front(index)) {
+  for (auto [index, a] : llvm::enumerate(competing)) {
+    for (Sync *b : competing.take_front(index)) {
       if ((a->tokens && !withTokens) || !merged(*a, *b))
         continue;
       int apart = std::abs(int(a->set->index - b->set->index)) +
@@ -119,10 +119,10 @@ bool PairAllocator::merge(ArrayRef<Sync *> crowd, bool withTokens) {
   return true;
 }
 
-bool PairAllocator::dropSlots(ArrayRef<Sync *> crowd) {
+bool PairAllocator::dropSlots(ArrayRef<Sync *> competing) {
   // A slot of an outer loop is used least often.
   Sync *chosen = nullptr;
-  for (Sync *flag : crowd)
+  for (Sync *flag : competing)
     if ((flag->key || flag->tokens > 1) &&
         (!chosen || flag->home->gaps.back().order > chosen->home->gaps.back().order))
       chosen = flag;
@@ -134,11 +134,12 @@ bool PairAllocator::dropSlots(ArrayRef<Sync *> crowd) {
 }
 
 /// Replaces the flag that is busy for longest by a set in front of each of its waits.
-bool PairAllocator::makeAdjacent(ArrayRef<Sync *> crowd) {
+bool PairAllocator::makeAdjacent(ArrayRef<Sync *> competing) {
   auto span = [](Sync *flag) {
     return isAdjacent(*flag) ? 0 : 1 + busyUntil(*flag) - busyFrom(*flag);
   };
-  Sync *longest = *llvm::max_element(crowd, [&](Sync *a, Sync *b) { return span(a) < span(b); });
+  Sync *longest =
+      *llvm::max_element(competing, [&](Sync *a, Sync *b) { return span(a) < span(b); });
   if (!span(longest))
     return false;
   for (Gap *gap : {longest->wait, longest->drain})
@@ -148,28 +149,28 @@ bool PairAllocator::makeAdjacent(ArrayRef<Sync *> crowd) {
   return true;
 }
 
-Loss PairAllocator::coarsen(ArrayRef<Sync *> crowd) {
-  if (tighten(crowd))
+Loss PairAllocator::coarsen(ArrayRef<Sync *> competing) {
+  if (tighten(competing))
     return Loss::Tightened;
-  if (merge(crowd, /*withTokens=*/false) || merge(crowd, /*withTokens=*/true))
+  if (merge(competing, /*withTokens=*/false) || merge(competing, /*withTokens=*/true))
     return Loss::Merged;
-  if (dropSlots(crowd))
+  if (dropSlots(competing))
     return Loss::OneSlot;
-  if (makeAdjacent(crowd))
+  if (makeAdjacent(competing))
     return Loss::Adjacent;
   Sync barrier{Sync::FullBarrier, like.source, like.source};
-  barrier.wait = crowd.front()->wait;
-  barrier.client = crowd.front()->client;
-  outline.replace(*crowd.front(), barrier);
+  barrier.wait = competing.front()->wait;
+  barrier.client = competing.front()->client;
+  outline.replace(*competing.front(), barrier);
   return Loss::Barriers;
 }
 
 void PairAllocator::run() {
   Loss worst = Loss::None;
   Operation *place = nullptr;
-  for (SmallVector<Sync *> crowd; !(crowd = assign()).empty();) {
-    Operation *client = crowd.front()->client;
-    if (Loss loss = coarsen(crowd); loss > worst)
+  for (SmallVector<Sync *> competing; !(competing = assign()).empty();) {
+    Operation *client = competing.front()->client;
+    if (Loss loss = coarsen(competing); loss > worst)
       std::tie(worst, place) = std::pair(loss, client);
   }
   if (place)
@@ -189,7 +190,7 @@ uint8_t usableIds(const Target &target, Pipe source, Pipe destination, ArrayRef<
 }
 
 void allocateIds(Outline &outline, ArrayRef<FlagUse> taken) {
-  std::set<std::pair<Lane, Lane>> pairs;
+  std::set<std::pair<CorePipe, CorePipe>> pairs;
   for (const Sync &sync : outline.syncs)
     if (sync.kind == Sync::Flag)
       pairs.insert({sync.source, sync.destination});

@@ -15,12 +15,13 @@ static bool isWithinOneCall(const Need &need) {
 }
 
 /// Keeps, of the needs that differ only in one end, the one that leaves the least room. That end
-/// must stay on one lane and in one sequence, where whatever orders the nearest step orders all.
-static void keepNearest(std::vector<Need> &needs, Node *Need::*end, Node *Need::*other) {
+/// must stay on one pipe and in one sequence, where whatever orders the nearest step orders all.
+static void keepNearest(std::vector<Need> &needs, OutlineNode *Need::*end,
+                        OutlineNode *Need::*other) {
   auto kind = [&](const Need &need) {
-    const Node *node = need.*end;
-    return std::tie((need.*other)->before()->order, node->lane, node->sequence->gaps.front().order,
-                    need.carrier, need.distance, need.keys);
+    const OutlineNode *node = need.*end;
+    return std::tie((need.*other)->before()->order, node->corePipe,
+                    node->sequence->gaps.front().order, need.carrier, need.distance, need.keys);
   };
   int sign = end == &Need::earlier ? -1 : 1;
   llvm::sort(needs, [&](const Need &a, const Need &b) {
@@ -37,14 +38,15 @@ static auto priorityOf(const Need &need) {
   Sequence *home =
       need.carrier ? need.carrier->regions.back() : commonSequence(need.earlier, need.later);
   bool isConditional = need.earlier->sequence != home && conditionOf(*need.earlier->sequence);
-  bool needsBarrier = need.earlier->lane == need.later->lane;
+  bool needsBarrier = need.earlier->corePipe == need.later->corePipe;
   return std::tuple(home->gaps.back().order, need.distance, !need.keys.empty(),
                     need.later->before()->order, needsBarrier && isConditional,
                     -int(need.earlier->before()->order), need.keys.size());
 }
 
-std::vector<Need> collectNeeds(const Outline &outline, const Dependences &dependences,
-                               function_ref<bool(const Node &, const Node &)> wanted) {
+std::vector<Need>
+collectNeeds(const Outline &outline, const Dependences &dependences,
+             function_ref<bool(const OutlineNode &, const OutlineNode &)> wanted) {
   std::vector<Need> needs;
   for (const Dependence &dependence : dependences.all) {
     Need need{nullptr, nullptr, outline.nodeOfLoop(dependence.carrier), dependence.distance};
@@ -52,8 +54,8 @@ std::vector<Need> collectNeeds(const Outline &outline, const Dependences &depend
       continue;
     for (unsigned key : dependence.keys)
       need.keys.push_back(&dependences.keys[key]);
-    for (Node *earlier : outline.nodesOf(dependences.steps[dependence.earlier])) {
-      for (Node *later : outline.nodesOf(dependences.steps[dependence.later])) {
+    for (OutlineNode *earlier : outline.nodesOf(dependences.steps[dependence.earlier])) {
+      for (OutlineNode *later : outline.nodesOf(dependences.steps[dependence.later])) {
         std::tie(need.earlier, need.later) = {earlier, later};
         if (isWithinOneCall(need) && wanted(*earlier, *later))
           needs.push_back(need);

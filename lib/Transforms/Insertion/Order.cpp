@@ -19,154 +19,154 @@ constexpr Tokens kOwnSlot = 2;
 constexpr Tokens kEverySlot = 4;
 
 /// What is sure to come after the end of the earlier step.
-struct Followers {
-  Lanes lanes = 0;
+struct Successors {
+  CorePipes pipes = 0;
   llvm::SmallDenseMap<const Sync *, Tokens, 8> tokens;
 
-  void intersect(const Followers &other) {
-    lanes &= other.lanes;
+  void intersect(const Successors &other) {
+    pipes &= other.pipes;
     for (auto &[sync, bits] : tokens)
       bits &= other.tokens.lookup(sync);
   }
 };
 
-Lanes lanesOf(CoreKind core) { return ((1 << kNumPipes) - 1) << (unsigned(core) * kNumPipes); }
+CorePipes pipesOf(CoreKind core) { return ((1 << kNumPipes) - 1) << (unsigned(core) * kNumPipes); }
 
-class Walk {
+class OrderWalk {
 public:
-  explicit Walk(const Need &need) : need(need) {}
+  explicit OrderWalk(const Need &need) : need(need) {}
 
   bool run();
 
 private:
   /// Where the walk is, against the iterations in which the two steps run.
-  enum class Leg : uint8_t { Leaving, Between, Arriving };
+  enum class Iteration : uint8_t { Leaving, Between, Arriving };
 
-  bool hasArrived() const { return followers.lanes & need.later->lane.bit(); }
-  /// Whether a set on `lane` would cover the earlier step.
-  bool covers(Lane lane) const {
-    return lane == need.earlier->lane || (followers.lanes & lane.bit());
+  bool hasArrived() const { return successors.pipes & need.later->corePipe.bit(); }
+  /// Whether a set on `corePipe` would cover the earlier step.
+  bool covers(CorePipe corePipe) const {
+    return corePipe == need.earlier->corePipe || (successors.pipes & corePipe.bit());
   }
-  void release(Lane lane) {
-    followers.lanes |= lane.pipe == Pipe::S ? lanesOf(lane.core) : lane.bit();
+  void release(CorePipe corePipe) {
+    successors.pipes |= corePipe.pipe == Pipe::S ? pipesOf(corePipe.core) : corePipe.bit();
   }
 
-  void pass(const Event &event);
-  void pass(const Node &node);
+  void pass(const SyncPart &part);
+  void pass(const OutlineNode &node);
   /// Passes the gaps from `first` to `last`, and the nodes between them.
   void pass(const Gap *first, const Gap *last);
   void passToEnd(const Gap *first);
-  void ascend(const Node *from, const Node *to);
-  void descend(const Node *from, const Node *to);
+  void ascend(const OutlineNode *from, const OutlineNode *to);
+  void descend(const OutlineNode *from, const OutlineNode *to);
 
   const Need &need;
-  Followers followers;
-  Leg leg = Leg::Leaving;
+  Successors successors;
+  Iteration iteration = Iteration::Leaving;
 };
 
-void Walk::pass(const Event &event) {
-  const Sync &sync = *event.sync;
-  Tokens bits = followers.tokens.lookup(&sync), before = bits;
-  switch (event.role) {
-  case Event::Prime:
+void OrderWalk::pass(const SyncPart &part) {
+  const Sync &sync = *part.sync;
+  Tokens bits = successors.tokens.lookup(&sync), before = bits;
+  switch (part.role) {
+  case SyncPart::Prime:
     if (covers(sync.source))
       bits = sync.key ? kSomeSlot | kEverySlot : (1 << sync.tokens) - 1;
     break;
-  case Event::Set:
+  case SyncPart::Set:
     if (covers(sync.source))
-      bits |= !sync.key             ? 1 << (sync.capacity() - 1)
-              : leg == Leg::Leaving ? kSomeSlot | kOwnSlot
-                                    : kSomeSlot;
+      bits |= !sync.key                         ? 1 << (sync.capacity() - 1)
+              : iteration == Iteration::Leaving ? kSomeSlot | kOwnSlot
+                                                : kSomeSlot;
     break;
-  case Event::Wait:
-    if (sync.key ? bits & kEverySlot || (bits & kOwnSlot && leg == Leg::Arriving &&
+  case SyncPart::Wait:
+    if (sync.key ? bits & kEverySlot || (bits & kOwnSlot && iteration == Iteration::Arriving &&
                                          llvm::is_contained(need.keys, sync.key))
                  : bits & 1)
       release(sync.destination);
     if (!sync.key)
       bits >>= 1;
     break;
-  case Event::Drain:
+  case SyncPart::Drain:
     if (std::exchange(bits, 0))
       release(sync.destination);
     break;
-  case Event::Barrier:
+  case SyncPart::Barrier:
     if (sync.kind == Sync::FullBarrier)
-      followers.lanes |= lanesOf(sync.source.core);
-    else if (sync.source == need.earlier->lane)
-      followers.lanes |= sync.source.bit();
+      successors.pipes |= pipesOf(sync.source.core);
+    else if (sync.source == need.earlier->corePipe)
+      successors.pipes |= sync.source.bit();
     break;
   }
   if (bits != before)
-    followers.tokens[&sync] = bits;
+    successors.tokens[&sync] = bits;
 }
 
-void Walk::pass(const Node &node) {
-  if (node.kind == Node::Step) {
+void OrderWalk::pass(const OutlineNode &node) {
+  if (node.kind == OutlineNode::Step) {
     if (node.follows && covers(*node.follows))
-      release(node.lane);
+      release(node.corePipe);
     return;
   }
-  if (node.kind == Node::Loop) {
+  if (node.kind == OutlineNode::Loop) {
     if (node.runs)
       passToEnd(&node.regions.front()->gaps.front());
     return;
   }
-  Followers other = followers;
+  Successors other = successors;
   for (const Sequence *region : node.regions) {
-    std::swap(followers, other);
+    std::swap(successors, other);
     passToEnd(&region->gaps.front());
   }
   // A path that has arrived stopped there, so what it knows of tokens is out of date.
   if (hasArrived())
-    followers = std::move(other);
-  else if (!(other.lanes & need.later->lane.bit()))
-    followers.intersect(other);
+    successors = std::move(other);
+  else if (!(other.pipes & need.later->corePipe.bit()))
+    successors.intersect(other);
 }
 
-void Walk::pass(const Gap *first, const Gap *last) {
+void OrderWalk::pass(const Gap *first, const Gap *last) {
   for (const Gap *gap = first; !hasArrived(); ++gap) {
-    for (const Event &event : gap->events)
-      pass(event);
+    for (const SyncPart &part : gap->parts)
+      pass(part);
     if (gap == last)
       return;
     pass(*gap->next());
   }
 }
 
-void Walk::passToEnd(const Gap *first) {
+void OrderWalk::passToEnd(const Gap *first) {
   const Sequence *sequence = first->sequence;
   pass(first, &sequence->gaps.back());
   // A set whose wait lies in a branch that was not taken was never issued.
-  for (auto &[sync, bits] : followers.tokens)
+  for (auto &[sync, bits] : successors.tokens)
     if (!sync->tokens && sync->home == sequence)
       bits = 0;
 }
 
-void Walk::ascend(const Node *from, const Node *to) {
+void OrderWalk::ascend(const OutlineNode *from, const OutlineNode *to) {
   for (; from != to; from = from->parent())
     passToEnd(from->after());
 }
 
-void Walk::descend(const Node *from, const Node *to) {
+void OrderWalk::descend(const OutlineNode *from, const OutlineNode *to) {
   if (from == to)
     return;
   descend(from, to->parent());
   pass(&to->sequence->gaps.front(), to->before());
 }
 
-bool Walk::run() {
+bool OrderWalk::run() {
   if (need.carrier) {
     ascend(need.earlier, need.carrier);
-    leg = Leg::Between;
+    iteration = Iteration::Between;
     for (unsigned turn = 1; turn < need.distance && need.carrier->regions.size() == 1; ++turn)
       passToEnd(&need.carrier->regions.front()->gaps.front());
-    leg = Leg::Arriving;
+    iteration = Iteration::Arriving;
     descend(need.carrier, need.later);
     return hasArrived();
   }
   Sequence *common = commonSequence(need.earlier, need.later);
-  Node *from = common->around(need.earlier), *to = common->around(need.later);
+  OutlineNode *from = common->around(need.earlier), *to = common->around(need.later);
   ascend(need.earlier, from);
   if (from != to)
     pass(from->after(), to->before());
@@ -176,12 +176,12 @@ bool Walk::run() {
 
 } // namespace
 
-bool isOrdered(const Need &need) { return Walk(need).run(); }
+bool isOrdered(const Need &need) { return OrderWalk(need).run(); }
 
 /// Whether the walk of a need can pass some instruction of a sync.
 static bool mayMeet(const Need &need, const Sync &sync) {
-  const Node *from = need.carrier ? need.carrier : need.earlier;
-  const Node *to = need.carrier ? need.carrier : need.later;
+  const OutlineNode *from = need.carrier ? need.carrier : need.earlier;
+  const OutlineNode *to = need.carrier ? need.carrier : need.later;
   return from->before()->order < sync.last()->order && sync.first()->order < to->after()->order;
 }
 

@@ -12,9 +12,9 @@ namespace hivm::insertion {
 /// The longest chain of arithmetic that is worth computing a second time.
 constexpr unsigned kMaxRecomputed = 8;
 
-Node *Gap::previous() const { return index ? sequence->nodes[index - 1] : nullptr; }
+OutlineNode *Gap::previous() const { return index ? sequence->nodes[index - 1] : nullptr; }
 
-Node *Gap::next() const {
+OutlineNode *Gap::next() const {
   return index < sequence->nodes.size() ? sequence->nodes[index] : nullptr;
 }
 
@@ -35,30 +35,30 @@ Operation *Gap::lateAnchor() {
   return function ? endOf(function) : &sequence->block->back();
 }
 
-Gap *Node::before() const { return &sequence->gaps[index]; }
+Gap *OutlineNode::before() const { return &sequence->gaps[index]; }
 
-Gap *Node::after() const { return &sequence->gaps[index + 1]; }
+Gap *OutlineNode::after() const { return &sequence->gaps[index + 1]; }
 
-Node *Node::parent() const { return sequence->parent; }
+OutlineNode *OutlineNode::parent() const { return sequence->parent; }
 
-bool Node::holds(const Node *other) const {
+bool OutlineNode::holds(const OutlineNode *other) const {
   return before()->order <= other->before()->order && other->after()->order <= after()->order;
 }
 
-Node *Sequence::around(Node *node) const {
+OutlineNode *Sequence::around(OutlineNode *node) const {
   while (node && node->sequence != this)
     node = node->parent();
   return node;
 }
 
-bool Sequence::hasWork(const Gap *from, const Gap *to, Lanes lanes) const {
+bool Sequence::hasWork(const Gap *from, const Gap *to, CorePipes pipes) const {
   for (unsigned index = from->index; index < to->index; ++index)
-    if (nodes[index]->lanes & lanes)
+    if (nodes[index]->pipes & pipes)
       return true;
   return false;
 }
 
-Sync Sync::adjacent(Lane source, Lane destination, Gap *gap, Operation *client) {
+Sync Sync::adjacent(CorePipe source, CorePipe destination, Gap *gap, Operation *client) {
   gap = gap->beforeOp();
   Sync flag{Flag, source, destination, gap->sequence, gap, gap};
   flag.client = client;
@@ -81,15 +81,15 @@ Operation *endOf(func::FuncOp function) {
   return barrier ? barrier : &function.getBody().back().back();
 }
 
-Node *outermostLoop(const Sequence *sequence) {
-  Node *loop = nullptr;
-  for (Node *node = sequence->parent; node; node = node->parent())
-    if (node->kind == Node::Loop)
+OutlineNode *outermostLoop(const Sequence *sequence) {
+  OutlineNode *loop = nullptr;
+  for (OutlineNode *node = sequence->parent; node; node = node->parent())
+    if (node->kind == OutlineNode::Loop)
       loop = node;
   return loop;
 }
 
-Sequence *commonSequence(Node *a, Node *b) {
+Sequence *commonSequence(OutlineNode *a, OutlineNode *b) {
   while (!a->sequence->around(b))
     a = a->parent();
   return a->sequence;
@@ -113,7 +113,7 @@ Outline::Outline(func::FuncOp function, ArrayRef<Step> steps, const Target &targ
   number(*addSequence(function.getBody().front(), nullptr, coresOf), order);
 }
 
-Sequence *Outline::addSequence(Block &block, Node *parent, CoresOf coresOf) {
+Sequence *Outline::addSequence(Block &block, OutlineNode *parent, CoresOf coresOf) {
   Sequence &sequence = sequences.emplace_back(Sequence{parent, &block});
   addOps(block, sequence, coresOf);
   for (unsigned index = 0; index <= sequence.nodes.size(); ++index)
@@ -121,8 +121,9 @@ Sequence *Outline::addSequence(Block &block, Node *parent, CoresOf coresOf) {
   return &sequence;
 }
 
-Node &Outline::addNode(Node::Kind kind, Operation *op, Sequence &sequence) {
-  Node &node = nodes.emplace_back(Node{kind, op, &sequence, unsigned(sequence.nodes.size())});
+OutlineNode &Outline::addNode(OutlineNode::Kind kind, Operation *op, Sequence &sequence) {
+  OutlineNode &node =
+      nodes.emplace_back(OutlineNode{kind, op, &sequence, unsigned(sequence.nodes.size())});
   sequence.nodes.push_back(&node);
   return node;
 }
@@ -144,7 +145,8 @@ void Outline::addOps(Block &block, Sequence &sequence, CoresOf coresOf) {
     } else if (!isa<scf::IfOp, LoopLikeOpInterface>(op)) {
       addOps(op.getRegion(0).front(), sequence, coresOf);
     } else {
-      Node &node = addNode(isa<scf::IfOp>(op) ? Node::Branch : Node::Loop, &op, sequence);
+      OutlineNode &node =
+          addNode(isa<scf::IfOp>(op) ? OutlineNode::Branch : OutlineNode::Loop, &op, sequence);
       loops[&op] = &node;
       for (Region &region : op.getRegions())
         if (!region.empty())
@@ -171,18 +173,19 @@ void Outline::addSteps(Operation *op, Sequence &sequence, CoreKind core) {
     hasWork = hasDepth && isPositive(data, "real_m") && isPositive(data, "real_n");
   }
   for (const Step &step : stepsByOp[op]) {
-    Node &node = addNode(Node::Step, op, sequence);
+    OutlineNode &node = addNode(OutlineNode::Step, op, sequence);
     stepNodes[{op, step.phase}].push_back(&node);
-    node.lane = {core, step.pipe};
-    for (Node *around = &node; around; around = around->parent())
-      around->lanes |= node.lane.bit();
+    node.corePipe = {core, step.pipe};
+    for (OutlineNode *around = &node; around; around = around->parent())
+      around->pipes |= node.corePipe.bit();
     if (phases.empty())
       continue;
     if (hasWork && step.phase && phases[step.phase - 1].pipe != step.pipe)
       node.follows = {core, phases[step.phase - 1].pipe};
     // A product of dav-3510 skips its slots if K is empty.
     auto ifFree = [&](std::optional<SyncSlot> slot) {
-      bool isUsable = slot && !getSlotId(data, *slot) && (hasDepth || target.chip().library.skipsEmptyProduct);
+      bool isUsable =
+          slot && !getSlotId(data, *slot) && (hasDepth || target.chip().library.skipsEmptyProduct);
       return isUsable ? slot : std::nullopt;
     };
     node.waitSlot = ifFree(phases[step.phase].waitsBefore);
@@ -199,9 +202,9 @@ void Outline::number(Sequence &sequence, unsigned &order) {
   }
 }
 
-ArrayRef<Node *> Outline::nodesOf(const Step &step) const {
+ArrayRef<OutlineNode *> Outline::nodesOf(const Step &step) const {
   auto found = stepNodes.find({step.op, step.phase});
-  return found == stepNodes.end() ? ArrayRef<Node *>() : found->second;
+  return found == stepNodes.end() ? ArrayRef<OutlineNode *>() : found->second;
 }
 
 bool Outline::isAvailable(Value value, Operation *anchor, unsigned depth) const {
@@ -214,26 +217,26 @@ bool Outline::isAvailable(Value value, Operation *anchor, unsigned depth) const 
              [&](Value operand) { return isAvailable(operand, anchor, depth + 1); });
 }
 
-static void forEachEvent(Sync &sync, function_ref<void(Gap &, Event)> action) {
-  Event::Role waits = sync.kind == Sync::Flag ? Event::Wait : Event::Barrier;
+static void forEachPart(Sync &sync, function_ref<void(Gap &, SyncPart)> action) {
+  SyncPart::Role waits = sync.kind == Sync::Flag ? SyncPart::Wait : SyncPart::Barrier;
   for (auto [gap, role] :
-       {std::pair(sync.set, Event::Set), std::pair(sync.wait, waits),
-        std::pair(sync.prime, Event::Prime), std::pair(sync.drain, Event::Drain)})
+       {std::pair(sync.set, SyncPart::Set), std::pair(sync.wait, waits),
+        std::pair(sync.prime, SyncPart::Prime), std::pair(sync.drain, SyncPart::Drain)})
     if (gap)
       action(*gap, {role, &sync});
 }
 
 void Outline::enter(Sync &sync) {
-  forEachEvent(sync, [](Gap &gap, Event event) {
-    gap.events.insert(
-        llvm::partition_point(gap.events, [&](Event &other) { return other.role <= event.role; }),
-        event);
+  forEachPart(sync, [](Gap &gap, SyncPart part) {
+    gap.parts.insert(
+        llvm::partition_point(gap.parts, [&](SyncPart &other) { return other.role <= part.role; }),
+        part);
   });
 }
 
 void Outline::withdraw(Sync &sync) {
-  forEachEvent(sync, [&](Gap &gap, Event) {
-    llvm::erase_if(gap.events, [&](Event &event) { return event.sync == &sync; });
+  forEachPart(sync, [&](Gap &gap, SyncPart) {
+    llvm::erase_if(gap.parts, [&](SyncPart &part) { return part.sync == &sync; });
   });
 }
 

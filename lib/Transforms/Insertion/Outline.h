@@ -12,23 +12,23 @@
 namespace hivm::insertion {
 
 /// One pipe of one kind of core.
-struct Lane {
+struct CorePipe {
   CoreKind core = CoreKind::Vector;
   Pipe pipe = Pipe::S;
 
   uint16_t bit() const { return 1 << (unsigned(core) * kNumPipes + pipeIndex(pipe)); }
-  auto operator<=>(const Lane &) const = default;
+  auto operator<=>(const CorePipe &) const = default;
 };
-/// The bits of some lanes.
-using Lanes = uint16_t;
+/// The bits of some pipes.
+using CorePipes = uint16_t;
 
-struct Node;
+struct OutlineNode;
 struct Sequence;
 struct Sync;
 
 /// One instruction of a sync. Those in one gap are issued in this order of their roles, so that no
 /// set is held back by a wait that it does not need.
-struct Event {
+struct SyncPart {
   enum Role : uint8_t { Set, Prime, Barrier, Wait, Drain };
   Role role;
   Sync *sync;
@@ -40,10 +40,10 @@ struct Gap {
   unsigned index;
   /// Rises in program order.
   unsigned order = 0;
-  llvm::SmallVector<Event, 2> events;
+  llvm::SmallVector<SyncPart, 2> parts;
 
-  Node *previous() const;
-  Node *next() const;
+  OutlineNode *previous() const;
+  OutlineNode *next() const;
   /// Whether it lies between two phases of one op.
   bool isInsideOp() const;
   /// The nearest gaps that do not.
@@ -55,18 +55,18 @@ struct Gap {
   mlir::Operation *lateAnchor();
 };
 
-struct Node {
+struct OutlineNode {
   enum Kind : uint8_t { Step, Branch, Loop };
   Kind kind;
   mlir::Operation *op;
   Sequence *sequence;
   unsigned index;
-  /// The lanes of the steps in it.
-  Lanes lanes = 0;
+  /// The pipes of the steps in it.
+  CorePipes pipes = 0;
 
-  /// For a step: its lane, and the lane whose earlier work its op is sure to put before it.
-  Lane lane;
-  std::optional<Lane> follows;
+  /// For a step: its pipe, and the pipe whose earlier work its op is sure to put before it.
+  CorePipe corePipe;
+  std::optional<CorePipe> follows;
   /// For a step: the flags that its op can await before it and set after it.
   std::optional<SyncSlot> waitSlot;
   std::optional<SyncSlot> setSlot;
@@ -78,22 +78,22 @@ struct Node {
 
   Gap *before() const;
   Gap *after() const;
-  Node *parent() const;
-  bool holds(const Node *other) const;
+  OutlineNode *parent() const;
+  bool holds(const OutlineNode *other) const;
 };
 
 /// A block. The regions that run exactly once, such as scopes, are part of the block around them.
 struct Sequence {
-  Node *parent;
+  OutlineNode *parent;
   mlir::Block *block;
-  llvm::SmallVector<Node *> nodes;
+  llvm::SmallVector<OutlineNode *> nodes;
   /// One more than there are nodes.
   std::vector<Gap> gaps;
 
   /// The node of this sequence that is or holds `node`, or null.
-  Node *around(Node *node) const;
-  /// Whether some node between two of its gaps has work for one of `lanes`.
-  bool hasWork(const Gap *from, const Gap *to, Lanes lanes) const;
+  OutlineNode *around(OutlineNode *node) const;
+  /// Whether some node between two of its gaps has work for one of `pipes`.
+  bool hasWork(const Gap *from, const Gap *to, CorePipes pipes) const;
 };
 
 /// A barrier, or a flag with all its sets and waits. A flag balances on every path:
@@ -106,8 +106,8 @@ struct Sequence {
 struct Sync {
   enum Kind : uint8_t { Flag, Barrier, FullBarrier };
   Kind kind = Flag;
-  Lane source;
-  Lane destination;
+  CorePipe source;
+  CorePipe destination;
   Sequence *home = nullptr;
   Gap *set = nullptr;
   /// Also the place of a barrier.
@@ -124,7 +124,7 @@ struct Sync {
   unsigned firstId = 0;
 
   /// A set directly before its wait, which orders all earlier work of `source`.
-  static Sync adjacent(Lane source, Lane destination, Gap *gap, mlir::Operation *client);
+  static Sync adjacent(CorePipe source, CorePipe destination, Gap *gap, mlir::Operation *client);
 
   bool crossesCores() const { return source.core != destination.core; }
   bool joins(const Sync &other) const {
@@ -142,9 +142,9 @@ struct Sync {
 
 /// A dependence between two steps of an outline.
 struct Need {
-  Node *earlier;
-  Node *later;
-  Node *carrier;
+  OutlineNode *earlier;
+  OutlineNode *later;
+  OutlineNode *carrier;
   unsigned distance;
   llvm::SmallVector<const SlotKey *, 2> keys;
 };
@@ -159,9 +159,9 @@ public:
           CoresOf coresOf);
 
   /// One for each core that runs it. None if it lies in another function.
-  llvm::ArrayRef<Node *> nodesOf(const Step &step) const;
+  llvm::ArrayRef<OutlineNode *> nodesOf(const Step &step) const;
   /// Null if it lies in another function.
-  Node *nodeOfLoop(mlir::Operation *loop) const { return loops.lookup(loop); }
+  OutlineNode *nodeOfLoop(mlir::Operation *loop) const { return loops.lookup(loop); }
 
   /// Whether `value` is defined in front of `anchor`, or can be computed there.
   bool isAvailable(mlir::Value value, mlir::Operation *anchor, unsigned depth = 0) const;
@@ -182,18 +182,19 @@ public:
   std::list<Sync> syncs;
 
 private:
-  Sequence *addSequence(mlir::Block &block, Node *parent, CoresOf coresOf);
+  Sequence *addSequence(mlir::Block &block, OutlineNode *parent, CoresOf coresOf);
   void addOps(mlir::Block &block, Sequence &sequence, CoresOf coresOf);
   void addSteps(mlir::Operation *op, Sequence &sequence, CoreKind core);
-  Node &addNode(Node::Kind kind, mlir::Operation *op, Sequence &sequence);
+  OutlineNode &addNode(OutlineNode::Kind kind, mlir::Operation *op, Sequence &sequence);
   void number(Sequence &sequence, unsigned &order);
 
   mlir::DominanceInfo dominance;
-  std::deque<Node> nodes;
+  std::deque<OutlineNode> nodes;
   /// Has an entry, perhaps empty, for each op that is or holds a step.
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Step, 1>> stepsByOp;
-  llvm::DenseMap<std::pair<mlir::Operation *, unsigned>, llvm::SmallVector<Node *, 1>> stepNodes;
-  llvm::DenseMap<mlir::Operation *, Node *> loops;
+  llvm::DenseMap<std::pair<mlir::Operation *, unsigned>, llvm::SmallVector<OutlineNode *, 1>>
+      stepNodes;
+  llvm::DenseMap<mlir::Operation *, OutlineNode *> loops;
 };
 
 /// The `PIPE_ALL` barrier after which a function has no more steps or flags, or null.
@@ -204,10 +205,10 @@ PipeBarrierOp finalBarrierOf(mlir::func::FuncOp function);
 mlir::Operation *endOf(mlir::func::FuncOp function);
 
 /// The outermost loop around a sequence, or null.
-Node *outermostLoop(const Sequence *sequence);
+OutlineNode *outermostLoop(const Sequence *sequence);
 
 /// The innermost sequence that holds both.
-Sequence *commonSequence(Node *a, Node *b);
+Sequence *commonSequence(OutlineNode *a, OutlineNode *b);
 
 /// The condition of a branch, or null if `sequence` is no branch.
 mlir::Value conditionOf(const Sequence &sequence);

@@ -10,7 +10,7 @@ using namespace mlir;
 namespace hivm::insertion {
 
 /// The node one level below `outer` that is or holds `step`.
-static Node *below(Node *outer, Node *step) {
+static OutlineNode *below(OutlineNode *outer, OutlineNode *step) {
   while (step->parent() != outer)
     step = step->parent();
   return step;
@@ -18,16 +18,18 @@ static Node *below(Node *outer, Node *step) {
 
 /// Follows branches from `node` down towards `step`, while the other end of a flag can test their
 /// conditions in front of `anchor`.
-static Node *enterBranches(const Outline &outline, Node *node, Node *step, Operation *anchor) {
-  while (node->kind == Node::Branch &&
+static OutlineNode *enterBranches(const Outline &outline, OutlineNode *node, OutlineNode *step,
+                                  Operation *anchor) {
+  while (node->kind == OutlineNode::Branch &&
          outline.isAvailable(conditionOf(*node->regions.front()), anchor))
     node = below(node, step);
   return node;
 }
 
-/// The lanes whose work makes it matter where an instruction of `lane` is issued.
-static Lanes sensitiveLanes(Lane lane) {
-  return lane.pipe == Pipe::S ? Lanes(-1) : lane.bit() | Lane{lane.core, Pipe::S}.bit();
+/// The pipes whose work makes it matter where an instruction of `corePipe` is issued.
+static CorePipes sensitivePipes(CorePipe corePipe) {
+  return corePipe.pipe == Pipe::S ? CorePipes(-1)
+                                  : corePipe.bit() | CorePipe{corePipe.core, Pipe::S}.bit();
 }
 
 /// If one end of a flag lies in a branch and the other can join it there at no cost, it does, which
@@ -38,9 +40,9 @@ static void gatherInBranch(Sync &flag) {
     Sequence *inner = (movesSet ? flag.wait : flag.set)->sequence;
     while (inner->parent->sequence != flag.home)
       inner = inner->parent->sequence;
-    Node *branch = inner->parent;
-    if (movesSet ? flag.home->hasWork(flag.set, branch->before(), sensitiveLanes(flag.source))
-                 : flag.home->hasWork(branch->after(), flag.wait, sensitiveLanes(flag.destination)))
+    OutlineNode *branch = inner->parent;
+    if (movesSet ? flag.home->hasWork(flag.set, branch->before(), sensitivePipes(flag.source))
+                 : flag.home->hasWork(branch->after(), flag.wait, sensitivePipes(flag.destination)))
       return;
     (movesSet ? flag.set : flag.wait) = movesSet ? &inner->gaps.front() : &inner->gaps.back();
     flag.home = inner;
@@ -48,7 +50,7 @@ static void gatherInBranch(Sync &flag) {
 }
 
 static Sync flagBetween(const Need &need, Sequence *home) {
-  Sync flag{Sync::Flag, need.earlier->lane, need.later->lane, home};
+  Sync flag{Sync::Flag, need.earlier->corePipe, need.later->corePipe, home};
   flag.set = home->around(need.earlier)->after();
   flag.wait = home->around(need.later)->before();
   flag.client = need.later->op;
@@ -56,7 +58,8 @@ static Sync flagBetween(const Need &need, Sequence *home) {
 }
 
 static Sync adjacentFlag(const Need &need) {
-  return Sync::adjacent(need.earlier->lane, need.later->lane, need.later->before(), need.later->op);
+  return Sync::adjacent(need.earlier->corePipe, need.later->corePipe, need.later->before(),
+                        need.later->op);
 }
 
 static Sync forwardFlag(const Outline &outline, const Need &need) {
@@ -77,17 +80,17 @@ static Sync forwardFlag(const Outline &outline, const Need &need) {
 
 /// Primes a flag ahead of all the work of its source beside `loop`, and drains it behind all that
 /// of its destination, so that neither orders anything.
-static void primeAround(Sync &flag, Node *loop) {
+static void primeAround(Sync &flag, OutlineNode *loop) {
   Sequence *outer = loop->sequence;
   flag.prime = loop->before();
   flag.drain = loop->after();
   if (flag.crossesCores())
     return;
-  for (Node *node : outer->nodes) {
-    if (node->lanes & flag.source.bit() && flag.source.pipe != Pipe::S &&
+  for (OutlineNode *node : outer->nodes) {
+    if (node->pipes & flag.source.bit() && flag.source.pipe != Pipe::S &&
         node->index < flag.prime->index)
       flag.prime = node->before()->beforeOp();
-    if ((node->lanes & flag.destination.bit() || flag.destination.pipe == Pipe::S) &&
+    if ((node->pipes & flag.destination.bit() || flag.destination.pipe == Pipe::S) &&
         node->index >= flag.drain->index)
       flag.drain = node->after()->afterOp();
   }
@@ -95,12 +98,12 @@ static void primeAround(Sync &flag, Node *loop) {
 
 /// A flag whose wait comes before its set in the body of `loop`, inside the branches that hold both
 /// steps. It keeps its token from one run of the loop to the next.
-static std::optional<Sync> backwardFlag(const Need &need, Node *loop) {
+static std::optional<Sync> backwardFlag(const Need &need, OutlineNode *loop) {
   Sequence *home = below(loop, need.earlier)->sequence;
   if (!home->around(need.later))
     return std::nullopt;
-  for (Node *node; (node = home->around(need.earlier))->kind == Node::Branch &&
-                   node == home->around(need.later);) {
+  for (OutlineNode *node; (node = home->around(need.earlier))->kind == OutlineNode::Branch &&
+                          node == home->around(need.later);) {
     Sequence *inner = below(node, need.earlier)->sequence;
     if (!inner->around(need.later) || flagBetween(need, inner).setsFirst())
       break;
@@ -143,11 +146,12 @@ static Sync carriedFlag(const Outline &outline, const Need &need) {
 static bool reuseTokens(Outline &outline, const Need &need) {
   for (bool drains : {true, false}) {
     for (Sync &flag : outline.syncs) {
-      if (!flag.tokens || flag.source != need.earlier->lane || flag.destination != need.later->lane)
+      if (!flag.tokens || flag.source != need.earlier->corePipe ||
+          flag.destination != need.later->corePipe)
         continue;
       Sequence *outer = flag.prime->sequence;
-      Node *loop = outer->around(flag.home->parent);
-      Node *from = outer->around(need.earlier), *to = outer->around(need.later);
+      OutlineNode *loop = outer->around(flag.home->parent);
+      OutlineNode *from = outer->around(need.earlier), *to = outer->around(need.later);
       Sync original = flag, moved = flag;
       if (drains && from == loop && to && to->index > loop->index && to->index < flag.drain->index)
         moved.drain = to->before()->beforeOp();
@@ -165,14 +169,14 @@ static bool reuseTokens(Outline &outline, const Need &need) {
   return false;
 }
 
-static bool hasFlag(const Target &target, Lane source, Lane destination) {
+static bool hasFlag(const Target &target, CorePipe source, CorePipe destination) {
   return source.core != destination.core ||
          target.pairStatus(source.core, source.pipe, destination.pipe) == PairStatus::Legal;
 }
 
 void placeFlags(Outline &outline, ArrayRef<Need> needs) {
   for (const Need &need : needs) {
-    if (!hasFlag(outline.target, need.earlier->lane, need.later->lane) || isOrdered(need) ||
+    if (!hasFlag(outline.target, need.earlier->corePipe, need.later->corePipe) || isOrdered(need) ||
         (!need.carrier && reuseTokens(outline, need)))
       continue;
     Sync &flag =
@@ -185,18 +189,20 @@ void placeFlags(Outline &outline, ArrayRef<Need> needs) {
 
 /// Just before the later step, but outside the loops that the need only enters.
 static Gap *barrierGap(const Need &need) {
-  Node *node = need.later;
-  for (Node *outer = node->parent(); outer && outer != need.carrier; outer = outer->parent()) {
+  OutlineNode *node = need.later;
+  for (OutlineNode *outer = node->parent(); outer && outer != need.carrier;
+       outer = outer->parent()) {
     if (!need.carrier && outer->holds(need.earlier))
       break;
-    if (outer->kind == Node::Loop)
+    if (outer->kind == OutlineNode::Loop)
       node = outer;
   }
   if (need.carrier || node->sequence != commonSequence(need.earlier, need.later))
     return node->before();
   // If only a branch needs it, only that branch pays for it.
   Gap *gap = node->before();
-  for (Node *from = node->sequence->around(need.earlier); from->kind == Node::Branch;) {
+  for (OutlineNode *from = node->sequence->around(need.earlier);
+       from->kind == OutlineNode::Branch;) {
     from = below(from, need.earlier);
     gap = &from->sequence->gaps.back();
   }
@@ -207,8 +213,9 @@ void placeBarriers(Outline &outline, ArrayRef<Need> needs) {
   for (const Need &need : needs) {
     if (isOrdered(need))
       continue;
-    Lane lane = need.later->lane;
-    Sync barrier{need.earlier->lane == lane ? Sync::Barrier : Sync::FullBarrier, lane, lane};
+    CorePipe corePipe = need.later->corePipe;
+    Sync barrier{need.earlier->corePipe == corePipe ? Sync::Barrier : Sync::FullBarrier, corePipe,
+                 corePipe};
     barrier.wait = barrierGap(need)->beforeOp();
     barrier.client = need.later->op;
     outline.add(barrier);

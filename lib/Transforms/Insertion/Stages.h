@@ -20,12 +20,13 @@ void eraseRedundant(Outline &outline, llvm::ArrayRef<Need> needs);
 
 /// The dependences that lie in `outline` and are `wanted`, less those that another implies. Each
 /// comes after the ones whose sync may well serve it too.
-std::vector<Need> collectNeeds(const Outline &outline, const Dependences &dependences,
-                               llvm::function_ref<bool(const Node &, const Node &)> wanted);
+std::vector<Need>
+collectNeeds(const Outline &outline, const Dependences &dependences,
+             llvm::function_ref<bool(const OutlineNode &, const OutlineNode &)> wanted);
 
 // Placement.cpp
 
-/// Plans flags for the needs between two lanes, as if there were no end of ids.
+/// Plans flags for the needs between two pipes, as if there were no end of ids.
 void placeFlags(Outline &outline, llvm::ArrayRef<Need> needs);
 
 /// Plans barriers for the needs that are still not ordered.
@@ -68,7 +69,7 @@ void setSlot(DataOp product, Arch arch, unsigned slot, mlir::Value value);
 /// some already.
 void guardL0(mlir::func::FuncOp function, const Target &target);
 
-// Mending.cpp
+// Balancing.cpp
 
 /// The sets and waits of `all` that may share an id with `use`, however indirectly.
 std::vector<FlagUse> sharingIds(const FlagUse &use, llvm::ArrayRef<FlagUse> all);
@@ -77,8 +78,8 @@ std::vector<FlagUse> sharingIds(const FlagUse &use, llvm::ArrayRef<FlagUse> all)
 void erase(SyncPoint point, Arch arch);
 
 /// Makes the flags that a function already has balance, and returns its dependences after that.
-Dependences mendFlags(const Kernel &kernel, CoreKind core, const Target &target,
-                      Dependences dependences);
+Dependences balanceFlags(const Kernel &kernel, CoreKind core, const Target &target,
+                         Dependences dependences);
 
 // CrossCore.cpp
 
