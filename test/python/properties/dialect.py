@@ -7,6 +7,10 @@ from pathlib import Path
 INCLUDE = Path(__file__).parents[3] / "include"
 
 
+def is_memref(argument):
+    return "TypeConstraint" in argument["!superclasses"] and "memref" in argument["summary"]
+
+
 def data_ops():
     """For each op's name, those of its operands that may be a memref."""
     files = sorted((INCLUDE / "hivm/Dialect/HIVM").glob("*Ops.td"))
@@ -18,7 +22,7 @@ def data_ops():
         op["opName"].removeprefix("hir."): {
             name
             for argument, name in op["arguments"]["args"]
-            if "memref" in records[argument["def"]]["summary"]
+            if is_memref(records[argument["def"]])
         }
         for op in map(records.get, records["!instanceof"]["HIVM_DataOp"])
     }

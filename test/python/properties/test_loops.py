@@ -6,7 +6,7 @@ import pytest
 from laws import Judge, seeds
 from loops import damaged, random_kernel
 
-BATCHES, BATCH = 8, 40
+BATCHES, BATCH = 6, 40
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))

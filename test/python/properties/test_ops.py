@@ -1,5 +1,7 @@
 """Every form of every data op, with a rival access on each side of each edge of each operand."""
 
+import itertools
+
 import pytest
 from dialect import data_ops
 from frame import Frame
@@ -55,7 +57,6 @@ class Case:
 
 
 def check_operand(judge, case, operand, rival):
-    """Returns whether the rival ever raced."""
     w, comes_first = case.w, case.w.choose(False, True)
     probe = case.with_rival(rival, None, comes_first, has_data=False)
 
@@ -75,8 +76,10 @@ def check_operand(judge, case, operand, rival):
         subject = case.with_rival(rival, place, comes_first)
         judge.check_proof(subject, lambda launch, place=place: report_of(launch, place))
 
-    # A pass that misjudges a footprint most likely does so at one of its ends.
     racing = [place for place in found if races(place)]
+    if not racing and not rival.writes:
+        return
+    # A pass that misjudges a footprint most likely does so at one of its ends.
     place = w.choose(racing[0], racing[-1]) if racing else w.choose(*found)
     fenced = case.with_rival(rival, place, comes_first, is_fenced=True)
     if rival.core == case.op.core:
@@ -85,7 +88,6 @@ def check_operand(judge, case, operand, rival):
         judge.check_passes(fenced, "strip{cross-core=true} insert")
     judge.check_passes(fenced, "prune")
     judge.check_passes(fenced, "strip insert")
-    return bool(racing)
 
 
 @pytest.mark.parametrize("op", sorted(FORMS.keys() - REFUSED))
@@ -98,12 +100,11 @@ def test_engines_agree(op):
             case = Case(form, seed)
             for operand in case.w.operands:
                 rivals = rivals_of(case.w, case.op, operand)
-                case.w.random.shuffle(rivals)
-                # A reader leaves an input alone, and then a writer has its turn.
-                for rival in [rivals[0], *[each for each in rivals[1:] if each.writes][:1]]:
+                # Only a reader shows whether the op reads or writes.
+                for writes in sorted({rival.writes for rival in rivals}):
+                    rival = case.w.choose(*(each for each in rivals if each.writes == writes))
                     judge.case = f"{form}, seed {seed}, {rival} `{operand.role}`"
-                    if check_operand(judge, case, operand, rival) or rival.writes:
-                        break
+                    check_operand(judge, case, operand, rival)
     if op in UNMODELLED:
         judge.conclude("incomplete", "not proved")
     else:
@@ -120,5 +121,8 @@ def test_refused(op):
 def test_every_op_and_operand_has_a_generator():
     for op, operands in data_ops().items():
         assert op in FORMS, f"add a generator for {op} to test/python/properties/generators"
-        written = {each.role for form in FORMS[op] for each in Case(form, 0).w.operands}
-        assert op in UNMODELLED or not operands - written, op
+        # An optional operand may come only with some seeds.
+        for seed, form in itertools.product(range(100), FORMS[op]):
+            if operands and op not in UNMODELLED:
+                operands -= {each.role for each in Case(form, seed).w.operands}
+        assert op in UNMODELLED or not operands, f"no form of {op} has {operands}"

@@ -48,7 +48,7 @@ def call(w, name, body):
     operands = [x, y, w.scalar(w.number(0, 3, 8)), w.scalar(w.number(1, 64))]
     attributes = "hivm.func_core_type = #hivm.func_core_type<AIV>, hivm.vector_function"
     lines = [
-        f"func.func @body(%x: $x, %y: $y, %at: index, %count: index)",
+        "func.func @body(%x: $x, %y: $y, %at: index, %count: index)",
         f"attributes {{{attributes}}} {{",
         "%zero = arith.constant 0.0 : f32",
         *(f"%c{number} = arith.constant {number} : index" for number in (0, 32, 128)),
