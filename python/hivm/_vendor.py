@@ -1,13 +1,37 @@
-"""Finds the vendor's packages, and calls its compiler."""
+"""Finds the vendor's packages, and calls its compiler, which has a build for each chip."""
 
 import importlib.metadata
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from hivm import _hivm
 
 TESTED = {"ascendnpu-ir": "1.2.0", "triton-ascend": "3.2.0"}
 TIMEOUT = 120
+
+
+@dataclass(frozen=True)
+class Build:
+    """What a caller has to know of the compiler's build for one chip."""
+
+    #: Triton-Ascend's option of this name.
+    compile_on_910_95: bool
+    takes_disable_ffts: bool
+    #: The axes of the grid, from the one whose program id changes with every block.
+    axes: tuple[int, int, int]
+
+    def program_id(self, grid: Sequence[int], block: int) -> tuple[int, int, int]:
+        ids = [0, 0, 0]
+        for axis in self.axes:
+            block, ids[axis] = divmod(block, grid[axis])
+        return ids[0], ids[1], ids[2]
+
+
+BUILDS = {
+    "dav-2201": Build(compile_on_910_95=False, takes_disable_ffts=False, axes=(2, 1, 0)),
+    "dav-3510": Build(compile_on_910_95=True, takes_disable_ffts=True, axes=(0, 1, 2)),
+}
 
 
 def require(package: str) -> importlib.metadata.Distribution:

@@ -41,13 +41,14 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
     def hash(self) -> str:
         """Keeps our entries in Triton's cache apart from real binaries and from older ones."""
         version = importlib.metadata.version("ascendnpu-ir")
-        built = Path(_hivm.__file__).stat().st_mtime_ns
+        built = max(Path(file).stat().st_mtime_ns for file in (_hivm.__file__, __file__))
         return f"hivm-{built}-{version}-{self.target}-{compiler_flags({}, self.arch)}"
 
     def parse_options(self, options: dict[str, Any]) -> Any:
         if options.get("force_simt_only") or options.get("compile_mode") == "simt_only":
             raise NotImplementedError("a SIMT-only kernel has no HIVM form, so it cannot be run")
-        return super().parse_options({**options, "compile_on_910_95": self.arch == "dav-3510"})
+        build = _vendor.BUILDS[self.arch]
+        return super().parse_options({**options, "compile_on_910_95": build.compile_on_910_95})
 
     def compute_spec_key(self, argument: object, align: bool) -> Any:
         return super().compute_spec_key(_alignment_of(argument), align)
@@ -60,10 +61,11 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
         stages["npubin"] = self._to_hivm
 
     def _to_hivm(self, ttadapter: str, metadata: dict[str, Any]) -> bytes:
-        source, _ = ascend._parse_linalg_metadata(ttadapter, metadata)
+        # The text that this returns lacks `mix_mode`, by which the compiler picks its pipeline.
+        ascend._parse_linalg_metadata(ttadapter, metadata)
         flags = compiler_flags(metadata, self.arch)
-        metadata.update(compiler_input=source, compiler_flags=flags)
-        return _vendor.compile(source, self.target.arch, flags, self.timeout).encode()
+        metadata.update(compiler_input=ttadapter, compiler_flags=flags)
+        return _vendor.compile(ttadapter, self.target.arch, flags, self.timeout).encode()
 
 
 def _hash_with_file(source: Any) -> str:

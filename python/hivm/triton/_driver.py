@@ -10,22 +10,14 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
-from hivm import _launch
+from hivm import _launch, _vendor
 from hivm._errors import SyncError
-from hivm._launch import Grid
 from hivm.triton import _advice, _autotune
 from hivm.triton._options import LOOP_OVER_PROGRAMS
 
 # Triton keeps compiled kernels by device, so every target that was used has a number.
 _devices: dict[_launch.Target, int] = {}
 _run = triton.JITFunction.run
-
-
-def program_id(grid: Grid, arch: str, block: int) -> Grid:
-    x, y, z = grid
-    if arch == "dav-2201":
-        return block // (y * z), block // z % y, block % z
-    return block % x, block // x % y, block // (x * y)
 
 
 class Launcher:
@@ -56,7 +48,8 @@ class Launcher:
             if key not in self.constants
         }
         looped = LOOP_OVER_PROGRAMS in self.metadata.compiler_flags
-        numbering = None if looped else functools.partial(program_id, grid, kernel.target)
+        build = _vendor.BUILDS[kernel.target]
+        numbering = None if looped else functools.partial(build.program_id, grid)
         launch = _launch.Launch(name, kernel, arguments, grid, numbering, places_flags=False)
         if enter_hook:
             enter_hook(launch_metadata)

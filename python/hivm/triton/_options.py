@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from hivm import _vendor
+
 _FLAGS = {
     "multibuffer": "enable-auto-multi-buffer",
     "enable_auto_bind_sub_block": "enable-auto-bind-sub-block",
@@ -40,6 +42,6 @@ def compiler_flags(options: Mapping[str, Any], arch: str) -> list[str]:
     ]
     if _is_set("TRITON_ALL_BLOCKS_PARALLEL"):
         flags.append(LOOP_OVER_PROGRAMS)
-    if _is_set("TRITON_DISABLE_FFTS") and arch == "dav-3510":
+    if _is_set("TRITON_DISABLE_FFTS") and _vendor.BUILDS[arch].takes_disable_ffts:
         flags.append("--disable-ffts")
     return flags

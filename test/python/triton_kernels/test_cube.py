@@ -36,6 +36,25 @@ def test_int8_matmul_with_bias(normal):
 
 
 @triton.jit
+def gram(a, b, out, depth, N: tl.constexpr):
+    rows = tl.arange(0, N)[:, None]
+    total = tl.zeros((N, N), tl.float32)
+    for start in range(0, depth, N):
+        inner = start + tl.arange(0, N)[None, :]
+        left = tl.load(a + rows * depth + inner, inner < depth, 0)
+        right = tl.load(b + rows * depth + inner, inner < depth, 0)
+        total += tl.dot(left, tl.trans(right))
+    tl.store(out + rows * N + tl.arange(0, N)[None, :], total)
+
+
+def test_masked_product_with_a_transposed_factor(normal):
+    """The pipeline for vector kernels, which `mix_mode` turns away from, gets this one wrong."""
+    (a, b), out = normal(2, 32, 72, dtype=np.float16), np.empty((32, 32), np.float32)
+    gram[(1,)](a, b, out, 72, 32)
+    assert_allclose(out, a.astype(np.float32) @ b.astype(np.float32).T, atol=1e-4)
+
+
+@triton.jit
 def two_layers(x, first, second, out, N: tl.constexpr):
     tile = tl.arange(0, N)[:, None] * N + tl.arange(0, N)[None, :]
     own = tl.program_id(0) * N * N + tile

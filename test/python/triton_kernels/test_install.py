@@ -58,7 +58,20 @@ def test_a_kernel_that_moves_is_reported_in_its_new_file(tmp_path):
         assert caught.value.report.findings[0].location.file == str(tmp_path / name)
 
 
-@one_target
+#: Triton-Ascend's own last stage, and the flags that we add to its own. docs/triton.md says why.
+LAST_STAGES = {
+    "dav-2201": (ascend.linalg_to_bin_enable_npu_compile_A2_A3, set()),
+    "dav-3510": (
+        ascend.linalg_to_bin_enable_npu_compile_910_95,
+        {
+            "--enable-hivm-graph-sync-solver",
+            "--enable-hivm-inject-block-all-sync",
+            "--disable-auto-inject-block-sync",
+        },
+    ),
+}
+
+
 def test_flags_are_those_of_triton_ascend(monkeypatch):
     """Runs Triton-Ascend's own last stage up to its call of the compiler."""
 
@@ -70,13 +83,38 @@ def test_flags_are_those_of_triton_ascend(monkeypatch):
     monkeypatch.setattr(ascend, "_get_npucompiler_path", lambda: "compiler")
     monkeypatch.setattr(ascend, "_check_bishengir_api_change", lambda: True)
     monkeypatch.setattr(ascend, "_check_bishengir_is_regbased", lambda: False)
-    monkeypatch.setenv("TRITON_DISABLE_LINE_INFO", "1")
-    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    for variable in ["DISABLE_LINE_INFO", "ALL_BLOCKS_PARALLEL", "DISABLE_FFTS"]:
+        monkeypatch.setenv(f"TRITON_{variable}", "1")
     options = {name: i for i, name in enumerate(vars(ascend.NPUOptions()))}
+    options["target"] = triton.runtime.driver.active.get_current_target()
+    last_stage, added = LAST_STAGES[_launch.target.arch]
     with pytest.raises(subprocess.CalledProcessError) as caught:
-        source = 'func.func @k mix_mode = "aiv" parallel_mode = "simd"'
-        ascend.linalg_to_bin_enable_npu_compile_A2_A3(source, dict(options), None)
-    assert sorted(caught.value.cmd[3:-2]) == sorted(compiler_flags(options, "dav-2201"))
+        last_stage('func.func @k mix_mode = "aiv" parallel_mode = "simd"', dict(options), None)
+    ours, theirs = set(compiler_flags(options, _launch.target.arch)), set(caught.value.cmd[3:-2])
+    assert theirs <= ours
+    assert {flag.partition("=")[0] for flag in ours - theirs} == added
+
+
+def test_the_compiler_gets_the_adapters_whole_text():
+    compiled = triton.jit(increment)[(1,)](np.zeros(8, np.int32), 2, None, 8)
+    assert compiled.metadata.compiler_input == compiled.asm["ttadapter"]
+    assert "mix_mode" in compiled.metadata.compiler_input
+
+
+def number_programs(out):
+    x, y, z = tl.program_id(0), tl.program_id(1), tl.program_id(2)
+    tl.store(out + ((x * 3 + y) * 4 + z) * 16 + tl.arange(0, 16), 1.0)
+
+
+@pytest.mark.parametrize("first", [7, 18, 23])
+def test_advice_names_the_program_of_a_block(first):
+    """The chips number blocks in opposite orders. Each program from `first` on leaves `out`."""
+    with pytest.raises(hivm.SyncError) as caught:
+        triton.jit(number_programs)[(2, 3, 4)](np.zeros(first * 16, np.float32))
+    finding, build = caught.value.report.findings[0], _vendor.BUILDS[_launch.target.arch]
+    x, y, z = program = build.program_id((2, 3, 4), finding.cores[0].block)
+    assert f"out[{((x * 3 + y) * 4 + z) * 64}, " in finding.message
+    assert f"program {program}" in str(caught.value)
 
 
 def test_options_reach_the_compiler():

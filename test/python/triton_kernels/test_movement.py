@@ -1,6 +1,7 @@
 """Kernels that rearrange data, against NumPy."""
 
 import numpy as np
+import pytest
 import triton
 import triton.language as tl
 from numpy.testing import assert_allclose, assert_array_equal
@@ -20,6 +21,20 @@ def test_transpose_of_a_strided_view(normal):
     x, out = normal(70, 64)[:, 8:53], np.empty((45, 70), np.float32)
     transpose[(3, 2)](x, out, 70, 45, 64, 32)
     assert_array_equal(out, x.T)
+
+
+@triton.jit
+def strided(x, out, n, STRIDE: tl.constexpr):
+    at = tl.arange(0, 64)
+    tl.store(out + at, tl.load(x + at * STRIDE, at < n, 0) + 1, at < n)
+
+
+@pytest.mark.parametrize("dtype, stride", [(np.float32, 3), (np.float16, 5), (np.int32, 2)])
+def test_strided_load(dtype, stride):
+    """dav-2201 loads each element into a block of its own, and packs them with `vdeinterleave`."""
+    x, out = np.arange(64 * stride).astype(dtype), np.empty(60, dtype)
+    strided[(1,)](x, out, 60, stride)
+    assert_array_equal(out, x[: 60 * stride : stride] + 1)
 
 
 @triton.jit
