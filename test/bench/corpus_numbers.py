@@ -3,7 +3,8 @@
 
 Every variant of a kernel that is labelled clean must leave the same buffers as the first. The two
 architectures compute by different ops, so each checks the other. Kernels whose formula is known
-must match NumPy as well.
+must match NumPy as well. A run that differs or has no defined result fails the benchmark, unless
+`EXPLAINED` names it; so does an entry of that table that no longer applies.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "build" / "python"))
@@ -33,6 +34,7 @@ TOLERANCES = {"f32": 2e-5, "f16": 2e-3, "bf16": 1.6e-2}
 SCALAR = 0.25
 #: Elements of each buffer. The first size within which the kernel stays is taken.
 SIZES = [1 << 14, 1 << 18, 1 << 21, 1 << 24]
+ZEROS, NONZERO = range(1), range(1, 8)
 
 #: A launch's buffers, in the order of the kernel's parameters.
 Buffers = list[np.ndarray]
@@ -46,11 +48,25 @@ class Launch:
     integers: tuple[int, ...]
     grid: tuple[int, ...]
     formula: Formula | None = None
-    #: Integer buffers hold 1 to 7, and not the zeros that the labels assume.
-    random_integers: bool = False
+    #: What integer buffers hold. The labels assume zeros.
+    values: range = ZEROS
 
     def __str__(self) -> str:
-        return f"{list(self.integers)} on {self.grid}" + ", random integers" * self.random_integers
+        values = f", integers in {self.values}" * (self.values != ZEROS)
+        return f"{list(self.integers)} on {self.grid}{values}"
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Runs that are known not to give the kernel's result."""
+
+    kernel: str
+    variants: str
+    #: The `integers` and `values` of the launch.
+    integers: tuple[int, ...]
+    values: range
+    #: "differs", or the findings that leave the result undefined.
+    outcome: str
 
 
 def rows(buffer: np.ndarray, count: int, width: int) -> np.ndarray:
@@ -101,6 +117,14 @@ def causal_attention(*buffers: np.ndarray) -> dict[int, np.ndarray]:
     return {4: attention(*buffers[1:4], length=256, queries=256, causal=True)}
 
 
+def gather(source: np.ndarray, indices: np.ndarray, _: np.ndarray) -> dict[int, np.ndarray]:
+    return {2: np.take_along_axis(rows(source, 4, 2), rows(indices, 2, 2).astype(int), 0)}
+
+
+def histogram(x: np.ndarray, _: np.ndarray) -> dict[int, np.ndarray]:
+    return {1: np.bincount(x[:2048].astype(int))[:2]}
+
+
 #: By a pattern for the file's name. The sizes are ragged against the kernels' tiles.
 KNOWN = {
     "vector.add": add_launch(2000, 2),
@@ -109,10 +133,74 @@ KNOWN = {
     "layer.?norm": layer_norm_launch(5, 1008),
     "ascend.*matrix-multiplication|persistent-matmul": matmul_launch(48, 48, 336, 1),
     "python.*matrix-multiplication": matmul_launch(48, 48, 336, 4),
-    r"language\.dot\.": matmul_launch(16, 16, 32, 1, sized=False),
+    r"language\.dot\.": matmul_launch(16, 16, 32, 2, sized=False),
+    r"language\.cdiv\.": Launch((), (2,), lambda _, x, y: {0: np.ceil(x / y)[:128]}, NONZERO),
+    r"language\.gather\.": Launch((), (1,), gather, range(4)),
+    r"language\.histogram\.": Launch((), (1,), histogram, range(4)),
     "ascend.*attention": Launch((), (1,), plain_attention),
     "python.*attention": Launch((1, 256), (4,), causal_attention),
 }
+
+EXPLAINED = [
+    # The launch divides by zero, which dav-2201 does in floats and dav-3510 in integers.
+    Explained("triton.language.cdiv", "3510", (), ZEROS, "differs"),
+    # The compiler gives the counts before and after an element one address, so the select between
+    # them cannot undo the count of an element that is out of range. It goes to bin 0.
+    Explained("triton.language.histogram", "2201", (), range(4), "differs"),
+    # The first program loads the element before `cu_num_tokens`, with no mask.
+    *(
+        Explained(
+            "kernels_vllm_expand_kernel",
+            "2201 2201-early 2201-inject 3510 3510-ave",
+            (200, 200, 200),
+            values,
+            "out-of-bounds",
+        )
+        for values in (ZEROS, NONZERO)
+    ),
+    # The second program takes its slice from element 1024 of a tile of 1024.
+    Explained(
+        "triton.language.extra.cann.extension.extract_slice",
+        "2201 3510",
+        (20000,),
+        ZEROS,
+        "uninitialized-read",
+    ),
+    # The compiler cuts a product down to its mask, and then reads the whole tile out of L0C.
+    Explained(
+        "python_tutorial_06-fused-attention", "2201 2201-early", (3, 3), ZEROS, "uninitialized-read"
+    ),
+    # A product of no rows sets no unit flag, and the fixpipe waits for it.
+    Explained(
+        "python_tutorial_06-fused-attention",
+        "2201-unitflag",
+        (3, 3),
+        ZEROS,
+        "deadlock uninitialized-read",
+    ),
+    Explained(
+        "kernels_vllm_chunk_scaled_dot_kkt_fwd_kernel", "2201-unitflag", (3,), ZEROS, "deadlock"
+    ),
+]
+
+#: For dav-3510 the compiler makes a signed product of `arith.mului_extended`. With that undone,
+#: these kernels must agree with the other variants.
+MENDED = {
+    "3510/triton.language.rand.mlir": {
+        "arith.extsi": "arith.extui",
+        **{f"{factor - 2**32} : i64": f"{factor} : i64" for factor in (0xD2511F53, 0xCD9E8D57)},
+    },
+    "3510/triton.language.randn.mlir": {"arith.mulsi_extended": "arith.mului_extended"},
+}
+
+
+def compile_variant(corpus: Path, file: str) -> hivm.Kernel:
+    text = (corpus / file).read_text()
+    for wrong, right in MENDED.get(file, {}).items():
+        if wrong not in text:
+            sys.exit(f"{file} has no `{wrong}` to mend")
+        text = text.replace(wrong, right)
+    return hivm.parse(text, name=file).compile()
 
 
 def read_labels(corpus: Path) -> dict[str, tuple[list[str], list[Launch]]]:
@@ -140,7 +228,7 @@ def make_inputs(kernel: hivm.Kernel, launch: Launch, size: int) -> Buffers:
             values = random.standard_normal(period, np.float32).astype(FLOATS[element])
         else:
             dtype = f"int{max(8, int(element.lstrip('ui')))}"
-            values = random.integers(1, 8, period, dtype) * launch.random_integers
+            values = random.integers(launch.values.start, launch.values.stop, period, dtype)
         return np.resize(values, size)
 
     return [make(parameter.type) for parameter in kernel.parameters if parameter.is_buffer]
@@ -173,8 +261,8 @@ def difference(got: np.ndarray, wanted: np.ndarray, tolerance: float) -> str | N
     return f"{wrong.sum()} elements differ, first [{at}]: {got[at]} against {wanted[at]}"
 
 
-def check(kernels: dict[str, hivm.Kernel], launch: Launch) -> Iterator[tuple[str, str]]:
-    """Yields an outcome and its details for each comparison."""
+def check(kernels: dict[str, hivm.Kernel], launch: Launch) -> Iterator[tuple[str, str, str]]:
+    """Yields a variant, an outcome and its details, for each comparison."""
     first = next(iter(kernels.values()))
     for size in SIZES:
         inputs = make_inputs(first, launch, size)
@@ -189,9 +277,11 @@ def check(kernels: dict[str, hivm.Kernel], launch: Launch) -> Iterator[tuple[str
         references["NumPy"] = {at: values.ravel() for at, values in expected.items()}
     for variant, kernel in kernels.items():
         report, outputs = run(kernel, launch, inputs)
-        if report.verdict != "clean" or "uninitialized-read" in report.kinds:
-            # With an error or with garbage, the hardware's numbers are not defined either.
-            yield "undefined", f"{variant}: {', '.join(sorted(report.kinds))}"
+        # With an error or with garbage, the hardware's numbers are not defined either.
+        causes = {finding.kind for finding in report.findings if finding.severity == "error"}
+        causes |= report.kinds & {"incomplete", "uninitialized-read"}
+        if causes:
+            yield variant, " ".join(sorted(causes)), str(report).partition("\n")[0]
             continue
         for source, wanted in references.items():
             problems = [
@@ -199,12 +289,13 @@ def check(kernels: dict[str, hivm.Kernel], launch: Launch) -> Iterator[tuple[str
                 for at, values in wanted.items()
                 if (problem := difference(outputs[at][: values.size], values, tolerance))
             ]
-            # Two variants may differ by the compiler's fault, which is no failure of ours.
-            outcomes = ("match NumPy", "failed") if source == "NumPy" else ("agree", "differ")
-            outcome = outcomes[bool(problems)]
-            yield outcome, f"{variant} against {source}: {'; '.join(problems)}"
-        if references.keys() <= {"NumPy"}:
-            references[variant] = dict(enumerate(outputs))
+            if problems:
+                yield variant, "differs", f"from {source}: {'; '.join(problems)}"
+                break
+            yield variant, "match NumPy" if source == "NumPy" else "agree", ""
+        else:
+            if references.keys() <= {"NumPy"}:
+                references[variant] = dict(enumerate(outputs))
 
 
 def main() -> int:
@@ -220,21 +311,31 @@ def main() -> int:
     for name, (variants, launches) in read_labels(options.corpus).items():
         if not re.search(options.only, name):
             continue
-        kernels = {v: hivm.load(options.corpus / v / name).compile() for v in variants}
-        if any(p.is_buffer and p.type not in FLOATS for p in kernels[variants[0]].parameters):
-            launches.append(Launch(launches[0].integers, launches[0].grid, random_integers=True))
+        kernels = {v: compile_variant(options.corpus, f"{v}/{name}") for v in variants}
         launches += [launch for pattern, launch in KNOWN.items() if re.search(pattern, name)]
+        buffers = [p for p in kernels[variants[0]].parameters if p.is_buffer]
+        if any(p.type not in FLOATS for p in buffers) and launches[-1].values == ZEROS:
+            launches.append(replace(launches[0], values=NONZERO))
+        explained = {
+            (variant, each.integers, each.values, each.outcome)
+            for each in EXPLAINED
+            if name == f"{each.kernel}.mlir"
+            for variant in each.variants.split()
+        }
         for launch in launches:
-            for outcome, details in check(kernels, launch):
+            for variant, outcome, details in check(kernels, launch):
+                if (key := (variant, launch.integers, launch.values, outcome)) in explained:
+                    explained.remove(key)
+                    outcome = "explained"
+                elif outcome not in ("agree", "match NumPy"):
+                    print(f"failed: {variant}/{name} {launch}: {outcome}, {details}", flush=True)
+                    outcome = "failed"
                 counts[outcome] += 1
-                if outcome in ("failed", "differ", "undefined"):
-                    print(f"{outcome}: {name} {launch}, {details}", flush=True)
-    print(
-        ", ".join(
-            f"{counts[key]} {key}"
-            for key in ["agree", "match NumPy", "undefined", "differ", "failed"]
-        )
-    )
+        for variant, *_, outcome in explained:
+            print(f"failed: {variant}/{name} is in EXPLAINED, but has no `{outcome}`")
+            counts["failed"] += 1
+    outcomes = ["agree", "match NumPy", "explained", "failed"]
+    print(", ".join(f"{counts[outcome]} {outcome}" for outcome in outcomes))
     return 1 if counts["failed"] or not counts["agree"] + counts["match NumPy"] else 0
 
 

@@ -1,12 +1,15 @@
 """Our sync against the vendor's, on its own kernels with their sync stripped.
 
-Also checks each result: no launch has a new error or one inside a core, the outputs are the same on
-seeded random inputs, and the vendor's parser takes it.
+Also checks each result: no launch has an error, the outputs are the same on seeded random inputs,
+and the vendor's parser takes it. The exceptions are listed by name, and one that no longer applies
+fails too.
 """
 
 import argparse
+import contextlib
 import importlib.util
-import re
+import io
+import json
 import statistics
 import subprocess
 import sys
@@ -26,7 +29,24 @@ PEERS = ("2201", "3510")
 SCALES = (1, 0.5, 2)
 MIN_SYNC_INSTRUCTIONS = 30
 FLOATS = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
-ELEMENTS = 1 << 22
+FLOATS |= {"f8E4M3FN": ml_dtypes.float8_e4m3fn, "f8E5M2": ml_dtypes.float8_e5m2}
+#: Elements of each buffer. The first size within which the kernel stays is taken.
+SIZES = (1 << 16, 1 << 22, 1 << 24)
+
+#: The vendor's faults in sync that is not stripped, each with the kind of error that stays.
+KEPT_ERRORS = {
+    # Sixteen cross-core sets, with nothing to hold the sender back.
+    "2201/kernels_vllm_recompute_w_u_fwd_kernel.mlir": "counter-overflow",
+    "2201-early/kernels_vllm_recompute_w_u_fwd_kernel.mlir": "counter-overflow",
+    # A barrier of the cube cores in a kernel that has none.
+    "2201/triton.language.extra.cann.extension.sync_block_all.mlir": "illegal-sync",
+    "3510/triton.language.extra.cann.extension.sync_block_all.mlir": "illegal-sync",
+    # A product of no rows sets no unit flag, and the fixpipe waits for it.
+    "2201-unitflag/kernels_vllm_chunk_scaled_dot_kkt_fwd_kernel.mlir": "deadlock",
+    "2201-unitflag/python_tutorial_06-fused-attention.mlir": "deadlock",
+}
+#: Labelled clean, but it loads the element before an array, so it has no outputs to compare.
+LEAVES_ITS_ARRAYS = "kernels_vllm_expand_kernel.mlir"
 
 
 @dataclass
@@ -39,43 +59,49 @@ class Result:
     ratios: list[float] = field(default_factory=list)
 
 
-def is_in_reach(finding):
-    """Whether it is a fault of the sync that is stripped, which is that inside a core."""
-    cores = {tuple(core.values()) for core in finding["cores"]}
-    return (
-        len(cores) < 2
-        and finding["kind"] not in ("counter-overflow", "out-of-bounds", "illegal-sync")
-        and not re.search("cross-core|unit flags", finding["message"])
-    )
-
-
 def outputs(text, row):
-    """None if the launch does not stay within arrays of `ELEMENTS`."""
+    """The bytes of each buffer after the launch, or None if it is not clean."""
     kernel = hivm.parse(text).compile(target=row.target)
     options = list(zip(row.flags[::2], row.flags[1::2], strict=True))
     given = dict(value.split("=") for flag, value in options if flag == "--arg")
-    if any(value.startswith("[") for value in given.values()):
-        return None
-    numbers = [
-        int(given[key]) for key in sorted(given, key=int) if given[key].lstrip("-").isdigit()
-    ]
-    arguments, pool = {}, np.random.default_rng(0).random(4099)
-    for index, parameter in enumerate(kernel.parameters):
-        if parameter.is_buffer and parameter.type in FLOATS:
-            arguments[parameter.name] = np.resize(
-                np.roll(pool, index).astype(FLOATS[parameter.type]), ELEMENTS
-            )
-        elif not parameter.is_buffer and "f" not in parameter.type and numbers:
-            arguments[parameter.name] = numbers.pop(0)
     grid, blocks = dict(options).get("--grid"), dict(options).get("--block-dim")
-    report = kernel.run(
-        grid=grid and [int(size) for size in grid.split(",")],
-        block_dim=blocks and int(blocks),
-        **arguments,
-    )
-    if report.verdict != "clean" or "uninitialized-read" in {f.kind for f in report.findings}:
-        return None
-    return [value.tobytes() for value in arguments.values() if isinstance(value, np.ndarray)]
+    pool = np.random.default_rng(0).random(4099)
+    for size in SIZES:
+        arguments = {}
+        for position, parameter in zip(kernel._positions, kernel.parameters, strict=True):
+            value = json.loads(given.get(str(position)) or given.get(parameter.name, "[]"))
+            if not parameter.is_buffer:
+                arguments |= {} if value == [] else {parameter.name: value}
+            elif parameter.type in FLOATS:
+                values = np.roll(pool, position).astype(FLOATS[parameter.type])
+                arguments[parameter.name] = np.resize(values, size)
+            else:  # The labels hold for the integers that they give, and zeros after them.
+                dtype = f"int{max(8, int(parameter.type.lstrip('ui')))}"
+                arguments[parameter.name] = np.pad(np.array(value, dtype), (0, size - len(value)))
+        report = kernel.run(
+            grid=grid and [int(each) for each in grid.split(",")],
+            block_dim=blocks and int(blocks),
+            **arguments,
+        )
+        if report.verdict == "clean":
+            return [each.tobytes() for each in arguments.values() if isinstance(each, np.ndarray)]
+    return None
+
+
+def find_errors(ours, launches):
+    """Describes the errors that are not excepted, and an exception that is not needed."""
+    kept, is_needed = KEPT_ERRORS.get(str(launches[0])), False
+    for row in launches:
+        report = run(ours, *row.flags, "--no-data")
+        if report["verdict"] == "incomplete":
+            yield "a run is incomplete"
+        for each in errors(report):
+            if each["kind"] == kept and not row.is_clean:
+                is_needed = True
+            else:
+                yield f"{each['kind']}: {each['message']}"
+    if kept and not is_needed:
+        yield f"it is in KEPT_ERRORS, but has no {kept}"
 
 
 def vendor_rejects(text, target):
@@ -96,20 +122,17 @@ def measure(launches):
         result.problems.append(done.stderr[:300])
         return result
     ours, result.is_proved = done.stdout, "not proved" not in done.stderr
-    for row in launches:
-        before, after = (errors(run(text, *row.flags, "--no-data")) for text in (theirs, ours))
-        result.problems += [
-            f"{each['kind']}: {each['message']}"
-            for each in after
-            if not before or is_in_reach(each)
-        ]
+    result.problems += find_errors(ours, launches)
     target = hivm.parse(ours).compile(target=first.target, data=False).target
-    if vendor_rejects(ours, target) and not vendor_rejects(theirs, target):
+    if vendor_rejects(ours, target):
         result.problems.append("the vendor's parser rejects it")
     if not all(row.is_clean for row in launches):
         return result
 
-    if expected := outputs(theirs, first):
+    expected = outputs(theirs, first)
+    if (expected is None) != (first.path.name == LEAVES_ITS_ARRAYS):
+        result.problems.append(f"the vendor's launch is {'not ' * (expected is None)}clean")
+    if expected is not None:
         result.same_outputs = outputs(ours, first) == expected
         result.problems += ["the outputs differ"] * (not result.same_outputs)
     for scale in SCALES if first.path.parent.name in PEERS else ():
@@ -130,7 +153,8 @@ def main():
     if not options.corpus or not importlib.util.find_spec("ascendnpuir"):
         return print("skipped: this needs --corpus and the package ascendnpu-ir")
     kernels = by_file(row for row in read_tables(options.corpus) if options.only in str(row.path))
-    with ThreadPoolExecutor(2) as pool:
+    # Some kernels print.
+    with ThreadPoolExecutor(2) as pool, contextlib.redirect_stdout(io.StringIO()):
         results = list(pool.map(measure, kernels.values()))
 
     if timed := sorted((each for each in results if each.ratios), key=lambda each: each.ratios[1]):
