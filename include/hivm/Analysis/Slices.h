@@ -31,7 +31,7 @@ public:
   bool isNeeded(mlir::Operation *op) const;
 
 private:
-  /// Bytes of a space, or all of one argument or allocation.
+  /// All of a space, or of one argument or allocation.
   struct Region;
 
   void addFunction(mlir::func::FuncOp function);

@@ -215,18 +215,12 @@ void Slices::findControl() {
 
 struct Slices::Region {
   Space space;
-  /// The allocation or argument. Null for a range of addresses.
+  /// The allocation or argument. Null for all of the space.
   const void *object = nullptr;
-  int64_t begin = 0;
-  int64_t end = INT64_MAX;
 
   bool operator==(const Region &) const = default;
   bool overlaps(const Region &other) const {
-    if (space != other.space)
-      return false;
-    if (object && other.object)
-      return object == other.object;
-    return begin < other.end && other.begin < end;
+    return space == other.space && (!object || !other.object || object == other.object);
   }
 };
 
@@ -246,17 +240,9 @@ SmallVector<Slices::Region, 2> Slices::regionsOf(Value memref) const {
       // The two halves of a mixed kernel share their arguments.
       auto position = IntegerAttr::get(IndexType::get(value.getContext()), argument.getArgNumber());
       regions.push_back({space, position.getAsOpaquePointer()});
-    } else if (auto cast = value.getDefiningOp<PointerCastOp>()) {
-      auto type = dyn_cast<MemRefType>(value.getType());
-      bool isDense = type && type.hasStaticShape() && type.getLayout().isIdentity() &&
-                     type.getElementType().isIntOrFloat() && space != Space::GM;
-      for (Value address : cast.getAddrs()) {
-        Region &region = regions.emplace_back(space);
-        if (std::optional<int64_t> begin = getConstantIntValue(address); begin && isDense) {
-          region.begin = *begin;
-          region.end = *begin + (type.getNumElements() * type.getElementTypeBitWidth() + 7) / 8;
-        }
-      }
+    } else if (value.getDefiningOp<PointerCastOp>()) {
+      // Its type bounds nothing: views, indices and padding all reach past it.
+      regions.push_back({space});
     } else {
       regions.push_back({space, value.getAsOpaquePointer()});
     }
