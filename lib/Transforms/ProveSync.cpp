@@ -50,32 +50,30 @@ static void noteOtherOp(InFlightDiagnostic &diagnostic, const Proof &proof) {
                                            : "the earlier use of the flag is here");
 }
 
-static void reportProved(func::FuncOp function, const Kernel &kernel, const Proof &proof) {
+/// Such as ", if this, that and the other".
+static std::string describeConditions(ArrayRef<std::string> clauses) {
+  if (clauses.empty())
+    return "";
+  return ", if " + llvm::join(clauses.drop_back(), ", ") + (clauses.size() > 1 ? " and " : "") +
+         clauses.back();
+}
+
+static void reportProved(func::FuncOp function, const Proof &proof) {
   InFlightDiagnostic remark = emitRemark(function.getLoc());
-  remark << "proved: @" << function.getName()
-         << " has no deadlock, flag fault or race in on-chip memory, for any arguments";
-  SmallVector<StringRef> conditions;
-  if (proof.trustsIndices)
-    conditions.push_back("the indices and masks that come from data are in bounds");
-  if (proof.trustsSums)
-    conditions.push_back("its 32-bit sums do not overflow");
-  if (proof.trustsAssumptions)
-    conditions.push_back("what it assumes is true");
-  if (!conditions.empty())
-    remark << ", if " << llvm::join(conditions, " and ");
-  size_t open = llvm::count_if(proof.undecided, [&](const Conflict &conflict) {
-    return kernel.on(conflict.earlier.core) == function ||
-           kernel.on(conflict.later.core) == function;
-  });
-  if (open)
+  remark << (proof.complete ? "proved: @" : "proved on chip: @") << function.getName()
+         << " has no deadlock, flag fault or race in on-chip memory, for any arguments"
+         << describeConditions(proof.assumptions);
+  if (size_t open = proof.undecided.size())
     remark << "; " << open << (open == 1 ? " pair of accesses" : " pairs of accesses")
            << " in global memory could not be decided";
+  else if (!proof.globalAssumptions.empty())
+    remark << "; nor a race in global memory" << describeConditions(proof.globalAssumptions);
 }
 
 static void report(func::FuncOp function, const Kernel &kernel, const Proof &proof,
                    StringRef command) {
   if (proof.verdict == ProofVerdict::Proved)
-    return reportProved(function, kernel, proof);
+    return reportProved(function, proof);
   // An op of a function that is called counts as one of the vector core's, if there is one.
   func::FuncOp holder = kernel.aic && kernel.aic->isAncestor(proof.op) ? kernel.aic
                         : kernel.aiv                                   ? kernel.aiv
@@ -128,6 +126,7 @@ struct ProveSyncPass : impl::ProveSyncPassBase<ProveSyncPass> {
     for (const Kernel &kernel : kernels) {
       ProofOptions options;
       options.budget = budget * 1'000'000;
+      options.strict = strict;
       Proof proof = Prover(kernel, *chip).prove(options);
 
       std::string command = "hivm-run FILE";

@@ -32,6 +32,11 @@ class Proof:
     verdict: Literal["proved", "error", "not proved"]
     diagnostics: tuple[Diagnostic, ...]
 
+    @property
+    def complete(self) -> bool:
+        """Whether it is proved with no pair of accesses in global memory left undecided."""
+        return bool(self) and all(each.message.startswith("proved:") for each in self.diagnostics)
+
     def __bool__(self) -> bool:
         return self.verdict == "proved"
 
@@ -66,10 +71,15 @@ class Module:
         self._native = result
         return diagnostics
 
-    def prove(self, *, target: str | None = None) -> Proof:
-        """Judges the sync of every kernel function for all arguments, without running it."""
-        options = f"{{target={_hivm.describe_target(target)[1]}}}" if target else ""
-        _, diagnostics = self._try_passes(f"hivm-prove-sync{options}")
+    def prove(self, *, target: str | None = None, strict: bool = False) -> Proof:
+        """Judges the sync of every kernel function for all arguments, without running it.
+
+        With `strict`, a proof that would not be `complete` has the verdict "not proved".
+        """
+        options = f"strict={str(bool(strict)).lower()}"
+        if target:
+            options += f" target={_hivm.describe_target(target)[1]}"
+        _, diagnostics = self._try_passes(f"hivm-prove-sync{{{options}}}")
         severities = {diagnostic.severity for diagnostic in diagnostics}
         if "error" in severities:
             return Proof("error", tuple(diagnostics))

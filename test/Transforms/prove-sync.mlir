@@ -121,3 +121,88 @@ func.func @calls_out() attributes {hacc.entry, hivm.func_core_type = #hivm.func_
 
 // expected-warning @below {{not proved: the module holds no kernel}}
 module {}
+
+// -----
+
+!gm = memref<64xf32, #hivm.address_space<gm>>
+!ub = memref<64xf32, #hivm.address_space<ub>>
+!lock = memref<1xi64, #hivm.address_space<gm>>
+
+// Freeing a lock starts with a PIPE_ALL barrier, and taking one does not.
+// expected-remark @below {{proved: @frees_lock}}
+func.func @frees_lock(%y: !gm, %lock: !lock) {
+  %a = memref.alloc() : !ub
+  hivm.hir.vexp ins(%a : !ub) outs(%a : !ub)
+  hivm.hir.free_lock_var lock_var(%lock : !lock)
+  hivm.hir.store ins(%a : !ub) outs(%y : !gm)
+  return
+}
+
+// expected-note @below {{to see it}}
+func.func @takes_lock(%y: !gm, %lock: !lock) {
+  %a = memref.alloc() : !ub
+  // expected-note @below {{the earlier access is here}}
+  hivm.hir.vexp ins(%a : !ub) outs(%a : !ub)
+  hivm.hir.sync_block_lock lock_var(%lock : !lock)
+  // expected-error @below {{race: MTE3 reads ub}}
+  hivm.hir.store ins(%a : !ub) outs(%y : !gm)
+  hivm.hir.sync_block_unlock lock_var(%lock : !lock)
+  return
+}
+
+// -----
+
+// expected-note @below {{try: hivm-run FILE}}
+func.func @no_address_space(%x: memref<64xf32>) {
+  %a = memref.alloc() : memref<64xf32>
+  // expected-warning @below {{not proved: @no_address_space: an operand has no address space}}
+  hivm.hir.load ins(%x : memref<64xf32>) outs(%a : memref<64xf32>)
+  return
+}
+
+// expected-remark @below {{proved: @plain_argument}}
+func.func @plain_argument(%x: memref<64xf32>) {
+  %a = memref.alloc() : memref<64xf32, #hivm.address_space<ub>>
+  hivm.hir.load ins(%x : memref<64xf32>) outs(%a : memref<64xf32, #hivm.address_space<ub>>)
+  return
+}
+
+// -----
+
+// expected-note @below {{try: hivm-run FILE}}
+func.func @two_senders_mix_aic() {
+  // expected-note @below {{the earlier use of the flag is here}}
+  hivm.hir.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_S>] flag = 0
+  // expected-warning @below {{cross-core flag 0 may be used by two pipes that are not ordered}}
+  hivm.hir.sync_block_set[<CUBE>, <PIPE_MTE2>, <PIPE_S>] flag = 0
+  return
+}
+// expected-warning @below {{not proved: @two_senders_mix_aiv runs with}}
+func.func @two_senders_mix_aiv() {
+  hivm.hir.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_S>] flag = 0
+  hivm.hir.sync_block_wait[<VECTOR>, <PIPE_MTE2>, <PIPE_S>] flag = 0
+  return
+}
+
+// expected-remark @below {{proved: @ordered_senders_mix_aic}}
+func.func @ordered_senders_mix_aic() {
+  hivm.hir.sync_block_set[<CUBE>, <PIPE_FIX>, <PIPE_S>] flag = 0
+  hivm.hir.pipe_barrier[<PIPE_ALL>]
+  hivm.hir.sync_block_set[<CUBE>, <PIPE_MTE2>, <PIPE_S>] flag = 0
+  return
+}
+// expected-remark @below {{proved: @ordered_senders_mix_aiv}}
+func.func @ordered_senders_mix_aiv() {
+  hivm.hir.sync_block_wait[<VECTOR>, <PIPE_FIX>, <PIPE_S>] flag = 0
+  hivm.hir.sync_block_wait[<VECTOR>, <PIPE_MTE2>, <PIPE_S>] flag = 0
+  return
+}
+
+// -----
+
+// expected-note @below {{try: hivm-run FILE}}
+func.func @illegal_pair() attributes {hivm.func_core_type = #hivm.func_core_type<AIC>} {
+  // expected-warning @below {{the AIC of dav-2201 has no flags from M to MTE3}}
+  hivm.hir.set_flag[<PIPE_M>, <PIPE_MTE3>, <EVENT_ID0>]
+  return
+}

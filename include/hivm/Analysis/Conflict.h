@@ -34,6 +34,7 @@ struct Conflict {
   /// The uses are on different cores, which may be the two vector cores of a block.
   bool crossesCores;
 
+  bool isBetweenVectorCores() const { return crossesCores && earlier.core == later.core; }
   bool operator==(const Conflict &) const = default;
 };
 

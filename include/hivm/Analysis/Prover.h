@@ -66,6 +66,15 @@ struct Proof {
   /// kernel.
   Witness suggestedLaunch;
   std::optional<unsigned> suggestedSweep;
+
+  /// It is proved, and no pair in global memory is left `undecided`.
+  bool complete = false;
+  /// All that the proof on chip takes for granted, as clauses: "its 32-bit sums do not overflow".
+  std::vector<std::string> assumptions;
+  /// What it also takes for granted in global memory. Empty if the kernel writes none.
+  std::vector<std::string> globalAssumptions;
+  /// Every path was followed to its end, so `unordered` and `undecided` lack no pair.
+  bool listsAllPairs = false;
 };
 
 /// A sync op, or one slot of a product's `sync_related_args`.
@@ -83,6 +92,8 @@ struct ProofOptions {
   bool exhaustive = false;
   /// The work allowed, in units of very roughly 5 ns. Beyond it the kernel is not proved.
   uint64_t budget = 100'000'000;
+  /// A kernel whose proof would not be `complete` is not proved.
+  bool strict = false;
 };
 
 /// Reads a kernel once, and can then be asked many times. The kernel must not change meanwhile.
@@ -92,6 +103,10 @@ public:
   ~Prover();
 
   Proof prove(const ProofOptions &options = {});
+
+  /// The sync that may order a pair which the proof leaves `undecided`. Such a pair is undecided
+  /// with or without it, so a proof cannot show that it is needed. Empty unless proved.
+  std::vector<SyncPoint> findSyncOfUndecided(const ProofOptions &options = {});
 
 private:
   struct Impl;

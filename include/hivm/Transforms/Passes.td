@@ -46,7 +46,8 @@ def ProveSyncPass : Pass<"hivm-prove-sync", "::mlir::ModuleOp"> {
     Gives each kernel function one of three answers:
 
     - a remark that starts `proved`: no deadlock, double set, leaked flag, counter overflow, bad id
-      or race in on-chip memory, for any arguments;
+      or race in on-chip memory, for any arguments. It names each assumption, and starts
+      `proved on chip` if a pair of accesses in global memory stays undecided;
     - an error, with the flags of a `hivm-run` that shows it;
     - a warning that starts `not proved`, with the obstacle and a sweep to try.
 
@@ -58,7 +59,9 @@ def ProveSyncPass : Pass<"hivm-prove-sync", "::mlir::ModuleOp"> {
   let options = [
     TargetOption,
     Option<"budget", "budget", "uint64_t", "100",
-           "The work allowed for one attempt at a kernel, in millions of steps">
+           "The work allowed for one attempt at a kernel, in millions of steps">,
+    Option<"strict", "strict", "bool", "false",
+           "Answer `not proved` if a pair of accesses in global memory stays undecided">
   ];
   let statistics = [Statistic<"numProved", "proved", "Kernels proved">];
 }
@@ -76,7 +79,8 @@ def InsertSyncPass : Pass<"hivm-insert-sync", "::mlir::ModuleOp"> {
     relayed to the right one. Two ops that both lie in scopes or functions marked
     `hivm.disable_auto_sync` get no sync.
 
-    A result that the prover cannot confirm gets a warning. Examples are in
+    A result that the prover cannot confirm, on chip or in global memory, gets a warning. Examples
+    are in
     `test/Transforms/insert-sync*.mlir`.
   }];
   let options = [
@@ -92,8 +96,9 @@ def PruneSyncPass : Pass<"hivm-prune-sync", "::mlir::ModuleOp"> {
   let summary = "Removes the synchronisation that is proved unnecessary";
   let description = [{
     Takes out each barrier, and each flag with all its sets and waits, without which the kernel is
-    still proved and leaves no more accesses to global memory unordered. Each gets a remark. The
-    final `PIPE_ALL` barrier stays.
+    still proved, with no more assumptions and no more undecided pairs in global memory. Each gets a
+    remark. What may order an undecided pair stays, and so do the final `PIPE_ALL` barrier and the
+    sync of whatever is marked `hivm.disable_auto_sync`.
 
     A kernel that is not proved is left alone, with a warning. So is one whose blocks order each
     other, since a proof covers one block. A mixed function is split first. Examples are in
@@ -109,8 +114,9 @@ def StripSyncPass : Pass<"hivm-strip-sync"> {
   let summary = "Removes synchronisation";
   let description = [{
     Removes flags, barriers, mutexes and `sync_related_args`, and the computations that only fed
-    their ids. Unit flags and locks in global memory stay. Examples are in
-    `test/Transforms/strip-sync.mlir`.
+    their ids. Unit flags and locks in global memory stay. So does what insertion could not restore:
+    the sync of whatever is marked `hivm.disable_auto_sync`, and the sync by which blocks order each
+    other. Examples are in `test/Transforms/strip-sync*.mlir`.
   }];
   let options = [
     Option<"crossCore", "cross-core", "bool", "false", "Also remove the sync between cores">

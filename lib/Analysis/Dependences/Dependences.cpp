@@ -246,7 +246,7 @@ Dependences DependenceFinder::run(ExistingFlags flags) {
   result.tooLarge = model.truncated || llvm::any_of(suspects, isTooLarge);
 
   for (const Suspect &suspect : suspects) {
-    if (suspect.kind == Suspect::Race && model.accesses[suspect.access].space != Space::Private)
+    if (suspect.kind == Suspect::Race)
       addRace(suspect);
     else if (isFlagFault(suspect))
       result.faults.push_back(

@@ -64,10 +64,13 @@ void CoreBuilder::addAccess(SymbolicAccess access) {
 
 /// Makes one statement of the accesses from `first` on.
 void CoreBuilder::touch(Operation *op, Pipe pipe, unsigned first, unsigned phase) {
-  if (kernel.isSplit() && !model.target.hasPipe(model.cores[core].kind, pipe)) {
-    model.accesses.resize(first);
-    return obstacle(op, "this core cannot run this op");
-  }
+  if (kernel.isSplit() && !obeys(op, syncRules().pipe(mnemonicOf(op), pipe)))
+    return model.accesses.resize(first);
+  auto hasNoSpace = [&](const SymbolicAccess &access) {
+    return access.space == Space::Private && access.operand->getOwner() == op;
+  };
+  if (pipe != Pipe::S && llvm::any_of(llvm::drop_begin(model.accesses, first), hasNoSpace))
+    obstacle(op, "an operand has no address space, so the memory that it lies in is not known");
   for (SymbolicAccess &access : llvm::drop_begin(model.accesses, first))
     access.statement = here();
   Statement &statement = emit(Statement::Access, op);

@@ -259,10 +259,16 @@ void CoreBuilder::addFor(scf::ForOp op) {
   if (!hasPlainTrips(op))
     obstacle(op, "the trip count of this loop is not modelled");
   require(op, terms.positive(step));
-  // A narrow counter can step over its bound and start again.
-  if (Range type = rangeOf(op.getInductionVar().getType());
-      type.fits(16) && terms[terms.add(upper, step)].range.high > type.high + 1)
-    obstacle(op, "the counter of this loop may overflow");
+  // A counter can step over its bound and start again.
+  Range type = rangeOf(op.getInductionVar().getType());
+  if (int64_t end = terms[terms.add(upper, step)].range.high; step != kOne) {
+    if (!type.isBounded())
+      model.hasWideSums |= end == kInfinity;
+    else if (end > type.high + 1 && type.fits(31))
+      obstacle(op, "the counter of this loop may overflow");
+    else if (end > type.high + 1)
+      (type.fits(32) ? model.hasUnboundedCounters : model.hasWideSums) = true;
+  }
   TermId trips = terms.ceilDiv(terms.sub(upper, lower), step);
   if (terms[trips].range.high <= 0)
     return bindAll(op.getResults(), op.getInitArgs());

@@ -10,8 +10,6 @@ namespace hivm::model {
 
 /// Terms cannot hold the bounds of wider integers, which are taken not to overflow.
 constexpr unsigned kMaxExactWidth = 60;
-/// The most blocks that a run accepts.
-constexpr int64_t kMaxBlocks = 1 << 20;
 
 static unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
 
@@ -113,9 +111,11 @@ TermId CoreBuilder::evaluate(AffineExpr expr, ValueRange operands, unsigned numD
   TermId b = evaluate(binary.getRHS(), operands, numDims);
   switch (expr.getKind()) {
   case AffineExprKind::Add:
-    return terms.add(a, b);
-  case AffineExprKind::Mul:
-    return terms.mul(a, b);
+  case AffineExprKind::Mul: {
+    TermId result = expr.getKind() == AffineExprKind::Add ? terms.add(a, b) : terms.mul(a, b);
+    model.hasWideSums |= !terms[result].range.isBounded();
+    return result;
+  }
   case AffineExprKind::Mod:
     return terms.mod(a, b);
   case AffineExprKind::FloorDiv:
@@ -152,9 +152,12 @@ TermId CoreBuilder::scalarOf(Operation *op) {
                           isa<GetSubBlockNumOp>(op));
     return llvm::TypeSwitch<Operation *, TermId>(op)
         .Case([&](arith::ConstantOp op) { return to.wrap(term(op.getValue())); })
-        .Case(
-            [&](GetBlockIdxOp) { return input(terms, kBlockIndex, Range::of(0, kMaxBlocks - 1)); })
-        .Case([&](GetBlockNumOp) { return input(terms, kBlockCount, Range::of(1, kMaxBlocks)); })
+        .Case([&](GetBlockIdxOp) {
+          return input(terms, kBlockIndex, Range::of(0, kMaxLaunchBlocks - 1));
+        })
+        .Case([&](GetBlockNumOp) {
+          return input(terms, kBlockCount, Range::of(1, kMaxLaunchBlocks));
+        })
         .Case([&](GetSubBlockIdxOp) { return terms.constant(model.cores[core].subBlock); })
         .Case([&](GetSubBlockNumOp) { return terms.constant(peers); })
         .Case([&](MultiBufferCounterOp) {
@@ -227,7 +230,12 @@ TermId CoreBuilder::scalarOf(Operation *op) {
           op) ||
       (right > 0 && isa<DivSIOp, FloorDivSIOp, CeilDivSIOp, DivUIOp, CeilDivUIOp>(op)) ||
       (to.width > from.width && from.width > 1);
-  return result == kNoTerm || (cannotOverflow && to.width > 1) ? result : to.wrap(result);
+  if (result == kNoTerm || (cannotOverflow && to.width > 1))
+    return result;
+  TermId wrapped = to.wrap(result);
+  if (isa<AddIOp, SubIOp, MulIOp, ShLIOp>(op) && wrapped == result)
+    model.hasWideSums |= to.width > kMaxExactWidth && !terms[result].range.isBounded();
+  return wrapped;
 }
 
 bool CoreBuilder::addScalar(Operation *op) {

@@ -43,8 +43,8 @@ void CoreBuilder::forEachValue(Operation *op, TermId term, function_ref<void(int
 
 void CoreBuilder::addMutex(Operation *op, Pipe pipe, TermId id, bool blocks) {
   CoreKind kind = model.cores[core].kind;
-  if (!model.target.chip().hasMutexes || !model.target.hasPipe(kind, pipe))
-    return obstacle(op, "this core cannot run this op");
+  if (!obeys(op, syncRules().mutex(mnemonicOf(op), pipe)))
+    return;
   forEachValue(op, id, [&](int64_t mutex) {
     if (mutex < 0 || mutex >= kNumMutexIds)
       return obstacle(op, "the id of this mutex may be out of range");

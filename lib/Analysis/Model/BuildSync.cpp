@@ -6,10 +6,30 @@ using namespace mlir;
 
 namespace hivm::model {
 
+StringRef mnemonicOf(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  name.consume_front("hivm.hir.");
+  return name;
+}
+
+sem::SyncRules CoreBuilder::syncRules() const {
+  int vectorCores = kernel.isMixed() ? kernel.vectorCoresPerBlock : bool(kernel.aiv);
+  return {model.target, model.cores[core].kind, {bool(kernel.aic), vectorCores}};
+}
+
+bool CoreBuilder::obeys(Operation *op, const sem::Ruling &broken) {
+  if (broken && broken->isError()) {
+    obstacle(op, broken->message);
+    return false;
+  }
+  model.hasDoubtfulSync |= broken.has_value();
+  return true;
+}
+
 void CoreBuilder::addFlag(Statement::Kind kind, Operation *op, Pipe source, Pipe destination,
                           TermId id, unsigned slot, bool inherent) {
-  if (model.target.pairStatus(model.cores[core].kind, source, destination) == PairStatus::Illegal)
-    return obstacle(op, "this core has no flags between these pipes");
+  if (!obeys(op, syncRules().flag(mnemonicOf(op), source, destination)))
+    return;
   Statement &flag = emit(kind, op);
   flag.pipe = source;
   flag.otherPipe = destination;
@@ -26,29 +46,31 @@ void CoreBuilder::addPossibleOrder(Operation *op, Pipe source, Pipe destination)
 }
 
 void CoreBuilder::addBarrier(Operation *op, Pipe pipe, bool inherent) {
-  if (pipe != Pipe::All && (pipe == Pipe::S || !model.target.hasPipe(model.cores[core].kind, pipe)))
-    return obstacle(op, "this core has no barrier for this pipe");
+  if (!obeys(op, syncRules().barrier(mnemonicOf(op), pipe)))
+    return;
   Statement &barrier = emit(Statement::Barrier, op);
   barrier.pipe = pipe;
   barrier.inherent = inherent;
 }
 
 void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
-  if (step.kind == SyncStep::Barrier)
-    return addBarrier(op, step.pipe);
+  if (step.kind == SyncStep::Barrier) {
+    // `sync_block` may name S, which has nothing to wait for.
+    if (step.pipe != Pipe::S)
+      addBarrier(op, step.pipe);
+    return;
+  }
   CoreKind kind = model.cores[core].kind;
   bool waits = step.kind == SyncStep::Wait;
-  Pipe pipe = waits && model.target.crossCoreWaitBlocksIssue() ? Pipe::S : step.pipe;
+  Pipe pipe = waits ? syncRules().crossCoreWaitPipe(step.pipe) : step.pipe;
   CrossCoreMode mode = step.mode;
   if (mode == CrossCoreMode::Group || mode == CrossCoreMode::Pair)
     mode = CrossCoreMode::IntraBlock;
-  if (!model.target.hasPipe(kind, pipe) || getRequiredCore(op).value_or(kind) != kind)
+  if (getRequiredCore(op).value_or(kind) != kind)
     return obstacle(op, "this core cannot run this op");
-  if (step.mode == CrossCoreMode::Pair &&
-      (!model.target.chip().hasPairFlags || !kernel.isMixed() || kernel.vectorCoresPerBlock != 2))
-    return obstacle(op, "this flag needs dav-3510 and two vector cores in a block");
-  if (!waits && mode != CrossCoreMode::AllCores &&
-      (!kernel.isMixed() || (mode == CrossCoreMode::SubBlocks && kind == CoreKind::Cube)))
+  if (!obeys(op, syncRules().crossCore(mnemonicOf(op), !waits, step.mode, step.pipe)))
+    return;
+  if (!waits && mode != CrossCoreMode::AllCores && !kernel.isMixed())
     return obstacle(op, "this flag has no core to go to");
 
   TermId id = term(step.id);
@@ -77,6 +99,9 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
 
 /// Blocks take turns at a lock, so it cannot hang if each takes it and releases it just once.
 void CoreBuilder::addLock(Operation *op) {
+  // The library's routines for unlocking and for freeing both start with a barrier.
+  if (!isa<SyncBlockLockOp>(op))
+    addBarrier(op, Pipe::All, /*inherent=*/true);
   if (!isa<MemRefType>(op->getOperand(0).getType()))
     return obstacle(op, "this lock lies in no known buffer");
   SymbolicView word = view(op->getOperand(0));
@@ -91,8 +116,7 @@ void CoreBuilder::addLock(Operation *op) {
     return obstacle(op, "a lock is modelled only if each block takes and releases it once");
   entry->second = isa<SyncBlockLockOp>(op) ? op : nullptr;
   lastLock = op;
-  if (isa<SyncBlockUnlockOp>(op))
-    addBarrier(op, Pipe::All, /*inherent=*/true);
+  model.hasLocks = true;
 }
 
 void CoreBuilder::checkLocks() {

@@ -119,6 +119,8 @@ void CoreBuilder::bindArgument(BlockArgument argument) {
     if (ShapedType::isDynamic(stride))
       whole.strides[index] = unknown();
   bindView(argument, whole);
+  if (type.hasStaticShape() && type.getLayout().isIdentity())
+    model.bufferBits[bufferOfArgument(position)] = type.getNumElements() * elementBits(argument);
 }
 
 SymbolicView CoreBuilder::layOut(MemRefType type, TermId buffer, TermId base,

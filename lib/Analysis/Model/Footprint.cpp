@@ -175,9 +175,9 @@ sureFootprint(const SymbolicAccess &access,
   SymbolicFootprint footprint{*buffer, kZero, *offset, access.elementBits, {}};
   for (auto [index, dimension] : llvm::enumerate(access.dimensions)) {
     std::optional<int64_t> count = valueOf(dimension.count), stride = valueOf(dimension.stride);
-    if (!count || !stride || *count <= 0)
+    if (!count || *count <= 0)
       return std::nullopt;
-    if (index < access.sureDimensions)
+    if (index < access.sureDimensions && stride)
       footprint.repeats.push_back({*count, *stride});
   }
   simplify(footprint);

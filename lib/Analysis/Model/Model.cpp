@@ -2,6 +2,7 @@
 
 #include "Model.h"
 #include "Footprint.h"
+#include "hivm/Semantics/SyncRules.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
@@ -72,6 +73,8 @@ void dropUnreadAssignments(Model &model) {
         if (read[variable])
           mark(value);
   }
+  model.dependsOnContents = llvm::any_of(
+      read.set_bits(), [&](AtomId leaf) { return terms.atom(leaf).kind == Atom::Load; });
   for (Statement &statement : model.statements) {
     llvm::erase_if(statement.assignments, [&](auto &each) { return !read[each.variable]; });
     if (statement.kind == Statement::Assign && statement.assignments.empty())
@@ -86,7 +89,9 @@ void resolveModes(Model &model) {
   for (const Statement &statement : model.statements)
     if (statement.kind == Statement::CrossSet)
       signals.push_back(&statement);
-  bool ownCounters = model.target.chip().hasPairFlags && model.cores.size() == kMaxCores;
+  sem::BlockShape block{model.cores.front().kind == CoreKind::Cube};
+  block.vectorCores = model.cores.size() - block.hasCube;
+  bool ownCounters = sem::SyncRules{model.target, CoreKind::Vector, block}.usesPairs();
   auto usesOwnCounter = [&](CrossCoreMode mode) {
     return ownCounters && mode == CrossCoreMode::IntraBlock;
   };

@@ -179,13 +179,23 @@ struct Model {
   std::vector<std::string> obstacles;
   /// Numbers the ops that allocate, alike for all cores.
   std::map<const void *, int64_t> allocations;
-  /// An index read from memory was taken to lie within the memref that it indexes.
-  bool trustsIndices = false;
-  /// Whether it takes 32-bit sums not to overflow, and what the kernel assumes to be true.
+  /// The size of each argument whose type gives it, by buffer.
+  std::map<int64_t, int64_t> bufferBits;
+
+  /// Whether it takes 32-bit sums not to overflow, and `llvm.intr.assume` to be true.
   bool makesAssumptions = false;
-  /// The kernel has such sums, and such assumptions.
+  /// The kernel has such sums, and such ops.
   bool hasSums = false;
   bool hasAssumptions = false;
+  /// These are assumed in any case: that an index read from memory lies within its memref, that
+  /// 32-bit loop counters and 64-bit sums do not overflow, and that doubtful sync works.
+  bool trustsIndices = false;
+  bool hasUnboundedCounters = false;
+  bool hasWideSums = false;
+  bool hasDoubtfulSync = false;
+  /// Sync or an address depends on an argument's contents, which are taken to be constant.
+  bool dependsOnContents = false;
+  bool hasLocks = false;
   /// Some ops were left out, because the kernel is too large.
   bool truncated = false;
 
@@ -199,8 +209,7 @@ struct Model {
   }
   /// The pipe on which a statement runs.
   PipeId pipeIdOf(const Statement &statement) const {
-    if (statement.kind == Statement::CrossWait && target.crossCoreWaitBlocksIssue())
-      return model::pipeIdOf(statement.core, Pipe::S);
+
     bool waits = statement.kind == Statement::Wait;
     return model::pipeIdOf(statement.core, waits ? statement.otherPipe : statement.pipe);
   }

@@ -4,6 +4,7 @@
 
 #include "Model.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Semantics/SyncRules.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -79,6 +80,9 @@ private:
   TermId slotOf(mlir::Value buffer, mlir::ValueRange choices);
 
   // BuildSync.cpp
+  sem::SyncRules syncRules() const;
+  /// False, after an obstacle, if the op cannot run.
+  bool obeys(mlir::Operation *op, const sem::Ruling &broken);
   bool addSync(mlir::Operation *op);
   void addFlag(Statement::Kind kind, mlir::Operation *op, Pipe source, Pipe destination, TermId id,
                unsigned slot = kNone, bool inherent = false);
@@ -185,6 +189,8 @@ private:
   TermId vectorCondition = kOne;
 };
 
+/// "set_flag" and so on.
+llvm::StringRef mnemonicOf(mlir::Operation *op);
 /// The width of a memref's elements.
 unsigned elementBits(mlir::Value memref);
 /// The rows and the columns that a fractal view has room for.

@@ -46,6 +46,10 @@ public:
         rules(model), fixedFootprints(model.accesses.size(), kNone) {}
 
   std::vector<Suspect> run();
+  /// Makes `run` fill `orderingStatements`.
+  void watch(const Suspect &race);
+
+  llvm::BitVector orderingStatements;
 
 private:
   enum class Progress : uint8_t {
@@ -67,6 +71,7 @@ private:
   void startIteration(PathState state, const Statement &statement);
   void widen(PathState &state, const ModelLoop &loop);
   void checkEnd(const PathState &state);
+  size_t countUnordered(const PathState &state) const;
 
   Progress fork(const PathState &state, const Split &split);
   void tidy(PathState &state);
@@ -404,13 +409,40 @@ void Explorer::checkEnd(const PathState &state) {
               idOf(channel)});
 }
 
+void Explorer::watch(const Suspect &race) {
+  orderingStatements.resize(model.statements.size());
+  unsigned core = model.statements[race.statement].core, last = race.statement;
+  for (unsigned loop = model.statements[last].loop; loop != kNone;) {
+    last = model.loops[loop].parts[core].repeat;
+    loop = model.statements[model.loops[loop].parts[core].enter].loop;
+  }
+  // Across cores, either access may come first, and at any time.
+  if (model.statements[race.other].core != core)
+    rules.watchedUntil[race.access] = rules.watchedUntil[race.otherAccess] = kNone;
+  rules.watchedUntil[race.otherAccess] = std::max(rules.watchedUntil[race.otherAccess], last + 1);
+}
+
+/// The pipes that do not yet come after a watched access, summed over those accesses.
+size_t Explorer::countUnordered(const PathState &state) const {
+  size_t count = 0;
+  for (const Pending &each : state.ordering.pending)
+    if (each.isWatched &&
+        state.positions[each.pipeId / kNumPipes] < rules.watchedUntil[each.source])
+      count += kNumPipeIds - llvm::popcount(each.pipesAfter());
+  return count;
+}
+
 /// Runs the first core that can run. One schedule is enough, because no wait has a choice.
 void Explorer::follow(PathState &state) {
   FactSolver solver(terms, state.facts);
   for (unsigned core = 0; core < model.cores.size() && !stopped;) {
     unsigned &at = state.positions[core];
     spent += 8 + state.ordering.pending.size();
+    bool watches = !orderingStatements.empty() && model.statements[at].isSync();
+    size_t unordered = watches ? countUnordered(state) : 0;
     Progress progress = execute(state, solver, core);
+    if (watches && countUnordered(state) != unordered)
+      orderingStatements.set(at);
     if (progress == Progress::Left)
       return;
     if (progress == Progress::Blocked) {
@@ -447,8 +479,27 @@ std::vector<Suspect> Explorer::run() {
 
 } // namespace
 
+bool endsPath(const Suspect &suspect, const Model &model) {
+  if (suspect.kind == Suspect::Obstacle)
+    return model.statements[suspect.statement].kind == Statement::Expect;
+  return !llvm::is_contained(
+      {Suspect::Race, Suspect::FlagLeak, Suspect::CounterLeak, Suspect::AmbiguousPairing},
+      suspect.kind);
+}
+
 std::vector<Suspect> explore(const Model &model, const ExploreOptions &options) {
   return Explorer(model, options).run();
+}
+
+llvm::BitVector findOrderingStatements(const Model &model, const ExploreOptions &options,
+                                       llvm::ArrayRef<Suspect> races) {
+  Explorer explorer(model, options);
+  for (const Suspect &race : races)
+    explorer.watch(race);
+  if (!llvm::all_of(explorer.run(),
+                    [&](const Suspect &suspect) { return isInGlobalMemory(suspect, model); }))
+    explorer.orderingStatements.set();
+  return std::move(explorer.orderingStatements);
 }
 
 } // namespace hivm::model

@@ -20,6 +20,14 @@ struct ExploreOptions {
 /// All that could go wrong, for any inputs. It errs only by listing too much.
 std::vector<Suspect> explore(const Model &model, const ExploreOptions &options);
 
+/// The waits and barriers that, on some path, put a pipe after the first access of one of `races`
+/// while the second is still to come. It errs only by listing too much.
+llvm::BitVector findOrderingStatements(const Model &model, const ExploreOptions &options,
+                                       llvm::ArrayRef<Suspect> races);
+
+/// Whether an exploration stops following the path on which it meets `suspect`.
+bool endsPath(const Suspect &suspect, const Model &model);
+
 /// A proof leaves races in global memory open, since they turn on arguments and on other blocks.
 inline bool isInGlobalMemory(const Suspect &suspect, const Model &model) {
   return suspect.kind == Suspect::Race && model.accesses[suspect.access].space == Space::GM;

@@ -18,29 +18,29 @@ Channel counterChannel(CrossCoreMode mode, unsigned sender, unsigned receiver, i
 
 unsigned senderOf(Channel channel) { return channel >> 6 & 3; }
 
-PipeSet pipesIn(const OrderedAfter &orderedAfter) {
-  return (orderedAfter & OrderedAfter((1u << kNumPipeIds) - 1)).to_ulong();
-}
-
 /// What the scalar unit has waited for comes before all that it issues afterwards.
 PipeSet pipesStalledBy(PipeId pipeId) {
   return pipeId % kNumPipes == pipeIndex(Pipe::S) ? pipesOfCore(pipeId / kNumPipes) : 1u << pipeId;
 }
 
 void dropSettled(std::vector<Pending> &pending) {
-  llvm::erase_if(pending, [](Pending &each) {
-    return !(each.conflictingPipes & ~pipesIn(each.orderedAfter));
-  });
+  llvm::erase_if(pending,
+                 [](Pending &each) { return !(each.conflictingPipes & ~each.pipesAfter()); });
 }
 
 /// Whatever races with `b` also races with `a`.
 bool subsumes(const Pending &a, const Pending &b) {
-  return a.identity() == b.identity() && (a.orderedAfter & ~b.orderedAfter).none();
+  return a.identity() == b.identity() && (a.isWatched ? a.orderedAfter == b.orderedAfter
+                                                      : (a.orderedAfter & ~b.orderedAfter).none());
 }
 
 bool byIdentity(const Pending &a, const Pending &b) { return a.identity() < b.identity(); }
 
 } // namespace
+
+PipeSet Pending::pipesAfter() const {
+  return (orderedAfter & OrderedAfter((1u << kNumPipeIds) - 1)).to_ulong();
+}
 
 Channel flagChannel(unsigned core, Pipe source, Pipe destination, int64_t id) {
   return core << 10 | pipeIndex(source) << 7 | pipeIndex(destination) << 4 | id;
@@ -97,7 +97,7 @@ void Ordering::remove(Channel channel) {
 void Ordering::barrier(unsigned core, Pipe pipe) {
   PipeSet pipes = pipe == Pipe::All ? pipesOfCore(core) : 1u << pipeIdOf(core, pipe);
   for (Pending &each : pending)
-    if ((1u << each.pipeId | pipesIn(each.orderedAfter)) & pipes)
+    if ((1u << each.pipeId | each.pipesAfter()) & pipes)
       each.orderedAfter |= pipes;
   dropSettled(pending);
 }
@@ -128,7 +128,8 @@ void Ordering::absorb(Ordering &other) {
   compact();
 }
 
-OrderingRules::OrderingRules(const Model &model) : model(model) {
+OrderingRules::OrderingRules(const Model &model)
+    : watchedUntil(model.accesses.size()), model(model) {
   for (const Statement &statement : model.statements)
     for (int id = 0; statement.isCrossCore() && id < kNumCrossCoreIds; ++id)
       if ((*model.terms)[statement.term].range.contains(id))
@@ -162,15 +163,16 @@ void OrderingRules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsign
     }
   }
   for (auto [index, access] : llvm::enumerate(model.accessesOf(statement)))
-    if (places[index] != kNone)
+    if (unsigned number = statement.first + index; places[index] != kNone)
       ordering.pending.push_back({Pending::Access,
                                   pipeId,
                                   0,
-                                  unsigned(statement.first + index),
+                                  number,
                                   places[index],
                                   kNone,
                                   access.conflictingPipes,
-                                  {}});
+                                  {},
+                                  watchedUntil[number] != 0});
 }
 
 void OrderingRules::repeat(Ordering &ordering, unsigned index, unsigned maxDistance) const {

@@ -41,7 +41,10 @@ struct Pending {
   PipeSet conflictingPipes;
   /// What is known to come after its end.
   OrderedAfter orderedAfter;
+  /// It is kept apart from entries that have less after them, so that every order shows.
+  bool isWatched = false;
 
+  PipeSet pipesAfter() const;
   auto identity() const { return std::tie(source, place, carrier, kind, age); }
 };
 
@@ -98,6 +101,8 @@ public:
   void await(Ordering &ordering, unsigned at, int64_t id, OnSuspect report) const;
 
   FootprintTable footprints;
+  /// For each access that is watched, the statement of its core at which that ends; else 0.
+  std::vector<unsigned> watchedUntil;
 
 private:
   void checkPairing(Ordering &ordering, unsigned at, Channel channel, OnSuspect report) const;

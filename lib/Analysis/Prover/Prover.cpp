@@ -36,11 +36,44 @@ std::string Witness::flags() const {
   return llvm::join(flags, " ");
 }
 
+namespace {
+
+/// The shares of the budget for a witness of a fault on chip, for one in global memory, and for a
+/// second look at global memory.
+constexpr uint64_t kWitnessShare = 4;
+constexpr uint64_t kGlobalWitnessShare = 64;
+constexpr uint64_t kSecondLookShare = 32;
+
+/// One way to look at a kernel.
+struct Approach {
+  ShortLoops shortLoops = ShortLoops::Shared;
+  bool makesAssumptions = false;
+  Precision precision = Precision::Quick;
+};
+
+/// What one exploration found.
+struct Attempt {
+  Approach approach;
+  std::vector<Suspect> suspects;
+  Proof proof;
+
+  bool isProved() const { return proof.verdict == ProofVerdict::Proved; }
+  bool isOverBudget() const {
+    return !suspects.empty() && suspects.back().kind == Suspect::OverBudget;
+  }
+};
+
+} // namespace
+
 struct Prover::Impl {
   Impl(const Kernel &kernel, const Target &target) : kernel(kernel), target(target) {}
 
-  const Model &modelFor(ShortLoops shortLoops, bool makesAssumptions);
-  Witness witnessOf(const Model &model, const FailingLaunch &failure) const;
+  Model modelFor(const Approach &approach, const ProofOptions &options);
+  Attempt attempt(const Approach &approach, const ProofOptions &options);
+  bool refute(Proof &proof, const ProofOptions &options, uint64_t share,
+              ArrayRef<OpOperand *> open = {});
+  Attempt judgeOnChip(const ProofOptions &options);
+  void judgeGlobalMemory(Attempt &best, const ProofOptions &options);
 
   Kernel kernel;
   Target target;
@@ -52,119 +85,146 @@ struct Prover::Impl {
   std::map<std::pair<ShortLoops, bool>, Built> models;
 };
 
-const Model &Prover::Impl::modelFor(ShortLoops shortLoops, bool makesAssumptions) {
-  auto [entry, isNew] = models.try_emplace({shortLoops, makesAssumptions});
-  Built &built = entry->second;
-  if (isNew)
-    built.model = buildModel(kernel, target, built.terms, shortLoops, makesAssumptions);
-  return built.model;
-}
-
 Prover::Prover(const Kernel &kernel, const Target &target)
     : impl(std::make_unique<Impl>(kernel, target)) {}
 
 Prover::~Prover() = default;
 
-Witness Prover::Impl::witnessOf(const Model &model, const FailingLaunch &failure) const {
-  Witness witness;
-  witness.blocks = failure.launch.blocks;
-  func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
-  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
-    unsigned position = index;
-    auto given = failure.launch.arguments.find(position);
-    int64_t value = given == failure.launch.arguments.end() ? 1 : given->second;
-    if (auto read = failure.elementsRead.find(position); read != failure.elementsRead.end()) {
-      std::vector<int64_t> elements;
-      for (int64_t element = 0; element < read->second; ++element)
-        elements.push_back(element * value);
-      witness.arguments.push_back({position, elements});
-    } else if (type.isIntOrIndex() &&
-               getKeyword(function.getArgAttr(position, "hacc.arg_type")) != "ffts_base_address") {
-      witness.arguments.push_back({position, value});
-    }
-  }
-  for (auto [loop, trips] : failure.trips)
-    witness.tripCounts.emplace_back(
-        llvm::find_if(model.loops[loop].parts, [](auto &part) { return part.op; })->op, trips);
-  return witness;
-}
-
-static void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) {
-  proof.verdict = isSure ? ProofVerdict::Error : ProofVerdict::NotProved;
-  proof.fault = faultOf(suspect);
-  proof.op = model.statements[suspect.statement].op;
-  proof.otherOp = suspect.other == kNone ? nullptr : model.statements[suspect.other].op;
-  proof.message = describe(model, suspect, isSure);
-}
-
-static Model without(Model model, ArrayRef<SyncPoint> ignored) {
-  DenseSet<std::pair<Operation *, unsigned>> points;
-  for (auto [op, slot] : ignored)
-    points.insert({op, slot.value_or(kNone)});
+Model Prover::Impl::modelFor(const Approach &approach, const ProofOptions &options) {
+  auto [entry, isNew] = models.try_emplace({approach.shortLoops, approach.makesAssumptions});
+  Built &built = entry->second;
+  if (isNew)
+    built.model =
+        buildModel(kernel, target, built.terms, approach.shortLoops, approach.makesAssumptions);
+  Model model = built.model;
+  DenseSet<std::pair<Operation *, unsigned>> ignored;
+  for (auto [op, slot] : options.ignored)
+    ignored.insert({op, slot.value_or(kNone)});
   for (Statement &each : model.statements)
-    if (each.isSync() && !each.inherent && points.contains({each.op, each.slot}))
+    if (each.isSync() && !each.inherent && ignored.contains({each.op, each.slot}))
       each.kind = Statement::Nothing;
   return model;
 }
 
-Proof Prover::prove(const ProofOptions &options) {
-  Proof proof;
-  auto attempt = [&](const Model &model, Precision precision) {
-    std::vector<Suspect> suspects = explore(model, {precision, options.budget, options.exhaustive});
-    auto isOnChip = [&](const Suspect &suspect) { return !isInGlobalMemory(suspect, model); };
-    auto first = llvm::find_if(suspects, isOnChip);
+Attempt Prover::Impl::attempt(const Approach &approach, const ProofOptions &options) {
+  Model model = modelFor(approach, options);
+  Attempt result{approach,
+                 explore(model, {approach.precision, options.budget, options.exhaustive})};
+  auto isOnChip = [&](const Suspect &suspect) { return !isInGlobalMemory(suspect, model); };
+  Proof &proof = result.proof;
+  listAssumptions(proof, model);
+  proof.unordered = conflictsOf(model, result.suspects, isOnChip);
+  proof.undecided = conflictsOf(model, result.suspects, std::not_fn(isOnChip));
+  if (auto first = llvm::find_if(result.suspects, isOnChip); first != result.suspects.end())
+    blame(proof, model, *first, /*isSure=*/false);
+  proof.listsAllPairs = (options.exhaustive || result.isProved()) &&
+                        llvm::none_of(result.suspects, [&](const Suspect &suspect) {
+                          return endsPath(suspect, model);
+                        });
+  return result;
+}
+
+/// Makes `proof` an error, if some small launch fails.
+bool Prover::Impl::refute(Proof &proof, const ProofOptions &options, uint64_t share,
+                          ArrayRef<OpOperand *> open) {
+  Model model = modelFor({}, options);
+  std::optional<FailingLaunch> failure = findFailure(model, options.budget / share, open);
+  if (!failure)
+    return false;
+  blame(proof, model, failure->fault, /*isSure=*/true);
+  proof.witness = witnessOf(kernel, model, *failure);
+  return true;
+}
+
+Attempt Prover::Impl::judgeOnChip(const ProofOptions &options) {
+  Attempt best = attempt({}, options);
+  if (best.isProved() || (options.findWitness && refute(best.proof, options, kWitnessShare)))
+    return best;
+
+  auto retry = [&](const Approach &approach) {
     // What a finished attempt found says more than that a later one was too costly.
-    if (first != suspects.end() && proof.op && suspects.back().kind == Suspect::OverBudget)
-      return false;
-    proof = {};
-    proof.trustsIndices = model.trustsIndices;
-    proof.trustsSums = model.makesAssumptions && model.hasSums;
-    proof.trustsAssumptions = model.makesAssumptions && model.hasAssumptions;
-    proof.unordered = conflictsOf(model, suspects, isOnChip);
-    proof.undecided = conflictsOf(model, suspects, std::not_fn(isOnChip));
-    if (first != suspects.end())
-      blame(proof, model, *first, /*isSure=*/false);
-    return first == suspects.end();
+    if (Attempt next = attempt(approach, options); !next.isOverBudget())
+      best = std::move(next);
+    return best.isProved();
   };
-
-  auto modelFor = [&](ShortLoops shortLoops, bool makesAssumptions) {
-    return without(impl->modelFor(shortLoops, makesAssumptions), options.ignored);
+  auto adoptIfProved = [&](const Approach &approach) {
+    if (Attempt next = attempt(approach, options); next.isProved())
+      best = std::move(next);
   };
+  // Assumptions only make a proof easier, so what fails with them is not tried without.
+  const Model &plain = models.at({ShortLoops::Shared, false}).model;
+  bool assumes = plain.hasSums || plain.hasAssumptions;
+  if ((assumes && retry({ShortLoops::Shared, true, Precision::Quick})) ||
+      retry({ShortLoops::Shared, assumes, Precision::Thorough})) {
+    if (assumes && options.findWitness)
+      adoptIfProved({ShortLoops::Shared, false, Precision::Thorough});
+  } else if (kernel.isMixed() && best.proof.fault != FaultKind::Race) {
+    adoptIfProved({ShortLoops::Apart, assumes, Precision::Quick});
+  }
+  return best;
+}
 
-  Model model = modelFor(ShortLoops::Shared, /*makesAssumptions=*/false);
-  bool proved = attempt(model, Precision::Quick);
-  // A pair in global memory stands in the way of no proof, but may still be a race.
-  bool overlaps = llvm::any_of(proof.undecided, [](const Conflict &conflict) {
-    return conflict.overlaps &&
-           (!conflict.crossesCores || conflict.earlier.core != conflict.later.core);
-  });
-  if (options.findWitness && (!proved || overlaps)) {
-    if (std::optional<FailingLaunch> failure =
-            findFailure(model, options.budget / (proved ? 64 : 4))) {
-      blame(proof, model, failure->fault, /*isSure=*/true);
-      proof.witness = impl->witnessOf(model, *failure);
-      return proof;
-    }
-  }
-  if (proved)
-    return proof;
+/// Tries to decide the pairs in global memory that a proof on chip has left.
+void Prover::Impl::judgeGlobalMemory(Attempt &best, const ProofOptions &options) {
+  llvm::SetVector<OpOperand *> open;
+  for (const Conflict &pair : best.proof.undecided)
+    if (!pair.isBetweenVectorCores())
+      open.insert_range(std::array{pair.earlier.operand, pair.later.operand});
+  if (!open.empty() && refute(best.proof, options, kGlobalWitnessShare, open.getArrayRef()))
+    return;
+  if (best.approach.precision == Precision::Thorough)
+    return;
+  Approach approach = best.approach;
+  approach.precision = Precision::Thorough;
+  ProofOptions brief = options;
+  brief.budget /= kSecondLookShare;
+  if (Attempt next = attempt(approach, brief); next.isProved())
+    best = std::move(next);
+}
 
-  // Trust only makes a proof easier, so what fails with it is not tried without.
-  bool trusts = model.hasSums || model.hasAssumptions;
-  Model easier = modelFor(ShortLoops::Shared, trusts);
-  if ((trusts && attempt(easier, Precision::Quick)) || attempt(easier, Precision::Thorough)) {
-    Proof qualified = proof;
-    return trusts && options.findWitness && attempt(model, Precision::Thorough) ? proof : qualified;
+Proof Prover::prove(const ProofOptions &options) {
+  Attempt best = impl->judgeOnChip(options);
+  Proof &proof = best.proof;
+  if (best.isProved() && !proof.undecided.empty() && options.findWitness)
+    impl->judgeGlobalMemory(best, options);
+  proof.complete = best.isProved() && proof.undecided.empty();
+  if (best.isProved() && !proof.complete && options.strict)
+    blame(proof, impl->modelFor(best.approach, options), best.suspects.front(), /*isSure=*/false);
+  if (proof.verdict == ProofVerdict::NotProved) {
+    const Model &plain = impl->models.at({ShortLoops::Shared, false}).model;
+    proof.suggestedLaunch = witnessOf(impl->kernel, plain, {});
+    proof.suggestedSweep = findSteeringArgument(plain);
   }
-  if (impl->kernel.isMixed() && proof.fault != FaultKind::Race) {
-    Proof together = proof;
-    if (attempt(modelFor(ShortLoops::Apart, trusts), Precision::Quick))
-      return proof;
-    proof = std::move(together);
+  return std::move(proof);
+}
+
+/// Whether `wait` may take what `set` posts.
+static bool mayPair(const Statement &set, const Statement &wait, const Terms &terms) {
+  bool isSameKind = set.kind == Statement::CrossSet
+                        ? wait.kind == Statement::CrossWait
+                        : set.kind == Statement::Set && wait.kind == Statement::Wait &&
+                              set.core == wait.core && set.pipe == wait.pipe &&
+                              set.otherPipe == wait.otherPipe;
+  return isSameKind && !terms[set.term].range.meet(terms[wait.term].range).isEmpty();
+}
+
+std::vector<SyncPoint> Prover::findSyncOfUndecided(const ProofOptions &options) {
+  Attempt best = impl->judgeOnChip(options);
+  if (!best.isProved() || best.suspects.empty())
+    return {};
+  Model model = impl->modelFor(best.approach, options);
+  llvm::BitVector orders =
+      findOrderingStatements(model, {best.approach.precision, options.budget}, best.suspects);
+  std::vector<SyncPoint> points;
+  for (auto [at, each] : llvm::enumerate(model.statements)) {
+    // Without one of its sets, a wait may meet an earlier one, which orders less.
+    auto mayTake = [&](unsigned wait) {
+      return mayPair(each, model.statements[wait], *model.terms);
+    };
+    if (each.isSync() && !each.inherent && (orders[at] || llvm::any_of(orders.set_bits(), mayTake)))
+      points.push_back({each.op, each.slot == kNone ? std::nullopt : std::optional(each.slot)});
   }
-  proof.suggestedLaunch = impl->witnessOf(model, {});
-  proof.suggestedSweep = findSteeringArgument(model);
-  return proof;
+  return points;
 }
 
 } // namespace hivm

@@ -54,6 +54,7 @@ private:
   std::optional<int64_t> valueOfAtom(AtomId atom);
   void assign(AtomId leaf, std::optional<int64_t> value);
 
+  bool liesInBuffer(const SymbolicFootprint &footprint) const;
   bool isIdle(unsigned core) const;
   bool canIssue(unsigned core) const;
   void issue(unsigned core);
@@ -148,13 +149,10 @@ void BlockReplay::onSuspect(const Suspect &suspect) {
         }))
       fault = suspect;
   } else if (suspect.overlaps) {
-    // Two vector cores may race harmlessly, and the scalar cache has rules of its own.
+    // A race of the two vector cores may be harmless, which only a run can tell.
     const Statement &earlier = model.statements[suspect.other];
-    bool areVectorCores = earlier.core != later.core &&
-                          model.cores[earlier.core].kind == model.cores[later.core].kind;
-    bool cached = model.accesses[suspect.access].space == Space::GM &&
-                  (earlier.pipe == Pipe::S || later.pipe == Pipe::S);
-    if (!areVectorCores && !cached)
+    if (earlier.core == later.core ||
+        model.cores[earlier.core].kind != model.cores[later.core].kind)
       fault = suspect;
   }
 }
@@ -281,6 +279,13 @@ void BlockReplay::issueLoop(unsigned at, unsigned &next) {
   }
 }
 
+/// A run reports any other access as out of bounds, and not as a race.
+bool BlockReplay::liesInBuffer(const SymbolicFootprint &footprint) const {
+  auto size = model.bufferBits.find(footprint.buffer);
+  return footprint.begin >= 0 &&
+         footprint.end <= (size == model.bufferBits.end() ? kMaxBits : size->second);
+}
+
 void BlockReplay::issue(unsigned core) {
   if (std::exchange(current, core) != core)
     cache.clear();
@@ -311,6 +316,8 @@ void BlockReplay::issue(unsigned core) {
       std::optional<SymbolicFootprint> footprint;
       if (access.conflictingPipes)
         footprint = sureFootprint(access, [&](TermId term) { return valueOf(term); });
+      if (footprint && access.space == Space::GM && !liesInBuffer(*footprint))
+        footprint.reset();
       work.footprints.push_back(footprint ? rules.footprints.intern(*footprint) : kNone);
     }
     return push(model.pipeIdOf(statement), std::move(work));

@@ -26,8 +26,10 @@ struct FailingLaunch {
 /// or if `budget` runs out, from which the work is taken.
 std::optional<FailingLaunch> replay(const Model &model, const TrialLaunch &launch, int64_t &budget);
 
-/// Replays small launches until one fails.
-std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget);
+/// Replays small launches until one fails. Of the arguments that only place accesses in global
+/// memory, it varies those of the `open` operands.
+std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget,
+                                         llvm::ArrayRef<mlir::OpOperand *> open = {});
 
 /// The integer argument that comes first among those that loops and branches depend on.
 std::optional<unsigned> findSteeringArgument(const Model &model);

@@ -1,4 +1,4 @@
-// Turns suspects into conflicts and messages.
+// Turns what was found in a model into conflicts, messages, witnesses and assumptions.
 
 #include "Results.h"
 
@@ -83,7 +83,7 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
                        verb(earlier), race.carrier == kNone ? "" : " for an earlier iteration");
 }
 
-std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
+static std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
   const Statement &statement = model.statements[suspect.statement];
   std::string flag =
       statement.isCrossCore()
@@ -121,6 +121,81 @@ std::string describe(const Model &model, const Suspect &suspect, bool isSure) {
     return "the kernel has too many states";
   }
   llvm_unreachable("unknown suspect");
+}
+
+Witness witnessOf(const Kernel &kernel, const Model &model, const FailingLaunch &failure) {
+  Witness witness;
+  witness.blocks = failure.launch.blocks;
+  func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    unsigned position = index;
+    auto given = failure.launch.arguments.find(position);
+    int64_t value = given == failure.launch.arguments.end() ? 1 : given->second;
+    if (auto read = failure.elementsRead.find(position); read != failure.elementsRead.end()) {
+      std::vector<int64_t> elements;
+      for (int64_t element = 0; element < read->second; ++element)
+        elements.push_back(element * value);
+      witness.arguments.push_back({position, elements});
+    } else if (type.isIntOrIndex() &&
+               getKeyword(function.getArgAttr(position, "hacc.arg_type")) != "ffts_base_address") {
+      witness.arguments.push_back({position, value});
+    }
+  }
+  for (auto [loop, trips] : failure.trips)
+    witness.tripCounts.emplace_back(
+        llvm::find_if(model.loops[loop].parts, [](auto &part) { return part.op; })->op, trips);
+  return witness;
+}
+
+void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) {
+  proof.verdict = isSure ? ProofVerdict::Error : ProofVerdict::NotProved;
+  proof.fault = faultOf(suspect);
+  proof.op = model.statements[suspect.statement].op;
+  proof.otherOp = suspect.other == kNone ? nullptr : model.statements[suspect.other].op;
+  proof.message = describe(model, suspect, isSure);
+}
+
+/// The most blocks that run at once, if the kernel's blocks wait for each other.
+static std::optional<int> findBlockLimit(const Model &model) {
+  auto spansBlocks = [](const Statement &each) { return each.mode == CrossCoreMode::AllCores; };
+  if (!model.hasLocks && llvm::none_of(model.statements, spansBlocks))
+    return std::nullopt;
+  return model.cores.front().kind == CoreKind::Cube ? model.target.cubeCores
+                                                    : model.target.vectorCores;
+}
+
+void listAssumptions(Proof &proof, const Model &model) {
+  proof.trustsIndices = model.trustsIndices;
+  proof.trustsSums = (model.makesAssumptions && model.hasSums) || model.hasUnboundedCounters;
+  proof.trustsAssumptions = model.makesAssumptions && model.hasAssumptions;
+  bool writes = false;
+  DenseSet<TermId> buffers;
+  for (const SymbolicAccess &access : model.accesses) {
+    if (access.space == Space::GM) {
+      writes |= access.kind != AccessKind::Read;
+      buffers.insert(access.buffer);
+    }
+  }
+
+  std::vector<std::string> &clauses = proof.assumptions;
+  if (proof.trustsIndices)
+    clauses.push_back("the indices and masks that come from data are in bounds");
+  if (proof.trustsSums)
+    clauses.push_back("its 32-bit sums do not overflow");
+  if (model.hasWideSums)
+    clauses.push_back("its 64-bit sums do not overflow");
+  if (proof.trustsAssumptions)
+    clauses.push_back("what it assumes is true");
+  if (std::optional<int> limit = findBlockLimit(model))
+    clauses.push_back(llvm::formatv("it is launched on at most {0} blocks", *limit));
+  if (model.hasDoubtfulSync)
+    clauses.push_back("its doubtful sync works");
+  if (!writes)
+    return;
+  if (buffers.size() > 1)
+    (model.dependsOnContents ? clauses : proof.globalAssumptions)
+        .push_back("its arguments do not alias");
+  proof.globalAssumptions.push_back("its blocks do not race each other");
 }
 
 } // namespace hivm::model

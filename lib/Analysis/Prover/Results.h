@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Model/Model.h"
+#include "Replay.h"
 #include "hivm/Analysis/Prover.h"
 
 namespace hivm::model {
@@ -13,7 +13,12 @@ std::vector<Conflict> conflictsOf(const Model &model, llvm::ArrayRef<Suspect> su
 
 std::optional<FaultKind> faultOf(const Suspect &suspect);
 
-/// `isSure` tells a fault from a suspicion.
-std::string describe(const Model &model, const Suspect &suspect, bool isSure);
+/// Makes `suspect` the reason why `proof` fails: an error if `isSure`, else an obstacle.
+void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure);
+
+Witness witnessOf(const Kernel &kernel, const Model &model, const FailingLaunch &failure);
+
+/// Records in `proof` all that `model` takes for granted.
+void listAssumptions(Proof &proof, const Model &model);
 
 } // namespace hivm::model

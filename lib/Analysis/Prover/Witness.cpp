@@ -16,10 +16,12 @@ namespace {
 constexpr int64_t kLargestValue = 1 << 16;
 constexpr unsigned kRandomLaunches = 256;
 constexpr int64_t kMaxBlocks = 4;
+constexpr size_t kMaxOffsets = 4;
 
 /// The inputs that paths and addresses depend on, and values worth trying for them.
 struct SearchSpace {
-  explicit SearchSpace(const Model &model) : terms(*model.terms), seen(terms.numAtoms()) {
+  explicit SearchSpace(const Model &model, llvm::ArrayRef<mlir::OpOperand *> open = {})
+      : terms(*model.terms), seen(terms.numAtoms()) {
     values.insert_range(std::array<int64_t, 6>{1, 0, 2, 3, 4, 5});
     for (const ModelLoop &loop : model.loops)
       visit(loop.trips, /*steers=*/true);
@@ -29,14 +31,22 @@ struct SearchSpace {
         visit(assignment.value, /*steers=*/true);
       usesBlocks |= statement.mode == CrossCoreMode::AllCores;
     }
+    llvm::SmallSetVector<int64_t, 8> openOffsets, openFactors;
     for (const SymbolicAccess &access : model.accesses) {
-      bool onChip = access.space != Space::GM;
-      visit(access.offset, onChip);
+      bool isOpen = llvm::is_contained(open, access.operand);
+      bool steers = access.space != Space::GM || isOpen;
+      visit(access.offset, steers);
       for (auto [count, stride] : access.dimensions) {
-        visit(count, onChip);
-        visit(stride, onChip);
+        visit(count, steers);
+        visit(stride, steers);
       }
+      if (!isOpen)
+        continue;
+      openOffsets.insert(terms[access.offset].constant);
+      for (const Addend &addend : terms[access.offset].addends)
+        openFactors.insert(addend.factor);
     }
+    addMeeting(openOffsets.getArrayRef(), openFactors.getArrayRef());
     // Past the last event id, past what a counter holds, and past a buffer or two.
     values.insert_range(std::array<int64_t, 7>{6, 7, 9, 17, 33, 65, -1});
     values.insert_range(overflowing);
@@ -71,6 +81,15 @@ struct SearchSpace {
     }
   }
 
+  /// Values that carry an access from one of `offsets` to another.
+  void addMeeting(llvm::ArrayRef<int64_t> offsets, llvm::ArrayRef<int64_t> factors) {
+    for (int64_t from : offsets.take_front(kMaxOffsets))
+      for (int64_t to : offsets.take_front(kMaxOffsets))
+        for (int64_t factor : factors.take_front(kMaxOffsets))
+          if (int64_t value = (to - from) / factor; value > 0 && value < kLargestValue)
+            values.insert(value);
+  }
+
   /// Values that take a sum past `limit`, and then on to 0.
   void addOverflowing(const Sum &sum, int64_t limit) {
     overflowing.insert_range(std::array{limit - 1, -limit, int64_t(std::sqrt(limit)) + 1,
@@ -91,8 +110,8 @@ struct SearchSpace {
 
 class WitnessSearch {
 public:
-  WitnessSearch(const Model &model, int64_t budget)
-      : model(model), inputs(model), budget(budget), budgetOfOne(budget / 4) {}
+  WitnessSearch(const Model &model, int64_t budget, llvm::ArrayRef<mlir::OpOperand *> open)
+      : model(model), inputs(model, open), budget(budget), budgetOfOne(budget / 4) {}
 
   std::optional<FailingLaunch> run() {
     auto uniform = [&](int64_t value) {
@@ -170,8 +189,9 @@ private:
 
 } // namespace
 
-std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget) {
-  return WitnessSearch(model, budget).run();
+std::optional<FailingLaunch> findFailure(const Model &model, int64_t budget,
+                                         llvm::ArrayRef<mlir::OpOperand *> open) {
+  return WitnessSearch(model, budget, open).run();
 }
 
 std::optional<unsigned> findSteeringArgument(const Model &model) {
