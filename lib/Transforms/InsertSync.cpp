@@ -1,5 +1,6 @@
 // --hivm-insert-sync: runs the stages in Insertion/ on each kernel.
 
+#include "Exemption.h"
 #include "Insertion/Stages.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/Transforms/Sync.h"
@@ -14,20 +15,14 @@ namespace hivm {
 #define GEN_PASS_DEF_INSERTSYNCPASS
 #include "hivm/Transforms/Passes.h.inc"
 
-constexpr StringLiteral kDisableAttr = "hivm.disable_auto_sync";
 /// Marks the ops of an exempt scope while the pass runs, since splitting dissolves scopes.
 constexpr StringLiteral kExemptAttr = "hivm.exempt";
 
 static bool isExempt(Operation *op) { return op->hasAttr(kExemptAttr); }
 
-static bool disablesSync(Operation *op) {
-  Attribute attr = op->getAttr(kDisableAttr);
-  return attr && attr != BoolAttr::get(op->getContext(), false);
-}
-
 static void markExemptOps(ModuleOp module) {
   module.walk([](Operation *scope) {
-    if (disablesSync(scope))
+    if (disablesAutoSync(scope))
       scope->walk([](Operation *op) { op->setAttr(kExemptAttr, UnitAttr::get(op->getContext())); });
   });
 }
@@ -186,6 +181,23 @@ LogicalResult insertSync(ModuleOp module, const Target &target, const InsertOpti
   return success();
 }
 
+static void warnUnlessProved(const Kernel &kernel, const Target &target) {
+  Proof proof = Prover(kernel, target).prove();
+  if (proof.verdict != ProofVerdict::Proved) {
+    emitWarning(proof.op->getLoc())
+        << "not proved after insertion: @" << kernel.name << ": " << proof.message;
+    return;
+  }
+  // Both vector cores of most mixed kernels run the same stores, which no flag is meant to order.
+  auto open = llvm::find_if_not(proof.undecided, std::mem_fn(&Conflict::isBetweenVectorCores));
+  if (open == proof.undecided.end())
+    return;
+  InFlightDiagnostic warning = emitWarning(open->later.op()->getLoc());
+  warning << "proved only on chip after insertion: @" << kernel.name
+          << ": this access to global memory may not be ordered after an earlier one";
+  warning.attachNote(open->earlier.op()->getLoc()) << "the earlier access is here";
+}
+
 namespace {
 struct InsertSyncPass : impl::InsertSyncPassBase<InsertSyncPass> {
   using Base::Base;
@@ -197,12 +209,8 @@ struct InsertSyncPass : impl::InsertSyncPassBase<InsertSyncPass> {
       return signalPassFailure();
     if (!prove)
       return;
-    for (const Kernel &kernel : getKernels(module)) {
-      Proof proof = Prover(kernel, *chip).prove();
-      if (proof.verdict != ProofVerdict::Proved)
-        emitWarning(proof.op->getLoc())
-            << "not proved after insertion: @" << kernel.name << ": " << proof.message;
-    }
+    for (const Kernel &kernel : getKernels(module))
+      warnUnlessProved(kernel, *chip);
   }
 };
 } // namespace

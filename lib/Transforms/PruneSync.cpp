@@ -4,6 +4,7 @@
 // Which sets and waits make up one flag is only guessed. A wrong guess is not proved, and so does
 // no harm.
 
+#include "Exemption.h"
 #include "Insertion/Stages.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/Transforms/Sync.h"
@@ -121,8 +122,20 @@ Operation *findSyncBetweenBlocks(const Kernel &kernel, Operation *root, CoreKind
   return found;
 }
 
+/// Whether `proof` holds, with no pair undecided and nothing assumed that `original` does not have.
+bool isAsStrong(const Proof &proof, const Proof &original) {
+  auto isSubset = [](const auto &some, const auto &all) {
+    return llvm::all_of(some, [&](const auto &each) { return llvm::is_contained(all, each); });
+  };
+  return proof.verdict == ProofVerdict::Proved && isSubset(proof.undecided, original.undecided) &&
+         isSubset(proof.assumptions, original.assumptions);
+}
+
 /// Returns what can go, all together.
 SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &target) {
+  if (isAutoSyncDisabled(kernel.aiv ? kernel.aiv : kernel.aic) &&
+      (!kernel.isMixed() || isAutoSyncDisabled(kernel.aic)))
+    return {};
   Prover prover(kernel, target);
   ProofOptions options;
   options.findWitness = false;
@@ -142,20 +155,23 @@ SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &targe
   }
 
   SmallVector<SyncPoint> gone;
-  DenseSet<std::pair<Operation *, unsigned>> isGone;
+  DenseSet<std::pair<Operation *, unsigned>> isGone, ordersUndecided;
   auto keyOf = [](SyncPoint point) { return std::pair(point.op, point.slot.value_or(~0u)); };
+  if (!original.complete)
+    for (SyncPoint point : prover.findSyncOfUndecided(options))
+      ordersUndecided.insert(keyOf(point));
+  auto mustStay = [&](SyncPoint point) {
+    return isAutoSyncDisabled(point.op) || ordersUndecided.contains(keyOf(point));
+  };
   for (Candidate &candidate : findCandidates(kernel, target)) {
     llvm::erase_if(candidate.points,
                    [&](SyncPoint point) { return isGone.contains(keyOf(point)); });
-    if (candidate.points.empty())
+    if (candidate.points.empty() || llvm::any_of(candidate.points, mustStay))
       continue;
     SmallVector<SyncPoint> without = gone;
     without.append(candidate.points);
     options.ignored = without;
-    Proof proof = prover.prove(options);
-    if (proof.verdict != ProofVerdict::Proved ||
-        !llvm::all_of(proof.undecided,
-                      [&](Conflict &pair) { return llvm::is_contained(original.undecided, pair); }))
+    if (!isAsStrong(prover.prove(options), original))
       continue;
     emitRemark(candidate.points.front().op->getLoc())
         << "removed " << candidate.what << ", which the proof does not need";

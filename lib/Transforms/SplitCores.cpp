@@ -3,6 +3,7 @@
 // Scopes and Triton's functions are known by name and by interface, so that a host may bring the
 // real dialects in place of ours.
 
+#include "Exemption.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/Transforms/Sync.h"
@@ -53,12 +54,23 @@ void convertTritonFunctions(ModuleOp module) {
   });
 }
 
+/// Lets the passes that run after `scope` is gone know which sync they must keep.
+static void markOwnSync(Operation *scope) {
+  scope->walk([](Operation *op) {
+    auto data = dyn_cast<DataOp>(op);
+    if (isPipeSync(op) || isCrossCoreSync(op) || (data && !data.getOperandGroup(kSyncArgs).empty()))
+      op->setAttr(kDisableAutoSyncAttr, UnitAttr::get(op->getContext()));
+  });
+}
+
 /// Returns whether there were any.
 static bool inlineScopes(func::FuncOp function) {
   bool found = false;
   function.walk([&](Operation *scope) {
     if (!isScope(scope))
       return;
+    if (disablesAutoSync(scope))
+      markOwnSync(scope);
     Block &body = scope->getRegion(0).front();
     scope->replaceAllUsesWith(body.getTerminator()->getOperands());
     body.getTerminator()->erase();

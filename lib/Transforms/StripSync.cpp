@@ -1,5 +1,6 @@
 // Removes synchronisation, which gives the inserter its problem back.
 
+#include "KeptSync.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/Transforms/Sync.h"
@@ -19,6 +20,7 @@ static bool isLocalBarrier(Operation *op) {
 }
 
 unsigned stripSync(Operation *root, bool crossCore) {
+  DenseSet<Operation *> kept = findKeptSync(root, crossCore);
   // The ops that lost a user. Other dead code is not ours to remove.
   DenseSet<Operation *> orphans;
   auto release = [&](MutableArrayRef<OpOperand> operands) {
@@ -30,6 +32,8 @@ unsigned stripSync(Operation *root, bool crossCore) {
   unsigned numRemoved = 0;
   // Backwards, so that every user comes before its definition.
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (kept.contains(op))
+      return;
     bool isSync = isPipeSync(op) || isLocalBarrier(op) || (crossCore && isCrossCoreSync(op));
     if (isSync || (orphans.contains(op) && isOpTriviallyDead(op))) {
       op->walk([&](Operation *nested) { release(nested->getOpOperands()); });

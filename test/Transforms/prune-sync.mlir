@@ -73,3 +73,35 @@ func.func @blocks_meet() attributes {hivm.func_core_type = #hivm.func_core_type<
   hivm.hir.sync_block[<ALL_VECTOR>, 1 : i64] tvector_pipe = <PIPE_MTE3>
   return
 }
+
+// -----
+
+!gm = memref<?xf32, #hivm.address_space<gm>>
+!tile = memref<64xf32, strided<[1], offset: ?>, #hivm.address_space<gm>>
+!ub = memref<64xf32, #hivm.address_space<ub>>
+
+// The pair is undecided with the flag and without it. The barriers have no part in its order.
+// CHECK-LABEL: @same_tile_only
+// CHECK-NOT:   pipe_barrier
+// CHECK:       set_flag[<PIPE_MTE3>, <PIPE_MTE2>
+// CHECK-NEXT:  wait_flag[<PIPE_MTE3>, <PIPE_MTE2>
+// CHECK-NOT:   pipe_barrier
+// CHECK:       return
+func.func @same_tile_only(%y: !gm, %i: index, %j: index) {
+  %a = memref.alloc() : !ub
+  %b = memref.alloc() : !ub
+  %first = memref.subview %y[%i] [64] [1] : !gm to !tile
+  %second = memref.subview %y[%j] [64] [1] : !gm to !tile
+  // expected-remark @below {{removed a barrier on ALL}}
+  hivm.hir.pipe_barrier[<PIPE_ALL>]
+  hivm.hir.store ins(%a : !ub) outs(%first : !tile)
+  %same = arith.cmpi eq, %i, %j : index
+  scf.if %same {
+    hivm.hir.set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+    hivm.hir.wait_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+  }
+  hivm.hir.load ins(%second : !tile) outs(%b : !ub)
+  // expected-remark @below {{removed a barrier on MTE3}}
+  hivm.hir.pipe_barrier[<PIPE_MTE3>]
+  return
+}
