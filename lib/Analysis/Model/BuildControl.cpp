@@ -190,7 +190,7 @@ unsigned CoreBuilder::findSharedLoop(Operation *op, TermId trips) {
 void CoreBuilder::openLoop(Operation *op, TermId trips) {
   unsigned index = findSharedLoop(op, trips);
   if (index == kNone) {
-    // Never a single value, so that the counter is a term of its own.
+    // With a single value the counter would fold to a constant, and have no atom.
     int64_t most = trips == kNoTerm ? kInfinity : std::max<int64_t>(terms[trips].range.high, 2);
     Range range = Range::of(0, most == kInfinity ? most : most - 1);
     index = model.loops.size();
@@ -200,7 +200,7 @@ void CoreBuilder::openLoop(Operation *op, TermId trips) {
   emit(Statement::Enter, op).first = index;
   openLoops[op] = loop = index;
   guards.push_back(trips);
-  // For `countIterations`.
+  // `countIterations` adds its increment here.
   emit(Statement::Assign, op);
 }
 
@@ -454,7 +454,7 @@ Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, Short
     builder.build();
     divergent.append(builder.divergent);
   }
-  // One block speaks for all at a barrier only if they all trade the same flags.
+  // Only one block is modelled, so at an all-core flag every block must behave as that one does.
   if (llvm::any_of(model.statements,
                    [](auto &each) { return each.mode == CrossCoreMode::AllCores; })) {
     for (unsigned at : divergent) {

@@ -162,7 +162,7 @@ void CoreBuilder::addSlot(Statement::Kind kind, DataOp op, std::optional<SyncSlo
             [&] { addFlag(kind, op, slot->source, slot->destination, id, slot->index); });
 }
 
-/// All the steps along K as one, which has the fewest orders that any number of them has.
+/// Models all steps along K as one. More steps only add order, so a proof holds for any number.
 void CoreBuilder::addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake) {
   auto isPositive = [&](StringRef name) {
     return terms.positive(term(op.getOperandGroup(name).front().get()));

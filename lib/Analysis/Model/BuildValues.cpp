@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace hivm::model {
 
-/// Longer chains of arithmetic are hashes, not indices.
+/// A larger term is most likely a hash, and becomes an unknown value.
 constexpr unsigned kMaxHeight = 48;
 constexpr unsigned kMaxAddends = 32;
 /// The first number of a buffer that is not an argument.
@@ -66,7 +66,7 @@ void CoreBuilder::bind(Value value, ArrayRef<TermId> parts) {
   for (TermId &part : bound)
     if (terms[part].support.height > kMaxHeight || terms[part].addends.size() > kMaxAddends)
       part = unknown(terms[part].range);
-  // What the type says of a memref needs no variable.
+  // Static sizes and strides come from the type, even where a loop carries the memref.
   if (auto type = dyn_cast<MemRefType>(value.getType()); type && type.isStrided()) {
     SmallVector<int64_t> shape(type.getShape());
     shape.append(type.getStridesAndOffset().first);

@@ -1,4 +1,4 @@
-// Finds what a vector function touches. All of its iterations are one statement.
+// Finds what a vector function touches. The whole call is one statement on V.
 
 #include "ModelBuilder.h"
 

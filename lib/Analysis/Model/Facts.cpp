@@ -11,9 +11,9 @@ namespace {
 
 /// The most cases of one split: enough for every id of a cross-core flag.
 constexpr int64_t kMaxCases = 32;
-/// Remainders by more than this number tiles, not slots.
+/// A remainder by a larger modulus is an index, and not the slot of a multi-buffer.
 constexpr int64_t kMaxSlots = 8;
-/// A choice between values wider than this is not one between on-chip addresses.
+/// On-chip addresses, in bits, fit this width. A select between wider values is not split.
 constexpr unsigned kAddressBits = 25;
 
 Split residuesOf(TermId term, int64_t modulus) {
@@ -260,7 +260,8 @@ std::optional<Split> FactSolver::splitValue(TermId term) {
 std::optional<Split> FactSolver::splitResidue(TermId term, int64_t modulus) {
   if (modulus > kMaxCases || evaluate(term).fixesResidue(modulus))
     return std::nullopt;
-  // The residues of the parts outlive an iteration, where that of the whole might not.
+  // Split on the addends first: a fact about a counter survives the iteration, one about a sum may
+  // not.
   for (const Addend &addend : terms[term].addends) {
     const Atom &atom = terms.atom(addend.atom);
     int64_t needed = modulus / std::gcd(modulus, addend.factor);

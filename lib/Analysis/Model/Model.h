@@ -1,5 +1,5 @@
 // A kernel reduced to what its synchronisation depends on: for each core of one block, a list of
-// statements over terms. The files of this folder use no MLIR beyond pointing back at it.
+// statements over terms. Only the Build*.cpp files read MLIR; the model just points back at it.
 
 #pragma once
 
@@ -27,7 +27,7 @@ inline constexpr unsigned kNumPipeIds = kMaxCores * kNumPipes;
 constexpr PipeId pipeIdOf(unsigned core, Pipe pipe) { return core * kNumPipes + pipeIndex(pipe); }
 constexpr PipeSet pipesOfCore(unsigned core) { return ((1u << kNumPipes) - 1) << core * kNumPipes; }
 
-/// The buffer that stands for an on-chip space itself. An allocation has a number of its own.
+/// Buffers are numbered. This one is a whole on-chip space, as `pointer_cast` addresses it.
 inline constexpr int64_t kPlannedMemory = 0;
 constexpr int64_t bufferOfArgument(unsigned position) { return position + 1; }
 
@@ -53,8 +53,8 @@ struct SymbolicAccess {
   unsigned granule = 8;
   /// It may touch any part of the buffer.
   bool unbounded = false;
-  /// While this holds, it is sure to touch all of the leading `sureDimensions`, at index 0 of the
-  /// others. The rest it only may touch.
+  /// What a witness may count on: if `sure` is 1, the access touches all of the first
+  /// `sureDimensions` dimensions, at index 0 of the others.
   TermId sure = kOne;
   unsigned sureDimensions = 0;
 
@@ -75,16 +75,17 @@ struct Statement {
     /// A flag from `pipe` to `otherPipe`, with the id `term`.
     Set,
     Wait,
-    /// A matrix product takes and returns the flag `term` or `otherTerm`, or both.
+    /// A matrix product awaits and then sets again the flag `term`, `otherTerm`, or both.
     WaitAndSet,
-    /// An order from `pipe` to `otherPipe` that an op may or may not impose inside itself.
+    /// An op may order `pipe` before `otherPipe`. A proof ignores it, and a witness must allow it.
     PossibleOrder,
     Barrier,
     /// A cross-core flag on `pipe`, with the id `term`.
     CrossSet,
     CrossWait,
-    /// A latch is a token that stays until it is lowered, as for a unit flag or a mutex. These act
-    /// on the latches `first` up to `first + count`. `pipe` raises them, or follows those that are.
+    /// A latch models a unit flag or a mutex: a flag that a wait does not clear. These act on the
+    /// latches `first` up to `first + count`: `pipe` sets them, they are cleared, or `pipe` comes
+    /// after whatever set them.
     Raise,
     Lower,
     Follow,
@@ -123,7 +124,8 @@ struct Statement {
   llvm::SmallVector<Assignment, 0> assignments;
   /// For a flag in a product's `sync_related_args`, its place there. For an `Access`, the phase.
   unsigned slot = kNone;
-  /// Sync inside an op, which cannot be removed; or an obstacle that a concrete run can pass.
+  /// For sync: it is part of an op, so it cannot be removed. For an obstacle: it stops a proof,
+  /// but not a replay.
   bool inherent = false;
 
   unsigned core = 0;
@@ -135,8 +137,9 @@ struct Statement {
   bool isSync() const { return kind >= Set && kind <= Expect; }
 };
 
-/// Loops of several cores that have the same trip count and trade flags are one loop here: the
-/// cores start each iteration together. That is one legal schedule, which is all a proof needs.
+/// Loops of different cores that exchange flags and have equal trip counts share one `ModelLoop`,
+/// and start each iteration together. A proof needs only one legal schedule, and this one is
+/// finite.
 struct ModelLoop {
   /// The loop's op and its `Enter` and `Repeat` statements, on one core.
   struct OnCore {
@@ -163,7 +166,7 @@ struct ModelCore {
   unsigned entry;
 };
 
-/// The payloads of inputs that are not arguments.
+/// `Atom::payload` for the inputs that are not arguments.
 inline constexpr int64_t kBlockIndex = -1;
 inline constexpr int64_t kBlockCount = -2;
 inline constexpr int64_t kSubBlockIndex = -3;
@@ -215,7 +218,7 @@ struct Model {
   }
 };
 
-/// Completes a model whose cores are all there: finds each access's rivals and each wait's mode,
+/// Completes a model whose cores are all there: finds each access's conflicts and each wait's mode,
 /// numbers the latches, and drops the assignments that nothing reads.
 void finish(Model &model);
 

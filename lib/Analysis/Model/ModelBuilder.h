@@ -10,8 +10,8 @@
 
 namespace hivm::model {
 
-/// Whether loops with a short constant trip count may be shared between cores. Apart, their
-/// iterations can pair up in any way, but the loops inside them cannot be shared.
+/// Whether cores run loops with a short constant trip count in step. Apart, one core may run ahead
+/// of another, but the loops nested inside cannot be run in step either.
 enum class ShortLoops : uint8_t { Shared, Apart };
 
 Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, ShortLoops shortLoops,
@@ -45,7 +45,8 @@ public:
   void build();
   Scalars scalars() const;
 
-  /// Spare statements, each before a cross-core flag that not all blocks may reach alike.
+  /// Placeholders in front of the cross-core flags whose id or condition may differ between blocks.
+  /// They become obstacles if the kernel has an all-core flag.
   llvm::SmallVector<unsigned> divergent;
 
 private:
@@ -173,7 +174,7 @@ private:
   llvm::DenseMap<mlir::Operation *, TermId> runningCounts;
   /// The conditions and trip counts that lead to the current op.
   llvm::SmallVector<TermId> guards;
-  /// The functions being read, each with a spare `Assign` at its start.
+  /// The functions being read, each with the `Assign` that starts its running counts.
   llvm::SmallVector<std::pair<mlir::Operation *, unsigned>> frames;
   /// The block locks that have been taken, and the op that took each one still held.
   std::map<std::pair<TermId, TermId>, mlir::Operation *> locks;

@@ -204,7 +204,7 @@ TermId Terms::make(Atom::Kind kind, llvm::ArrayRef<TermId> operands, int64_t pay
   if (atom.range.isConstant())
     return constant(atom.range.low);
   ++atom.support.height;
-  // Nothing says what these are, so facts can be about them even if their operands are constant.
+  // The value is unknown even if the operands are constant, so the atom counts as a leaf itself.
   if (kind == Atom::Load || atom.support.leaves.empty())
     atom.support.add({{id}, uint64_t(1) << id % 64, 0, 0, kind == Atom::Load, false});
   atoms.push_back(std::move(atom));

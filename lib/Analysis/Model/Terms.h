@@ -25,7 +25,7 @@ struct Support {
   /// The leaves, sorted, and a bit for each of them modulo 64.
   llvm::SmallVector<AtomId, 4> leaves;
   uint64_t filter = 0;
-  /// The value holds still in loops nested deeper than this.
+  /// The value is invariant in loops nested deeper than this.
   unsigned depth = 0;
   /// The longest chain of operands.
   unsigned height = 0;

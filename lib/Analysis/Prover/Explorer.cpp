@@ -309,7 +309,7 @@ void Explorer::startIteration(PathState state, const Statement &statement) {
   widen(state, loop);
   if (!loopHeads.merge(state).second && state.ordering.pending.empty())
     return;
-  // The last iteration is the one whose tile may be ragged.
+  // Only the last iteration can have a partial tile, so it gets a state of its own.
   if (options.precision == Precision::Thorough && loop.trips != kNoTerm &&
       !terms.asConstant(loop.trips) && policy.tracks(loop.counter))
     fork(state,
@@ -432,7 +432,8 @@ size_t Explorer::countUnordered(const PathState &state) const {
   return count;
 }
 
-/// Runs the first core that can run. One schedule is enough, because no wait has a choice.
+/// Runs the first core that can run. Unless a pairing is ambiguous, which is reported, every
+/// schedule pairs the same sets and waits, so one is enough.
 void Explorer::follow(PathState &state) {
   FactSolver solver(terms, state.facts);
   for (unsigned core = 0; core < model.cores.size() && !stopped;) {

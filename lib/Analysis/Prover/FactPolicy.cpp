@@ -13,7 +13,7 @@ namespace {
 /// One more than any id, or any count that a counter can hold.
 constexpr int64_t kMaxLimit = kMaxCounterValue + 2;
 constexpr int64_t kMaxPeriod = 32;
-/// A loop this short may well be a loop over slots.
+/// A loop this short may index the slots of a multi-buffer, so its counter is tracked exactly.
 constexpr int64_t kShortLoop = 4;
 
 } // namespace

@@ -1,4 +1,4 @@
-// The order of attack: a quick exploration, then a search for a witness, then thorough ones.
+// Runs a quick exploration, then a search for a witness, then explorations with more facts.
 
 #include "hivm/Analysis/Prover.h"
 

@@ -1,5 +1,5 @@
-// One concrete run of a model, with a queue for each pipe. Where the model is unsure, this assumes
-// the order and not the access, so it can miss a fault but not invent one.
+// One concrete run of a model, with a queue for each pipe. It counts every order that
+// may exist and only the bytes that are surely touched, so it can miss a fault but not invent one.
 
 #include "Replay.h"
 #include "Ordering.h"
@@ -73,7 +73,7 @@ private:
   Ordering ordering;
   std::array<unsigned, kMaxCores> positions = {};
   std::array<std::deque<Issued>, kNumPipeIds> queues;
-  /// A joint loop's counter, like any leaf, has a value on each core.
+  /// The core that is issuing. Each leaf has a value for each core, even a shared loop's counter.
   unsigned current = 0;
   std::vector<std::array<std::optional<int64_t>, kMaxCores>> leaves;
   llvm::DenseMap<AtomId, std::optional<int64_t>> cache;
@@ -82,7 +82,7 @@ private:
   /// For each cross-core id, the cores that may have set it too often.
   std::array<unsigned, kNumCrossCoreIds> overflowing = {};
   bool gaveUp = false;
-  /// The order is no longer known, so only a hang can still be told.
+  /// After an ambiguous pairing the order is not known, so only a hang is still certain.
   bool hangOnly = false;
 };
 
@@ -186,7 +186,7 @@ bool BlockReplay::execute(PipeId pipeId, const Issued &issued) {
     ordering.barrier(statement.core, statement.pipe);
     return true;
   default:
-    // The latest rival is named, since what orders it tends to order the others.
+    // Name the latest conflicting access: a flag after it tends to order the earlier ones too.
     llvm::SmallVector<Suspect, 0> races;
     rules.touch(ordering, issued.at, issued.footprints,
                 [&](const Suspect &race) { races.push_back(race); });
@@ -381,7 +381,7 @@ void BlockReplay::checkEnd() {
     if (!queue.empty() && (!cause || rank(queue.front()) < rank(*cause)))
       cause = &queue.front();
   if (cause) {
-    // An order that was only assumed may be what closes a cycle.
+    // The cycle may run through a `PossibleOrder`, and so may not exist.
     if (!isStarved(*cause) &&
         llvm::any_of(queues,
                      [](const std::deque<Issued> &queue) {

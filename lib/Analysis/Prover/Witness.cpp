@@ -121,7 +121,7 @@ public:
             inputs.steering.contains(position) && range.contains(value) ? value : 1;
       return launch;
     };
-    // Sizes tend to need the same magnitude. Failing that, one argument alone may matter.
+    // First all arguments at one value, since sizes tend to go together; then each alone.
     for (bool huge : {false, true}) {
       auto values = llvm::make_filter_range(inputs.values, [&](int64_t value) {
         return (value > kLargestValue || value < -kLargestValue) == huge;

@@ -1,4 +1,4 @@
-// Mends the flags that a kernel already has, where their sets and waits do not take turns. It adds
+// Repairs the flags that a kernel already has, where their sets and waits do not alternate. It adds
 // the missing partner if one instruction is enough. Otherwise it takes the flag out, and leaves its
 // work to the flags that are planned next.
 

@@ -39,7 +39,7 @@ public:
   bool run();
 
 private:
-  /// Where the walk is, against the iterations in which the two steps run.
+  /// The walk is in the earlier step's iteration, in one between, or in the later step's.
   enum class Iteration : uint8_t { Leaving, Between, Arriving };
 
   bool hasArrived() const { return successors.pipes & need.later->corePipe.bit(); }

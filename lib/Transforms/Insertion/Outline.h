@@ -118,7 +118,7 @@ struct Sync {
   Gap *prime = nullptr;
   Gap *drain = nullptr;
 
-  /// The op that needed it.
+  /// The later op of the dependence that it was planned for, which gives it a location.
   mlir::Operation *client = nullptr;
   /// It has `numIds()` ids from this one on.
   unsigned firstId = 0;
@@ -140,7 +140,7 @@ struct Sync {
   Gap *last() const { return drain ? drain : wait; }
 };
 
-/// A dependence between two steps of an outline.
+/// A dependence between two steps of an outline: an order that sync has to give.
 struct Need {
   OutlineNode *earlier;
   OutlineNode *later;

@@ -26,7 +26,7 @@ static OutlineNode *enterBranches(const Outline &outline, OutlineNode *node, Out
   return node;
 }
 
-/// The pipes whose work makes it matter where an instruction of `corePipe` is issued.
+/// The pipes across whose work a set or a wait on `corePipe` cannot move without changing an order.
 static CorePipes sensitivePipes(CorePipe corePipe) {
   return corePipe.pipe == Pipe::S ? CorePipes(-1)
                                   : corePipe.bit() | CorePipe{corePipe.core, Pipe::S}.bit();
@@ -181,7 +181,7 @@ void placeFlags(Outline &outline, ArrayRef<Need> needs) {
       continue;
     Sync &flag =
         outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
-    // Later stages keep only the order that the walk can see.
+    // If `isOrdered` cannot confirm the flag, a later stage would erase it.
     if (!isOrdered(need))
       outline.replace(flag, adjacentFlag(need));
   }

@@ -26,7 +26,7 @@ collectNeeds(const Outline &outline, const Dependences &dependences,
 
 // Placement.cpp
 
-/// Plans flags for the needs between two pipes, as if there were no end of ids.
+/// Plans flags for the needs between two pipes, with no limit on ids.
 void placeFlags(Outline &outline, llvm::ArrayRef<Need> needs);
 
 /// Plans barriers for the needs that are still not ordered.
@@ -34,7 +34,7 @@ void placeBarriers(Outline &outline, llvm::ArrayRef<Need> needs);
 
 // Merging.cpp
 
-/// Makes one flag of two wherever the second buys next to no overlap.
+/// Merges two flags wherever that costs the pipes almost no overlap.
 void mergeFlags(Outline &outline);
 
 /// A flag that does the work of both, if there is one.
