@@ -77,6 +77,7 @@ def check_operand(judge, case, operand, rival):
         judge.check_proof(subject, lambda launch, place=place: report_of(launch, place))
 
     racing = [place for place in found if races(place)]
+    judge.seen[f"racing on {operand.role}"] += len(racing)
     if not racing and not rival.writes:
         return
     # A pass that misjudges a footprint most likely does so at one of its ends.
@@ -92,13 +93,14 @@ def check_operand(judge, case, operand, rival):
 
 @pytest.mark.parametrize("op", sorted(FORMS.keys() - REFUSED))
 def test_engines_agree(op):
-    judge = Judge()
+    judge, races = Judge(), set()
     for seed in seeds(1):
         for form in FORMS[op]:
             is_unmodelled = UNMODELLED_FORMS.get(op, op) in form.options.values()
             judge.may_be_incomplete = op in UNMODELLED or is_unmodelled
             case = Case(form, seed)
             for operand in case.w.operands:
+                races.add(f"racing on {operand.role}")
                 rivals = rivals_of(case.w, case.op, operand)
                 # Only a reader shows whether the op reads or writes.
                 for writes in sorted({rival.writes for rival in rivals}):
@@ -108,7 +110,7 @@ def test_engines_agree(op):
     if op in UNMODELLED:
         judge.conclude("incomplete", "not proved")
     else:
-        judge.conclude("clean", "proved", "prune", *["racing"] * (op not in FENCED))
+        judge.conclude("clean", "proved", "prune", *sorted(races) * (op not in FENCED))
 
 
 @pytest.mark.parametrize("op", sorted(REFUSED))

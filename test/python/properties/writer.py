@@ -169,6 +169,16 @@ class Writer:
             first, slope = first + slope * STEPS[-1], -slope
         return STEP * (slope * unit) + first * unit
 
+    def unequal_rows(self, sizes):
+        """`sizes`, and the same with shorter rows. No type shows the difference."""
+        shorter = self.number(1, max(1, min(at(sizes[-1], step) for step in STEPS) - 1))
+        return [[*sizes[:-1], self.unknown(size)] for size in (sizes[-1], shorter)]
+
+    def maybe_empty(self, high):
+        """A size that is 0 in one launch, as in the tail of a masked kernel."""
+        self.is_dynamic = True
+        return STEP * self.random.randint(1, high // STEPS[-1])
+
     def unknown(self, number):
         """The same number, but not a constant in a type."""
         return (

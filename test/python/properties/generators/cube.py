@@ -85,11 +85,12 @@ def copy_product(w, name, source):
 
 
 @forms("mmadL1", form=["plain", "larger", "a_transpose", "b_transpose", "bias", "f32", "i8"])
+@forms("mmadL1", form=["empty m", "empty k", "empty n"])
 @forms("batchMmadL1", form=["plain", "bias"])
 def product(w, name, form):
     element = form if form in ("f32", "i8") else "f16"
     batch = [2] * ("batch" in name)
-    m, k, n = (w.number(1, 32) for _ in range(3))
+    m, k, n = (w.maybe_empty(32) if form == f"empty {d}" else w.number(1, 32) for d in "mkn")
     # A product has its own sizes, so the buffers may hold more. Bytes come in squares of 32.
     tall, deep, wide = (32 if form == "i8" else s + 16 * (form == "larger") for s in (m, k, n))
     a_sizes = (deep, tall) if form == "a_transpose" else (tall, deep)

@@ -1,38 +1,35 @@
 """Transfers that keep the layout, and scalar accesses."""
 
-from writer import largest, per_block
+from writer import per_block
 
 from .registry import A2, A5, Op, forms
 
 ELEMENTS = ("i8", "f16", "f32")
 
 
-def with_shorter_rows(w, sizes):
-    """The same rank, but no longer than `sizes`. A transfer takes its size from its source."""
-    return [*sizes[:-1], w.number(1, max(1, largest(sizes[-1]) // 2))]
-
-
-def hidden(w, sizes):
-    """The same sizes, in a form that no verifier compares."""
-    return [*sizes[:-1], w.unknown(sizes[-1])]
+def shapes(w, element, form, rank=None):
+    """Of the source and the destination, and the larger one. The source decides how much moves."""
+    sizes = w.shape(element, rank)
+    if form == "empty":
+        sizes[w.random.randrange(len(sizes))] = w.maybe_empty(6)
+    long, short = w.unequal_rows(sizes)
+    if form == "longer source":
+        return long, short, sizes
+    return (short, long, sizes) if form == "longer destination" else (sizes, sizes, sizes)
 
 
 @forms(
     "load",
     form=[
         *("plain", "strided source", "strided destination", "longer source", "longer destination"),
-        *("left", "right", "first element", "null", "unpadded left", "init_out_buffer"),
+        *("left", "right", "first element", "null", "unpadded left", "init_out_buffer", "empty"),
     ],
 )
 def load(w, name, form):
     element = w.choose(*ELEMENTS)
     block = per_block(element)
-    sizes = w.shape(element, 1 if form == "strided destination" else None)
-    short = hidden(w, with_shorter_rows(w, sizes))
-    long = hidden(w, sizes)
-    source, destination = {"longer source": (long, short), "longer destination": (short, long)}.get(
-        form, (sizes, sizes)
-    )
+    rank = 1 if form == "strided destination" else None
+    source, destination, _ = shapes(w, element, form, rank)
     value = f"pad_value = {w.scalar(1, element)}"
     left = f"left_padding_num = {w.scalar(w.number(0, 2, block) if w.is_dynamic else block)}"
     right = f"right_padding_num = {w.scalar(w.number(1, block))}"
@@ -40,6 +37,7 @@ def load(w, name, form):
         "longer destination": f"pad_mode = <PadValue> {value}",
         "left": f"pad_mode = <PadValue> {value} {left}",
         "right": f"pad_mode = <PadValue> {value} {right}",
+        "empty": f"pad_mode = <PadValue> {value}",
         "first element": "pad_mode = <PadFirstElem>",
         "null": "pad_mode = <PadNull>",
         "unpadded left": left,
@@ -61,14 +59,11 @@ def from_global(w, name, space):
 
 
 @forms("store", form=["plain", "strided", "longer source", "longer destination", "atomic", "mode"])
+@forms("store", form=["empty"])
 @forms("copy", form=["plain"])
 def store(w, name, form):
     element = w.choose(*ELEMENTS)
-    sizes = w.shape(element)
-    short, long = hidden(w, with_shorter_rows(w, sizes)), hidden(w, sizes)
-    source, destination = {"longer source": (long, short), "longer destination": (short, long)}.get(
-        form, (sizes, sizes)
-    )
+    source, destination, sizes = shapes(w, element, form)
     src = w.rows("src", element, source)
     dst = w.gm("dst", element, sizes, 3 if form == "strided" else 1, seen_as=destination)
     text, kind = f"{name} ins({src}) outs({dst})", w.choose("add", "max", "min")
@@ -92,18 +87,14 @@ def copy_across_l1(w, name, source):
     return Op(f"{name} ins({src}) outs({dst})", ("MTE3",))
 
 
-@forms("copy", form=["within ub", "longer source", "padded"])
+@forms("copy", form=["within ub", "longer source", "longer destination"])
 def copy_within_ub(w, name, form):
     element = w.choose(*ELEMENTS)
-    sizes = w.shape(element)
-    short, long = hidden(w, with_shorter_rows(w, sizes)), hidden(w, sizes)
-    source, destination = {"longer source": (long, short), "padded": (short, long)}.get(
-        form, (sizes, sizes)
-    )
+    source, destination, _ = shapes(w, element, form)
     src = w.rows("src", element, source)
     dst = w.rows("dst", element, destination, slack=3 * per_block(element))
-    padding = f"pad_mode = <PadValue> pad_value = {w.scalar(1, element)}" * (form == "padded")
-    return Op(f"{name} ins({src}) outs({dst}) {padding}")
+    padding = f"pad_mode = <PadValue> pad_value = {w.scalar(1, element)}"
+    return Op(f"{name} ins({src}) outs({dst}) {padding * (form == 'longer destination')}")
 
 
 @forms("memref.copy", source=["gm", "ub"], destination=["ub"])

@@ -82,6 +82,22 @@ def transpose(w, name, order):
     return Op(f"{name} ins({src}) outs({dst}) {scratch} permutation = {order}")
 
 
+@forms("vbrc vtranspose vflip", longer=["source", "destination"])
+def unequal_sizes(w, name, longer):
+    """Both views have room for the longer rows."""
+    element, sizes, _ = draw(w, 3)
+    shapes = w.unequal_rows(sizes)
+    source, destination = shapes if longer == "source" else shapes[::-1]
+    source[0], destination[0], clause = {
+        "vbrc": (1, 2, "broadcast_dims = [0]"),
+        "vtranspose": (sizes[1], sizes[1], "permutation = [1, 0, 2]"),
+        "vflip": (2, 2, "flip_axis = 0"),
+    }[name.rpartition(".")[2]]
+    src = w.rows("src", element, source, slack=3 * per_block(element))
+    dst = w.rows("dst", element, destination, slack=3 * per_block(element))
+    return Op(f"{name} ins({src}) outs({dst}) {clause}")
+
+
 @forms("vflip")
 def flip(w, name):
     element, sizes, axis = draw(w)
