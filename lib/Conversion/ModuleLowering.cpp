@@ -14,29 +14,6 @@ using namespace mlir;
 
 namespace hivm {
 
-std::optional<rt::ElementType> elementTypeOf(Type type) {
-  using enum rt::ElementType;
-  if (type.isIndex())
-    return I64;
-  if (auto integer = dyn_cast<IntegerType>(type)) {
-    for (rt::ElementType candidate : {I1, I4, I8, I16, I32, I64, U8, U16, U32, U64})
-      if (rt::bitWidth(candidate) == integer.getWidth() &&
-          (candidate >= U8) == integer.isUnsigned())
-        return candidate;
-    return std::nullopt;
-  }
-  return llvm::TypeSwitch<Type, std::optional<rt::ElementType>>(type)
-      .Case([](Float4E2M1FNType) { return F4E2M1; })
-      .Case([](Float8E4M3FNType) { return F8E4M3; })
-      .Case([](Float8E5M2Type) { return F8E5M2; })
-      .Case([](Float8E8M0FNUType) { return F8E8M0; })
-      .Case([](Float16Type) { return F16; })
-      .Case([](BFloat16Type) { return BF16; })
-      .Case([](Float32Type) { return F32; })
-      .Case([](Float64Type) { return F64; })
-      .Default([](Type) { return std::nullopt; });
-}
-
 std::string nameOf(BlockArgument argument) {
   auto name = argument.getLoc()->findInstanceOf<NameLoc>();
   return name ? name.getName().str() : "";

@@ -87,24 +87,24 @@ Ruling SyncRules::crossCore(std::string_view op, bool isSet, CrossCoreMode mode,
     if (Ruling broken = pipe(op, named))
       return broken;
 
-  if (block.isMixed() || block.hasSyncUnit.value_or(false))
+  if (block.isMixed())
     return std::nullopt;
-  if (block.hasSyncUnit)
+  if (block.hasSyncUnit == false)
     return BrokenRule{FindingKind::IllegalSync,
                       "cross-core flags are off in a launch of only vector or only cube cores, so "
                       "the wait hangs: launch as KERNEL_TYPE_MIX_AIV_1_0 or "
                       "KERNEL_TYPE_MIX_AIC_1_0"};
-  // Its wait hangs for the same cause, so the set alone is reported.
-  if (!isSet)
-    return std::nullopt;
-  return BrokenRule{FindingKind::DoubtfulSync,
-                    cat("the documents say that cross-core flags are off in a launch of only ",
-                        block.hasCube ? "cube" : "vector", " cores, so the wait may hang",
-                        mode == CrossCoreMode::SubBlocks
-                            ? "; and each vector core is then a block of its own, which this "
-                              "sub-block barrier joins with no other"
-                            : ""),
-                    "launch it as a mixed kernel"};
+  // A wait is doubtful for the same cause as its set, which alone is reported.
+  if (isSet && mode == CrossCoreMode::SubBlocks)
+    return BrokenRule{FindingKind::DoubtfulSync,
+                      "in a vector-only launch each vector core is a block of its own, so this "
+                      "sub-block barrier joins it with no other"};
+  if (isSet && !block.hasSyncUnit)
+    return BrokenRule{FindingKind::DoubtfulSync,
+                      cat("the documents say that cross-core flags are off in a launch of only ",
+                          block.hasCube ? "cube" : "vector", " cores, so the wait may hang"),
+                      "make it a mixed kernel, with an empty function for the other core"};
+  return std::nullopt;
 }
 
 } // namespace hivm::sem

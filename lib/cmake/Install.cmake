@@ -31,7 +31,7 @@ endif()
 get_property(libraries GLOBAL PROPERTY HIVM_MLIR_LIBRARIES)
 hivm_install(compiler ${libraries})
 install(DIRECTORY include/hivm ${PROJECT_BINARY_DIR}/include/hivm TYPE INCLUDE COMPONENT compiler
-        FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN CMakeFiles EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN *.def PATTERN CMakeFiles EXCLUDE)
 
 get_property(tools GLOBAL PROPERTY HIVM_TOOLS)
 install(TARGETS ${tools} COMPONENT tools)

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Dialect/HIVM/Meaning.h"
 #include "hivm/Runtime/Site.h"
 
 #include "mlir/IR/OwningOpRef.h"
@@ -39,9 +39,6 @@ LoweredKernel convertToRuntime(const Kernel &kernel, const Target &target, bool 
 
 /// Takes the module that `convertToRuntime` made.
 mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
-
-/// Nothing if the runtime has no such type. An `index` is an `i64`.
-std::optional<rt::ElementType> elementTypeOf(mlir::Type type);
 
 /// The name that the text gave a block argument, or "".
 std::string nameOf(mlir::BlockArgument argument);

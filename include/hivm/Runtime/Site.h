@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hivm/Runtime/View.h"
+#include "hivm/Semantics/Spelling.h"
 
 #include <map>
 #include <memory>
@@ -67,19 +68,9 @@ struct Operand {
   }
 };
 
-/// The part of an op that runs on one pipe. Most ops have one phase.
-struct Phase {
-  struct Access {
-    unsigned operand;
-    AccessKind kind;
-  };
-  Pipe pipe = Pipe::S;
-  std::vector<Access> accesses;
-};
-
-/// An enum is its case name as printed, a type its printed form, and a unit or boolean 0 or 1.
-using Attribute =
-    std::variant<int64_t, double, std::string, std::vector<int64_t>, std::vector<std::string>>;
+/// The part of an op that runs on one pipe, as its definition declares it. Most ops have one.
+using Phase = sem::DeclaredPhase;
+using sem::Attribute;
 
 struct Site {
   /// The op's full name, such as "hivm.hir.vadd". For a data op it picks the kernel.
@@ -93,7 +84,7 @@ struct Site {
 
   std::vector<Operand> operands;
   std::vector<Phase> phases;
-  std::map<std::string, Attribute, std::less<>> attributes;
+  sem::Attributes attributes;
 
   /// The operands' words, with every constant in place.
   std::vector<int64_t> words;
@@ -124,9 +115,7 @@ struct Site {
 
   template <typename T>
   T attribute(std::string_view name, T otherwise = {}) const {
-    auto found = attributes.find(name);
-    const T *value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
-    return value ? *value : otherwise;
+    return sem::findAttribute(attributes, name, std::move(otherwise));
   }
 };
 

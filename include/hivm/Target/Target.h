@@ -154,14 +154,15 @@ struct Chip {
     bool slotsNameHalves;
     /// A product with an M, K or N of 0 does its slots and nothing else.
     bool skipsEmptyProduct;
-    /// A product computes every row of its tile, whatever its M.
+    /// A product computes every row of its tile. Otherwise it computes and packs those of its M.
     bool computesEveryRow;
-    /// The scalar code that stands in for an unaligned store goes through the cache.
-    bool fallbackUsesScalarCache;
+    /// Scalar code does only what an unaligned row has before its first whole block, and goes
+    /// through the cache. Otherwise it does the whole transfer, past the cache.
+    bool peelsUnalignedHead;
     /// The slot of a multi-buffer follows a running count, and not the indices of the loop nest.
     bool countsBufferSlots;
-    /// A DMA merges adjacent rows into one run.
-    bool packsRows;
+    /// A product with any unit flag updates it, unless the op names a group.
+    bool lastStepUpdatesUnitFlag;
   };
 
   Arch arch;

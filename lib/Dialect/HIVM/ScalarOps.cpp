@@ -29,12 +29,6 @@ LogicalResult SetCtrlOp::verify() {
   return success();
 }
 
-FailureOr<Phases> DebugOp::getPhases() {
-  Phases phases = hivm::detail::getOnePhase(*this, Pipe::S);
-  phases.front().fenced = true;
-  return phases;
-}
-
 void HIVMDialect::registerScalarOps() {
   addOperations<
 #define GET_OP_LIST

@@ -1,4 +1,4 @@
-// The pipes, footprints and syntax of the ops that move data between memories.
+// The verifiers and syntax of the ops that move data between memories.
 
 #include "hivm/Dialect/HIVM/TransferOps.h"
 
@@ -6,20 +6,6 @@
 
 using namespace mlir;
 using namespace hivm;
-
-/// The one phase of an op that reads `src` and writes `dst`, with a closer account of the write.
-static Phases getTransfer(Operation *op, Pipe pipe, Extent extent,
-                          AccessKind kind = AccessKind::Write) {
-  Phases phases = hivm::detail::getOnePhase(op, pipe);
-  for (Access &access : phases.front().accesses)
-    if (access.kind == AccessKind::Write)
-      access = {access.operand, kind, extent};
-  return phases;
-}
-
-static Extent getPaddedExtent(std::optional<PadMode> mode) {
-  return mode.value_or(PadMode::PadNull) == PadMode::PadNull ? Extent::Whole : Extent::Padded;
-}
 
 template <typename OpT>
 static LogicalResult verifyPlainTransfer(OpT op) {
@@ -29,46 +15,9 @@ static LogicalResult verifyPlainTransfer(OpT op) {
 
 LogicalResult LoadOp::verify() { return verifyPlainTransfer(*this); }
 
-FailureOr<Phases> LoadOp::getPhases() {
-  return getTransfer(*this, Pipe::MTE2,
-                     getInitOutBuffer() ? Extent::Unbounded : getPaddedExtent(getPadMode()));
-}
-
 LogicalResult StoreOp::verify() { return verifyPlainTransfer(*this); }
 
-FailureOr<Phases> StoreOp::getPhases() {
-  bool atomic = getAtomicKind().value_or(AtomicKind::none) != AtomicKind::none;
-  return getTransfer(*this, Pipe::MTE3, Extent::Whole,
-                     atomic ? AccessKind::Atomic : AccessKind::Write);
-}
-
 LogicalResult CopyOp::verify() { return verifyPlainTransfer(*this); }
-
-static std::optional<Pipe> getCopyPipe(Space from, Space to) {
-  // Before memories are assigned, a copy stays within UB.
-  if (from == to && (from == Space::UB || from == Space::Private))
-    return Pipe::V;
-  if (from == Space::GM && (to == Space::UB || to == Space::L1))
-    return Pipe::MTE2;
-  if ((from == Space::UB && to == Space::L1) ||
-      (to == Space::GM && (from == Space::UB || from == Space::L1)))
-    return Pipe::MTE3;
-  if (from == Space::L0C)
-    return Pipe::FIX;
-  return std::nullopt;
-}
-
-FailureOr<Phases> CopyOp::getPhases() {
-  std::optional<Pipe> pipe =
-      getCopyPipe(getSpace(getSrc().getType()), getSpace(getDst().getType()));
-  if (!pipe)
-    return failure();
-  return getTransfer(*this, *pipe, getPaddedExtent(getPadMode()));
-}
-
-FailureOr<Phases> ND2NZOp::getPhases() {
-  return getTransfer(*this, Pipe::MTE2, getInitOutBuffer() ? Extent::Unbounded : Extent::Part);
-}
 
 LogicalResult FixpipeOp::verify() {
   return verifyUnitFlags(*this, getUnitFlagModeAttr(), getUnitFlagCond());

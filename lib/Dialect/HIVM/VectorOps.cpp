@@ -32,13 +32,6 @@ LogicalResult VBrcOp::verify() {
   return verifyAlong(*this, "broadcast_dims", getBroadcastDims());
 }
 
-FailureOr<Phases> VBrcOp::getPhases() {
-  Space space = getSpace(getDst().getType());
-  if (space != Space::L1 && space != Space::UB && space != Space::Private)
-    return failure();
-  return hivm::detail::getOnePhase(*this, space == Space::L1 ? Pipe::MTE2 : Pipe::V);
-}
-
 LogicalResult VArangeOp::verify() {
   return verifyCount(*this, "strides", getStrides().size(), getRank(getDst()));
 }

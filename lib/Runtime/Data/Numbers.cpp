@@ -70,18 +70,6 @@ uint64_t encodeInteger(ElementType type, __int128 value, bool saturates) {
 
 } // namespace
 
-std::optional<Rounding> rt::roundingNamed(std::string_view name) {
-  static constexpr std::pair<std::string_view, Rounding> names[] = {
-      {"rint", Rounding::NearestEven}, {"round", Rounding::NearestAway},
-      {"floor", Rounding::Down},       {"ceil", Rounding::Up},
-      {"trunc", Rounding::TowardZero}, {"truncwithoverflow", Rounding::TowardZero},
-      {"odd", Rounding::Odd}};
-  for (auto [spelling, rounding] : names)
-    if (name == spelling)
-      return rounding;
-  return std::nullopt;
-}
-
 double rt::roundToInteger(double value, Rounding rounding) {
   switch (rounding) {
   case Rounding::NearestEven:

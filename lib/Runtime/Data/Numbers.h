@@ -9,28 +9,6 @@
 
 namespace hivm::rt {
 
-constexpr bool isSignedInteger(ElementType type) {
-  return type >= ElementType::I4 && type <= ElementType::I64;
-}
-
-/// The unsigned type of an integer's width. Other types are left alone.
-constexpr ElementType unsignedOf(ElementType type) {
-  bool hasTwin = type >= ElementType::I8 && type <= ElementType::I64;
-  return hasTwin ? ElementType(unsigned(type) + 4) : type;
-}
-
-/// The integer type that holds the same bits, unsigned from a byte up.
-constexpr ElementType bitsOf(ElementType type) {
-  using enum ElementType;
-  unsigned width = bitWidth(type);
-  return width == 1    ? I1
-         : width == 4  ? I4
-         : width == 8  ? U8
-         : width == 16 ? U16
-         : width == 32 ? U32
-                       : U64;
-}
-
 /// The `width` bits from bit `at` of `memory`, where `at` is a multiple of `width` or of 8.
 inline uint64_t loadBits(const std::byte *memory, int64_t at, unsigned width) {
   auto load = [&](auto value) {
@@ -63,11 +41,6 @@ inline void storeBits(std::byte *memory, int64_t at, unsigned width, uint64_t bi
     return store(uint8_t((unsigned(memory[at >> 3]) & ~mask) | (bits << (at & 7) & mask)));
   }
 }
-
-enum class Rounding : uint8_t { NearestEven, NearestAway, Down, Up, TowardZero, Odd };
-
-/// From the IR's "rint", "round", "floor", "ceil", "trunc", "truncwithoverflow" or "odd".
-std::optional<Rounding> roundingNamed(std::string_view name);
 
 double roundToInteger(double value, Rounding rounding);
 

@@ -10,7 +10,7 @@ using namespace hivm::rt;
 namespace {
 
 /// A DMA engine writes on-chip memory in blocks of this many bits.
-constexpr int64_t kBlockBits = 256;
+constexpr int64_t kBlockBits = 8 * kBlockBytes;
 
 /// The elements between the end of each row and the end of its block.
 int64_t blockTail(const Array &rows) {

@@ -32,6 +32,7 @@ class HIVM_MmadOp<string mnemonic> : HIVM_DataOp<mnemonic, "",
 
 def HIVM_MmadL1Op : HIVM_MmadOp<"mmadL1"> {
   let runsOn = "MTE1, then M";
+  let phasesBody = DescribedPhases;
   let summary = "Multiplies two matrices in L1 into L0C";
   let description = [{
     Computes `c += a * b` for `real_m` by `real_k` by `real_n` elements. If `init_condition` is
@@ -62,6 +63,7 @@ def HIVM_MmadL1Op : HIVM_MmadOp<"mmadL1"> {
 
 def HIVM_BatchMmadL1Op : HIVM_MmadOp<"batchMmadL1"> {
   let runsOn = "MTE1, then M";
+  let phasesBody = DescribedPhases;
   let summary = "Multiplies two batches of matrices in L1 into L0C";
   let description = [{
     As `mmadL1`, for each index of a leading dimension.
@@ -80,6 +82,7 @@ def HIVM_MmadMxL1Op : HIVM_DataOp<"mmadmxL1", "",
               OptionalAttr<I32Attr>:$rhsFormat, UnitAttr:$a_transpose, UnitAttr:$b_transpose)),
     [AttrSizedOperandSegments]> {
   let runsOn = "MTE1, then M";
+  let phasesBody = DescribedPhases;
   let summary = "Multiplies two microscaled matrices in L1 into L0C (dav-3510)";
   let description = [{
     As `mmadL1`, but each run of 32 elements along K has a power-of-two scale. A format of 1 is

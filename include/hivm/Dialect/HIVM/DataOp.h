@@ -4,6 +4,7 @@
 
 #include "hivm/Target/Target.h"
 #include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include <string>
 #include <variant>
@@ -11,7 +12,8 @@
 
 namespace hivm {
 
-/// The bytes that an access touches, against the view that the op is given.
+/// The bytes that an access touches, against the view that the op is given, if the sizes of its
+/// operands agree. `getMeaning` has the exact account.
 enum class Extent : uint8_t {
   /// Exactly the view.
   Whole,
@@ -68,6 +70,11 @@ struct OperandGroup {
 namespace detail {
 /// All the accesses that the operands of `op` declare, on `pipe`.
 Phases getOnePhase(mlir::Operation *op, Pipe pipe);
+/// The phases of the op's description. Without one, its declared accesses on the `declared` pipe.
+mlir::FailureOr<Phases> describePhases(mlir::Operation *op, std::optional<Pipe> declared);
+/// The memory effects that follow from the op's phases.
+void getEffects(mlir::Operation *op,
+                llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects);
 /// `groups` has the values of each declared operand, in order.
 void buildDataOp(mlir::OperationState &state, llvm::ArrayRef<mlir::ValueRange> groups,
                  llvm::ArrayRef<mlir::NamedAttribute> attributes);

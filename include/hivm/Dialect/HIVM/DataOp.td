@@ -5,6 +5,7 @@
 #define HIVM_DATA_OP_TD
 
 include "hivm/Dialect/HIVM/Attributes.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def HIVM_DataOpInterface : OpInterface<"DataOp"> {
   let cppNamespace = "::hivm";
@@ -67,10 +68,11 @@ def Dimensions : DefaultValuedAttr<DenseI64ArrayAttr, "{}">;
 // The base class
 //===----------------------------------------------------------------------===//
 
-// `pipe` is the case of `hivm::Pipe` on which the op does all its work. If it is empty, the op
-// defines `getPhases` itself.
+// An op's phases come from its description in lib/Semantics. Where that has none for it, the op
+// touches its operands as they are declared, on `pipe`, a case of `hivm::Pipe`. If that is empty,
+// the op defines `getPhases` itself, or sets `phasesBody`.
 class HIVM_DataOp<string mnemonic, string pipe, dag args, list<Trait> traits = []>
-    : HIVM_Op<mnemonic, traits # [HIVM_DataOpInterface]> {
+    : HIVM_Op<mnemonic, traits # [HIVM_DataOpInterface, MemoryEffectsOpInterface]> {
   // For the reference pages.
   string runsOn = pipe;
   let arguments = args;
@@ -83,11 +85,14 @@ class HIVM_DataOp<string mnemonic, string pipe, dag args, list<Trait> traits = [
           ", " # !getdagarg<HIVM_Use>(args, i).access, "") # "}");
 
   string phasesBody = !if(!empty(pipe), ";",
-      " { return ::hivm::detail::getOnePhase(*this, ::hivm::Pipe::" # pipe # "); }");
+      " { return ::hivm::detail::describePhases(*this, ::hivm::Pipe::" # pipe # "); }");
   let extraClassDeclaration = [{
     static ::llvm::ArrayRef<::hivm::OperandSpec> getOperandSpecs() {
       static constexpr ::hivm::OperandSpec specs[] = {}] # !interleave(specs, ", ") # [{};
       return specs;
+    }
+    void getEffects(::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      ::hivm::detail::getEffects(*this, effects);
     }
     ::mlir::FailureOr<::hivm::Phases> getPhases()}] # phasesBody;
 
@@ -99,6 +104,9 @@ class HIVM_DataOp<string mnemonic, string pipe, dag args, list<Trait> traits = [
               [{ ::hivm::detail::buildDataOp($_state, groups, attributes); }]>
   ];
 }
+
+// The `phasesBody` of an op whose pipes only its description can tell.
+defvar DescribedPhases = " { return ::hivm::detail::describePhases(*this, std::nullopt); }";
 
 // Pieces of assembly formats. They are fields because `#` does not expand a global variable.
 class Syntax {

@@ -183,11 +183,10 @@ def HIVM_AnchorOp : HIVM_Op<"anchor"> {
   let assemblyFormat = "attr-dict";
 }
 
-def HIVM_DebugOp : HIVM_DataOp<"debug", "",
+def HIVM_DebugOp : HIVM_DataOp<"debug", "S",
     (ins StrAttr:$debugtype, StrAttr:$prefix, BoolAttr:$hex, In<"Whole", HIVM_BufferOrScalar>:$arg,
          OptionalAttr<HIVM_CoreTypeAttr>:$tcoretype,
          OptionalAttr<HIVM_AddressSpaceAttr>:$memscope)> {
-  let runsOn = "S";
   let summary = "Prints a value, or asserts that it is true";
   let description = [{
     `debugtype` is `"print"` or `"assert"`. The op drains every pipe before it reads, so it needs

@@ -5,7 +5,7 @@
 
 include "hivm/Dialect/HIVM/DataOp.td"
 
-def HIVM_LoadOp : HIVM_DataOp<"load", "",
+def HIVM_LoadOp : HIVM_DataOp<"load", "MTE2",
     (ins In<>:$src, Out<>:$dst, OptionalAttr<HIVM_PadModeAttr>:$pad_mode,
          Optional<HIVM_Scalar>:$pad_value, Optional<Index>:$left_padding_num,
          Optional<HIVM_Scalar>:$right_padding_num, DefaultBool<"false">:$init_out_buffer,
@@ -14,11 +14,10 @@ def HIVM_LoadOp : HIVM_DataOp<"load", "",
          OptionalAttr<HIVM_EvictionPolicyAttr>:$eviction_policy,
          OptionalAttr<HIVM_CoreTypeAttr>:$tcoretype),
     [AttrSizedOperandSegments]> {
-  let runsOn = "MTE2";
   let summary = "Copies from global memory to the chip, on MTE2";
   let description = [{
-    With a `pad_mode`, it also fills `left_padding_num` elements before each row of `dst` and the
-    rest of the row's last 32-byte block, so it writes outside the view. With `init_out_buffer`
+    It writes each row to the end of its last 32-byte block, and so outside the view. With a
+    `pad_mode`, those bytes and `left_padding_num` elements before each row get the padding. With `init_out_buffer`
     it first fills the whole buffer behind `dst` with `pad_value`, if `init_condition` holds.
 
     ```mlir
@@ -38,14 +37,13 @@ def HIVM_LoadOp : HIVM_DataOp<"load", "",
   let hasVerifier = 1;
 }
 
-def HIVM_StoreOp : HIVM_DataOp<"store", "",
+def HIVM_StoreOp : HIVM_DataOp<"store", "MTE3",
     (ins In<>:$src, Out<>:$dst, OptionalAttr<HIVM_AtomicKindAttr>:$atomic_kind,
          OptionalAttr<BoolAttr>:$may_implicit_transpose_with_last_axis)> {
-  let runsOn = "MTE3";
   let summary = "Copies from the chip to global memory, on MTE3";
   let description = [{
-    With `atomic`, each element is combined with the one in memory. Two atomic stores do not race
-    with each other, but they order nothing.
+    With `atomic`, each element is combined with the one in memory. Two atomic stores of one kind do
+    not race, but they order nothing.
 
     ```mlir
     hivm.hir.store ins(%x : !row) outs(%y : memref<64xf32, #gm>) atomic = <add>
@@ -60,6 +58,7 @@ def HIVM_CopyOp : HIVM_DataOp<"copy", "",
     (ins In<>:$src, Out<>:$dst, OptionalAttr<HIVM_PadModeAttr>:$pad_mode,
          Optional<HIVM_Scalar>:$pad_value, OptionalAttr<ArrayAttr>:$collapse_reassociation)> {
   let runsOn = "V, MTE2, MTE3 or FIX";
+  let phasesBody = DescribedPhases;
   let summary = "Copies between two buffers, on the pipe that joins their memories";
   let description = [{
     The pipe is V within UB, MTE2 from global memory, MTE3 from UB to L1 or to global memory, and
@@ -76,12 +75,11 @@ def HIVM_CopyOp : HIVM_DataOp<"copy", "",
   let hasVerifier = 1;
 }
 
-def HIVM_ND2NZOp : HIVM_DataOp<"nd2nz", "",
+def HIVM_ND2NZOp : HIVM_DataOp<"nd2nz", "MTE2",
     (ins In<>:$src, Out<"Part">:$dst, UnitAttr:$dst_continuous,
          DefaultBool<"false">:$init_out_buffer, Optional<HIVM_Scalar>:$pad_value,
          Optional<HIVM_Scalar>:$init_condition),
     [AttrSizedOperandSegments]> {
-  let runsOn = "MTE2";
   let summary = "Loads a matrix into L1 as fractal blocks, on MTE2";
   let description = [{
     A block has 16 rows of 32 bytes, and `dst` is indexed by block column, block row, row and

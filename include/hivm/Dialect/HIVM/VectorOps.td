@@ -18,6 +18,7 @@ def HIVM_VBrcOp : HIVM_VectorOp<"vbrc",
          Dimensions:$broadcast_dims),
     Head # Syntax<>.temp # "(`broadcast_dims` `=` $broadcast_dims^)?", [], ""> {
   let runsOn = "V or MTE2";
+  let phasesBody = DescribedPhases;
   let summary = "Fills a buffer with a scalar, or repeats dimensions of size 1";
   let description = [{
     Runs on V, except that filling L1 runs on the cube core's MTE2.
@@ -147,7 +148,8 @@ def HIVM_VDeinterleaveOp : HIVM_VectorOp<"vdeinterleave",
   let summary = "Extracts every n-th element";
   let description = [{
     Reads the last dimension as groups of `channel_num`, and gives one member of each group to
-    each output.
+    each output. If the output is as long as `src`, the strides of `src` already skip the other
+    channels, and the op is a copy.
 
     ```mlir
     hivm.hir.vdeinterleave ins(%x : memref<128xf32, #ub>) outs(%y : !row) index_mode = <CHANNEL_1>
