@@ -12,7 +12,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parent.parent / "include"
 DIALECT = INCLUDE / "hivm/Dialect/HIVM"
-KERNELS = HERE.parent.parent / "lib/Runtime/Data"
+KERNELS = HERE.parent.parent / "lib/Runtime/Compute"
 NOTICE = "<!-- Generated from the TableGen definitions by `./dev docs`. -->"
 GROUPS = {
     "Sync": "Synchronisation",

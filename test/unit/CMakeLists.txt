@@ -22,7 +22,7 @@ target_include_directories(test-Data PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 set_source_files_properties(Data/Machine.cpp PROPERTIES COMPILE_OPTIONS -O2)
 hivm_add_unit_test(VectorFunction HIVMRuntime)
 hivm_add_unit_test(Executor HIVMRuntime)
-target_include_directories(test-Executor PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime/Executor)
+target_include_directories(test-Executor PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 # The property tests take minutes without optimisation.
 set_source_files_properties(Executor/Explorer.cpp Executor/ShadowTest.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Quick>:-O2>)

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "../Data/Loops.h"
-#include "../Data/Numbers.h"
+#include "Compute/Loops.h"
+#include "Compute/Numbers.h"
 #include "hivm/Runtime/VectorFunction.h"
 
 namespace hivm::rt::vf {

@@ -1,6 +1,6 @@
 // Elementwise ops and casts, against plain loops.
 
-#include "Data/Loops.h"
+#include "Compute/Loops.h"
 #include "Machine.h"
 
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include "Machine.h"
 
-#include "Data/Numbers.h"
+#include "Compute/Numbers.h"
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
 // Encodings and roundings of single elements.
 
-#include "Data/Numbers.h"
+#include "Compute/Numbers.h"
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
 // Footprints and shadow memory against a model that keeps every byte of every access.
 
-#include "Shadow.h"
+#include "Checks/Shadow.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // The write-back cache through which a scalar unit reaches GM. Hardware keeps it coherent with
 // nothing, and flags do not flush it, so accesses that do not race may still see the wrong data.
 
-#include "Machine.h"
+#include "Machine/Machine.h"
 
 namespace hivm::rt {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Fiber.h"
-#include "Shadow.h"
+#include "Checks/Shadow.h"
 #include "hivm/Runtime/Kernel.h"
 #include "hivm/Runtime/Timeline.h"
 

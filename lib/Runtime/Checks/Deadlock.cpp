@@ -1,7 +1,7 @@
 // Explains a run that cannot go on. Each stuck pipe waits for one other, or for a set that will
 // never come. Following those edges leads to the causes: a cycle, or an absent partner.
 
-#include "Machine.h"
+#include "Machine/Machine.h"
 
 namespace hivm::rt {
 

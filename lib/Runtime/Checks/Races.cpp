@@ -1,6 +1,6 @@
 // Judges two unordered accesses, and words the race and its fix.
 
-#include "Machine.h"
+#include "Machine/Machine.h"
 
 namespace hivm::rt {
 

@@ -1,6 +1,6 @@
 // Records the events of a run, and follows their causes back from its end.
 
-#include "Machine.h"
+#include "Machine/Machine.h"
 
 namespace hivm::rt {
 
