@@ -155,7 +155,7 @@ func.func @takes_lock(%y: !gm, %lock: !lock) {
 // expected-note @below {{try: hivm-run FILE}}
 func.func @no_address_space(%x: memref<64xf32>) {
   %a = memref.alloc() : memref<64xf32>
-  // expected-warning @below {{not proved: @no_address_space: an operand has no address space}}
+  // expected-warning @below {{not proved: @no_address_space: load has no address space on its dst}}
   hivm.hir.load ins(%x : memref<64xf32>) outs(%a : memref<64xf32>)
   return
 }

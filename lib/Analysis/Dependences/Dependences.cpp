@@ -27,7 +27,8 @@ std::vector<Suspect> findSuspects(const Model &model, Precision precision, uint6
 }
 
 bool isFlagFault(const Suspect &suspect) {
-  return suspect.kind != Suspect::Race && faultOf(suspect);
+  return llvm::is_contained(
+      {Suspect::Deadlock, Suspect::DoubleSet, Suspect::FlagLeak, Suspect::BadId}, suspect.kind);
 }
 
 /// A race that leaves its loop is not carried by it, however many iterations came between.
@@ -250,7 +251,7 @@ Dependences DependenceFinder::run(ExistingFlags flags) {
       addRace(suspect);
     else if (isFlagFault(suspect))
       result.faults.push_back(
-          {*faultOf(suspect), flagUseOf(model.statements[suspect.statement]),
+          {*faultOf(model, suspect), flagUseOf(model.statements[suspect.statement]),
            suspect.other == kNone ? nullptr : model.statements[suspect.other].op, suspect.id});
   }
   return std::move(result);
@@ -271,10 +272,14 @@ void discountCrossCoreSync(const Kernel &kernel, const Target &target, Dependenc
                            Dependences &vector) {
   Terms terms;
   Model model = buildModel(kernel, target, terms, ShortLoops::Shared);
-  if (llvm::none_of(model.statements, std::mem_fn(&Statement::isCrossCore)))
+  // This model would assume more of unbounded tiles than the dependences did.
+  if (model.hasUnboundedTiles ||
+      llvm::none_of(model.statements, std::mem_fn(&Statement::isCrossCore)))
     return;
   DenseMap<std::tuple<Operation *, unsigned, Operation *, unsigned, Operation *>, unsigned> left;
   for (const Suspect &race : findSuspects(model, Precision::Slots, kCrossCoreBudget)) {
+    if (race.kind == Suspect::BrokenRule)
+      continue;
     if (race.kind != Suspect::Race)
       return;
     const Statement &earlier = model.statements[race.other];

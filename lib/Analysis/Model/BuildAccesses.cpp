@@ -1,4 +1,4 @@
-// Finds what data ops, and scalar loads and stores, touch.
+// Makes accesses of views, and finds what scalar loads and stores touch.
 
 #include "ModelBuilder.h"
 
@@ -8,36 +8,40 @@ using namespace mlir;
 
 namespace hivm::model {
 
-constexpr unsigned kPaddingBits = 32 * 8;
+TermId lastBitOf(const SymbolicAccess &access, Terms &terms) {
+  TermId last = access.offset;
+  for (auto [count, stride] : access.dimensions) {
+    if (terms[stride].range.low < 0 && count != kOne)
+      return kNoTerm;
+    last = terms.add(last, terms.mul(terms.offset(count, -1), stride));
+  }
+  return last;
+}
+
+/// A kernel's argument is in global memory even if its type does not say so.
+Space CoreBuilder::spaceOf(Value memref, const SymbolicView &view) const {
+  Space space = getSpace(memref.getType());
+  unsigned arguments = kernel.on(model.cores[core].kind).getNumArguments();
+  bool isArgument = terms[view.buffer].range.within(bufferOfArgument(0), arguments);
+  return space == Space::Private && isArgument ? Space::GM : space;
+}
 
 /// All of `view`.
 SymbolicAccess CoreBuilder::accessOf(OpOperand &operand, const SymbolicView &view,
                                      AccessKind kind) {
-  SymbolicAccess access{view.source ? view.source : &operand, kind,
-                        getSpace(operand.get().getType())};
-  // A kernel's argument is in global memory even if its type does not say so.
-  int64_t buffer = terms.asConstant(view.buffer).value_or(0);
-  if (access.space == Space::Private && buffer > 0 &&
-      buffer <= kernel.on(model.cores[core].kind).getNumArguments())
-    access.space = Space::GM;
+  SymbolicAccess access{view.source ? view.source : &operand, kind, spaceOf(operand.get(), view)};
   access.buffer = view.buffer;
   access.elementBits = elementBits(operand.get());
   access.offset = terms.add(view.base, view.offset, access.elementBits);
   for (auto [size, stride] : llvm::zip(view.sizes, view.strides))
     access.dimensions.push_back({size, terms.scale(stride, access.elementBits)});
   access.sureDimensions = access.dimensions.size();
-  if (access.space == Space::GM)
-    return access;
-  access.last = access.offset;
-  for (auto [count, stride] : access.dimensions)
-    if (access.last != kNoTerm)
-      access.last = terms.asConstant(stride).value_or(-1) < 0
-                        ? kNoTerm
-                        : terms.add(access.last, terms.mul(terms.offset(count, -1), stride));
+  if (access.space != Space::GM)
+    access.last = lastBitOf(access, terms);
   return access;
 }
 
-void CoreBuilder::addAccess(SymbolicAccess access) {
+void CoreBuilder::addAccess(SymbolicAccess access, unsigned subBlock) {
   if (access.space == Space::GM) {
     // An address that has overflowed lies outside its buffer.
     TermId exact = std::exchange(access.offset, terms.unwrapped(access.offset));
@@ -49,28 +53,17 @@ void CoreBuilder::addAccess(SymbolicAccess access) {
       model.cores.size() == 1)
     return model.accesses.push_back(std::move(access));
 
-  // The cube core writes to one vector core or to both. Only a `fixpipe` says which.
-  Operation *op = access.operand->getOwner();
-  std::string dual = getKeyword(op->getAttr("dual_dst_mode"));
-  bool toSecond = getKeyword(op->getAttr("sub_block_idx")) == "sub_block_1";
-  bool says = op->hasAttr("dma_mode") || op->getName().stripDialect() == "hir.fixpipe";
-  if (!says)
-    access.sure = kZero;
-  for (access.owner = 1; access.owner < model.cores.size(); ++access.owner)
-    if (!says || (!dual.empty() && dual != "NO_DUAL") ||
-        model.cores[access.owner].subBlock == unsigned(toSecond))
-      model.accesses.push_back(access);
+  // The vector cores follow the cube core. A block may have only one.
+  access.owner = 1 + subBlock;
+  if (access.owner < model.cores.size())
+    model.accesses.push_back(std::move(access));
 }
 
 /// Makes one statement of the accesses from `first` on.
 void CoreBuilder::touch(Operation *op, Pipe pipe, unsigned first, unsigned phase) {
   if (kernel.isSplit() && !obeys(op, syncRules().pipe(mnemonicOf(op), pipe)))
     return model.accesses.resize(first);
-  auto hasNoSpace = [&](const SymbolicAccess &access) {
-    return access.space == Space::Private && access.operand->getOwner() == op;
-  };
-  if (pipe != Pipe::S && llvm::any_of(llvm::drop_begin(model.accesses, first), hasNoSpace))
-    obstacle(op, "an operand has no address space, so the memory that it lies in is not known");
+
   for (SymbolicAccess &access : llvm::drop_begin(model.accesses, first))
     access.statement = here();
   Statement &statement = emit(Statement::Access, op);
@@ -78,34 +71,6 @@ void CoreBuilder::touch(Operation *op, Pipe pipe, unsigned first, unsigned phase
   statement.first = first;
   statement.count = model.accesses.size() - first;
   statement.slot = phase;
-}
-
-void CoreBuilder::addPhase(Operation *op, const Phase &phase, unsigned index, TermId sure) {
-  if (phase.fenced)
-    addBarrier(op, Pipe::All, /*inherent=*/true);
-  SmallVector<SymbolicAccess> accesses;
-  for (const hivm::Access &use : phase.accesses) {
-    SymbolicAccess &access =
-        accesses.emplace_back(accessOf(*use.operand, view(use.operand->get()), use.kind));
-    access.unbounded = use.extent == Extent::Unbounded;
-    if (use.extent == Extent::Padded)
-      access.granule = kPaddingBits;
-    if (use.extent == Extent::Part)
-      access.sureDimensions = 0;
-    // With one operand empty, an op may leave the others alone.
-    for (auto [count, stride] : access.dimensions)
-      sure = terms.both(terms.positive(count), sure);
-  }
-  bool usesIndices =
-      llvm::any_of(accesses, [](SymbolicAccess &access) { return access.unbounded; });
-  unsigned first = model.accesses.size();
-  for (SymbolicAccess &access : accesses) {
-    access.sure = usesIndices ? kZero : sure;
-    addAccess(std::move(access));
-  }
-  touch(op, phase.pipe, first, index);
-  if (phase.fenced)
-    addBarrier(op, Pipe::All, /*inherent=*/true);
 }
 
 void CoreBuilder::addScalarAccess(OpOperand &memref, ValueRange indices, AccessKind kind) {
@@ -159,16 +124,6 @@ bool CoreBuilder::isReadOnly(int64_t buffer) const {
   });
 }
 
-/// The pipe that the compiler would give a `memref.copy`.
-static std::optional<Pipe> pipeOf(memref::CopyOp copy) {
-  Space from = getSpace(copy.getSource().getType()), to = getSpace(copy.getTarget().getType());
-  if (from == Space::GM && (to == Space::UB || to == Space::L1))
-    return Pipe::MTE2;
-  if (from == Space::UB && (to == Space::GM || to == Space::L1))
-    return Pipe::MTE3;
-  return from == Space::UB && to == Space::UB ? std::optional(Pipe::V) : std::nullopt;
-}
-
 bool CoreBuilder::addMemoryOp(Operation *op) {
   if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType, UnrankedMemRefType>))
     return false;
@@ -188,23 +143,8 @@ bool CoreBuilder::addMemoryOp(Operation *op) {
     } else {
       addScalarAccess(store.getMemrefMutable(), store.getIndices(), AccessKind::Write);
     }
-  } else if (auto copy = dyn_cast<memref::CopyOp>(op); copy && pipeOf(copy)) {
-    addPhase(op,
-             {*pipeOf(copy),
-              {{&copy.getSourceMutable(), AccessKind::Read, Extent::Whole},
-               {&copy.getTargetMutable(), AccessKind::Write, Extent::Whole}}},
-             0, kOne);
-  } else if (auto data = dyn_cast<DataOp>(op)) {
-    FailureOr<Phases> phases = data.getPhases();
-    if (failed(phases) || op->getNumResults())
-      return false;
-    if (std::optional<L0Handshake> handshake = getL0Handshake(data, model.target.arch))
-      addProduct(data, *phases, *handshake);
-    else
-      for (auto [index, phase] : llvm::enumerate(*phases))
-        addUnitFlag(data, phase.pipe, [&] { addPhase(op, phase, index, kOne); });
   } else {
-    return false;
+    return addDescribed(op);
   }
   return true;
 }

@@ -49,9 +49,8 @@ ValueRange CoreBuilder::addRegion(Region &region) {
 }
 
 bool isInert(Operation *op) {
-  return isa<annotation::MarkOp, memref::DeallocOp, SetFFTSBaseAddrOp, SetCtrlOp, SetAtomicOp,
-             DcciOp, SetMaskNormOp, InitDebugOp, FinishDebugOp, AnchorOp, GetSysCntOp,
-             LoadScalarOp>(op) ||
+  return isa<annotation::MarkOp, memref::DeallocOp, SetFFTSBaseAddrOp, DcciOp, SetMaskNormOp,
+             InitDebugOp, FinishDebugOp, AnchorOp, GetSysCntOp, LoadScalarOp>(op) ||
          (op->getNumRegions() == 0 && isMemoryEffectFree(op));
 }
 
@@ -343,6 +342,11 @@ void CoreBuilder::addCall(func::CallOp op) {
   if (!isInstruction)
     return bindAll(op.getResults(), results);
   inVectorFunction = false;
+  auto hasNoSpace = [&](const SymbolicAccess &access) {
+    return access.space == Space::Private && access.operand->getOwner() == op;
+  };
+  if (llvm::any_of(llvm::drop_begin(model.accesses, first), hasNoSpace))
+    obstacle(op, "an operand has no address space; take a stage after memories are assigned");
   touch(op, Pipe::V, first);
   for (Value result : op.getResults())
     bindUnknown(result);
@@ -403,18 +407,6 @@ void CoreBuilder::build() {
   emit(Statement::End, function);
 }
 
-/// A `store` or `fixpipe` is atomic while control bits 6 to 8 say so.
-static bool mayTurnOnAtomics(const Kernel &kernel) {
-  return kernel.on(kernel.aic ? CoreKind::Cube : CoreKind::Vector)
-      ->getParentOp()
-      ->walk([](Operation *op) {
-        auto control = dyn_cast<SetCtrlOp>(op);
-        bool sets = control && control.getIdx() >= 6 && control.getIdx() <= 8;
-        return sets || isa<SetAtomicOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 Scalars CoreBuilder::scalars() const {
   Scalars result;
   for (const auto &[value, parts] : values)
@@ -462,7 +454,7 @@ Model buildModel(const Kernel &kernel, const Target &target, Terms &terms, Short
       model.statements[at].inherent = true;
     }
   }
-  if (mayTurnOnAtomics(kernel))
+  if (model.mayBeAtomic)
     for (SymbolicAccess &access : model.accesses)
       if (access.space == Space::GM && access.kind == AccessKind::Write)
         access.sure = kZero;

@@ -6,7 +6,6 @@ using namespace mlir;
 
 namespace hivm::model {
 
-constexpr int64_t kUnitBits = 512 * 8;
 constexpr unsigned kMaxUnits = 512;
 
 // The latches of a core. A unit of L0C has one for the product that filled it, and one for the
@@ -32,9 +31,12 @@ void CoreBuilder::expect(Operation *op, Latches latches, bool raised, StringRef 
   model.obstacles.push_back(otherwise.str());
 }
 
-/// A branch for each of the few values that `term` can have.
-void CoreBuilder::forEachValue(Operation *op, TermId term, function_ref<void(int64_t)> body) {
-  Range range = terms[term].range;
+/// A branch for each of the few values in `range` that `term` can have.
+void CoreBuilder::forEachValue(Operation *op, TermId term, Range range,
+                               function_ref<void(int64_t)> body) {
+  range = range.meet(terms[term].range);
+  if (range.isEmpty())
+    return;
   if (!range.hasAtMost(kNumMutexIds))
     return obstacle(op, "the mutex or the unit flags that this op uses are not known");
   for (int64_t value = range.low; value <= range.high; value += std::max<int64_t>(range.modulus, 1))
@@ -45,7 +47,7 @@ void CoreBuilder::addMutex(Operation *op, Pipe pipe, TermId id, bool blocks) {
   CoreKind kind = model.cores[core].kind;
   if (!obeys(op, syncRules().mutex(mnemonicOf(op), pipe)))
     return;
-  forEachValue(op, id, [&](int64_t mutex) {
+  forEachValue(op, id, {}, [&](int64_t mutex) {
     if (mutex < 0 || mutex >= kNumMutexIds)
       return obstacle(op, "the id of this mutex may be out of range");
     Latches anyHold{kHeld + unsigned(mutex) * kWaysToHold, kWaysToHold};
@@ -71,81 +73,37 @@ void CoreBuilder::addMutex(Operation *op, Pipe pipe, TermId id, bool blocks) {
   });
 }
 
-std::pair<TermId, TermId> tileOf(const SymbolicView &view, Terms &terms) {
-  auto size = [&](unsigned fromEnd) { return view.sizes[view.sizes.size() - 1 - fromEnd]; };
-  if (view.sizes.size() < 2)
-    return {kZero, kZero};
-  if (view.sizes.size() < 4)
-    return {size(1), size(0)};
-  return {terms.mul(size(2), size(1)), terms.mul(size(3), size(0))};
-}
-
-void CoreBuilder::addUnitFlag(DataOp op, Pipe pipe, function_ref<void()> phase) {
-  auto modes = op->getAttrOfType<ArrayAttr>("unit_flag_mode");
-  if (!modes || (pipe != Pipe::M && pipe != Pipe::FIX))
-    return phase();
-  // The mode is the first whose condition holds.
-  MutableArrayRef<OpOperand> conditions = op.getOperandGroup("unit_flag_cond");
-  TermId waits = kZero, updates = kZero;
-  for (size_t index = modes.size(); index-- > 0;) {
-    TermId holds = index < conditions.size() ? term(conditions[index].get()) : kOne;
-    std::string mode = getKeyword(modes[index]);
-    waits = terms.select(holds, terms.constant(StringRef(mode).starts_with("ENABLED")), waits);
-    updates = terms.select(holds, terms.constant(mode == "ENABLED_WITH_UPDATE"), updates);
-  }
-  if (waits == kZero)
-    return phase();
-  lastUnitFlag = op;
-
-  bool fills = pipe == Pipe::M;
-  OpOperand &operand = op.getOperandGroup(fills ? "c" : "src").front();
-  SymbolicView tile = view(operand.get());
-  SymbolicAccess bits = accessOf(operand, tile, AccessKind::Read);
-  std::optional<int64_t> span;
-  if (bits.last != kNoTerm && terms.asConstant(tile.buffer) == kPlannedMemory &&
-      llvm::all_of(tile.sizes, [&](TermId size) { return terms[size].range.low > 0; }))
-    span = terms.asConstant(terms.sub(bits.last, bits.offset));
-  auto forUnits = [&](TermId condition, function_ref<void(Latches, Latches)> body) {
-    addBranch(op, condition, [&] {
-      forEachValue(op, bits.offset, [&](int64_t begin) {
-        int64_t end = begin + span.value_or(0) + bits.elementBits;
-        if (!span || begin < 0 || end > 8 * model.target.capacity(Space::L0C))
-          return obstacle(op, "the unit flags that this op uses are not known");
-        unsigned first = begin / kUnitBits, count = llvm::divideCeil(end, kUnitBits) - first;
-        body({kFilled + first, count}, {kEmptied + first, count});
-      });
-    });
+void CoreBuilder::addUnitFlags(DescribedOp &described, const sem::UnitFlags &flags) {
+  if (flags.kind == sem::UnitFlags::Skip)
+    return;
+  Operation *op = lastUnitFlag = described.op;
+  auto addUnits = [&](unsigned first, unsigned end) {
+    Latches filled{kFilled + first, end - first}, emptied{kEmptied + first, end - first};
+    Latches given = flags.full ? filled : emptied;
+    if (flags.kind == sem::UnitFlags::Update) {
+      addLatch(Statement::Lower, op, flags.full ? emptied : filled);
+      return addLatch(Statement::Raise, op, given, flags.pipe);
+    }
+    expect(op, filled, flags.full,
+           flags.full ? "the unit flag of this tile may not be set by now"
+                      : "the unit flag of this tile may still be set");
+    addLatch(Statement::Follow, op, given, flags.pipe);
+    addPossibleOrder(op, flags.full ? Pipe::M : Pipe::FIX, flags.pipe);
   };
 
-  if (fills) {
-    // The library falls back to plain flags if the product does not fill its tile.
-    auto [rows, columns] = tileOf(tile, terms);
-    auto equals = [&](StringRef size, TermId room) {
-      return terms.isZero(terms.sub(term(op.getOperandGroup(size).front().get()), room));
-    };
-    TermId isFull = equals("real_n", columns);
-    if (!model.target.chip().library.computesEveryRow)
-      isFull = terms.both(isFull, equals("real_m", rows));
-    else if (elementBits(op.getOperandGroup("a").front().get()) != 16)
-      isFull = terms.both(
-          isFull,
-          terms.isZero(terms.mod(
-              columns,
-              terms.constant(elementBits(op.getOperandGroup("a").front().get()) < 16 ? 32 : 16))));
-    addBranch(op, terms.both(terms.negate(isFull), updates),
-              [&] { obstacle(op, "a unit flag is modelled only if its product fills its tile"); });
-  }
-  forUnits(waits, [&](Latches filled, Latches emptied) {
-    expect(op, filled, !fills,
-           fills ? "the unit flag of this tile may still be set"
-                 : "the unit flag of this tile may not be set by now");
-    addLatch(Statement::Follow, op, fills ? emptied : filled, pipe);
-    addPossibleOrder(op, fills ? Pipe::FIX : Pipe::M, pipe);
-  });
-  phase();
-  forUnits(updates, [&](Latches filled, Latches emptied) {
-    addLatch(Statement::Lower, op, fills ? emptied : filled);
-    addLatch(Statement::Raise, op, fills ? filled : emptied, pipe);
+  constexpr StringLiteral kUnknown = "the unit flags that this op uses are not known";
+  SymbolicAccess tile = accessOf(described, flags.tile, AccessKind::Read, kOne);
+  if (tile.last == kNoTerm || terms.asConstant(tile.buffer) != kPlannedMemory)
+    return obstacle(op, kUnknown);
+  addBranch(op, described.operands.termOf(!flags.tile.isEmpty()), [&] {
+    forEachValue(op, tile.offset, {}, [&](int64_t begin) {
+      forEachValue(op, terms.sub(tile.last, tile.offset), Range::atLeast(0), [&](int64_t span) {
+        int64_t end = begin + span + tile.elementBits;
+        if (begin < 0 || end > 8 * model.target.capacity(Space::L0C))
+          return obstacle(op, kUnknown);
+        addUnits(begin / (8 * kUnitFlagBytes), llvm::divideCeil(end, 8 * kUnitFlagBytes));
+      });
+    });
   });
 }
 

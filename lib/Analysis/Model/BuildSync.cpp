@@ -1,4 +1,4 @@
-// Turns flags, barriers, locks and the flags inside matrix products into statements.
+// Turns flags, barriers and locks into statements.
 
 #include "ModelBuilder.h"
 
@@ -98,9 +98,9 @@ void CoreBuilder::addCrossCore(Operation *op, const SyncStep &step) {
 }
 
 /// Blocks take turns at a lock, so it cannot hang if each takes it and releases it just once.
-void CoreBuilder::addLock(Operation *op) {
-  // The library's routines for unlocking and for freeing both start with a barrier.
-  if (!isa<SyncBlockLockOp>(op))
+void CoreBuilder::addLock(Operation *op, const sem::LockAction &action) {
+  using enum sem::LockAction::Kind;
+  if (action.kind != Take)
     addBarrier(op, Pipe::All, /*inherent=*/true);
   if (!isa<MemRefType>(op->getOperand(0).getType()))
     return obstacle(op, "this lock lies in no known buffer");
@@ -108,13 +108,13 @@ void CoreBuilder::addLock(Operation *op) {
   TermId address = terms.add(word.base, word.offset, elementBits(op->getOperand(0)));
   bool isFixed = terms.asConstant(word.buffer) > 0 && terms.asConstant(address);
   auto [entry, isNew] = locks.try_emplace({word.buffer, address}, nullptr);
-  bool inTurn = isa<SyncBlockLockOp>(op)     ? isNew
-                : isa<SyncBlockUnlockOp>(op) ? entry->second != nullptr
-                                             : entry->second == nullptr;
+  bool inTurn = action.kind == Take      ? isNew
+                : action.kind == Release ? entry->second != nullptr
+                                         : entry->second == nullptr;
   if (!guards.empty() || kernel.isMixed() || !isFixed || !inTurn ||
       (entry->second && entry->second->getAttrDictionary() != op->getAttrDictionary()))
     return obstacle(op, "a lock is modelled only if each block takes and releases it once");
-  entry->second = isa<SyncBlockLockOp>(op) ? op : nullptr;
+  entry->second = action.kind == Take ? op : nullptr;
   lastLock = op;
   model.hasLocks = true;
 }
@@ -145,74 +145,11 @@ bool CoreBuilder::addSync(Operation *op) {
       obstacle(op, "this core cannot run this op");
     for (const SyncStep &step : steps)
       addCrossCore(op, step);
-  } else if (isa<SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp>(op)) {
-    addLock(op);
+
   } else {
     return false;
   }
   return true;
-}
-
-void CoreBuilder::addSlot(Statement::Kind kind, DataOp op, std::optional<SyncSlot> slot) {
-  Value value = slot ? getSlotId(op, *slot) : nullptr;
-  if (!value)
-    return;
-  TermId id = term(value);
-  addBranch(op, terms.negate(terms.isZero(terms.offset(id, 1))),
-            [&] { addFlag(kind, op, slot->source, slot->destination, id, slot->index); });
-}
-
-/// Models all steps along K as one. More steps only add order, so a proof holds for any number.
-void CoreBuilder::addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake) {
-  auto isPositive = [&](StringRef name) {
-    return terms.positive(term(op.getOperandGroup(name).front().get()));
-  };
-  TermId hasDepth = isPositive("real_k");
-  TermId hasWork = terms.both(hasDepth, terms.both(isPositive("real_m"), isPositive("real_n")));
-
-  SmallVector<TermId, 2> halves;
-  if (!handshake.halves)
-    halves = {kZero, kOne};
-  else
-    for (SyncSlot half : *handshake.halves)
-      if (Value id = getSlotId(op, half))
-        halves.push_back(term(id));
-  // A tile too large for half of L0 takes flags 0 and 1, whichever the slots name.
-  constexpr int64_t kLargestSideInHalf = 512;
-  auto mayBeLarge = [&](StringRef name) {
-    auto [rows, columns] = tileOf(view(op.getOperandGroup(name).front().get()), terms);
-    return terms[terms.max(rows, columns)].range.high > kLargestSideInHalf;
-  };
-  if (!halves.empty() && halves != SmallVector<TermId, 2>{kZero, kOne} &&
-      (mayBeLarge("a") || mayBeLarge("b")))
-    obstacle(op, "which flags guard L0 depends on the size of this product");
-
-  auto work = [&] {
-    if (!halves.empty()) {
-      addFlag(Statement::WaitAndSet, op, Pipe::M, Pipe::MTE1, halves[0], kNone, /*inherent=*/true);
-      model.statements.back().otherTerm = halves.size() > 1 ? halves[1] : kNoTerm;
-    }
-    addPossibleOrder(op, Pipe::M, Pipe::MTE1);
-    for (auto [index, phase] : llvm::enumerate(phases)) {
-      addSlot(Statement::Wait, op, phase.waitsBefore);
-      if (phase.pipe == Pipe::M)
-        for (Statement::Kind kind : {Statement::Set, Statement::Wait})
-          addFlag(kind, op, Pipe::MTE1, Pipe::M, terms.constant(handshake.readyEvent), kNone,
-                  /*inherent=*/true);
-      addUnitFlag(op, phase.pipe, [&] { addPhase(op, phase, index, hasWork); });
-      addSlot(Statement::Set, op, phase.setsAfter);
-    }
-    addPossibleOrder(op, Pipe::M, Pipe::MTE1);
-  };
-  // With nothing to multiply, dav-2201 still does the slots. dav-3510 skips them if K is empty.
-  if (!model.target.chip().library.skipsEmptyProduct)
-    return addBranch(op, hasDepth, work);
-  addBranch(op, hasWork, work, [&] {
-    for (const Phase &phase : phases)
-      addSlot(Statement::Wait, op, phase.waitsBefore);
-    for (const Phase &phase : phases)
-      addSlot(Statement::Set, op, phase.setsAfter);
-  });
 }
 
 } // namespace hivm::model

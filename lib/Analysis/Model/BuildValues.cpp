@@ -34,7 +34,10 @@ TermId CoreBuilder::assumeInBounds(TermId index, TermId limit) {
       most >= INT32_MAX / 2)
     return index;
   model.trustsIndices = true;
-  return unknown(Range::of(0, most));
+  TermId bounded = unknown(Range::of(0, most));
+  if (!terms.asConstant(bounded))
+    assumedInBounds[bounded] = index;
+  return bounded;
 }
 
 CoreBuilder::Parts CoreBuilder::partsOf(Value value) {

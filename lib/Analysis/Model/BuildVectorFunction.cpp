@@ -11,7 +11,7 @@ using namespace mlir;
 namespace hivm::model {
 
 constexpr int64_t kRegisterBits = 256 * 8;
-constexpr int64_t kBlockBits = 32 * 8;
+constexpr int64_t kBlockBits = 8 * kBlockBytes;
 
 static StringRef nameOf(Operation *op) { return op ? op->getName().getStringRef() : ""; }
 

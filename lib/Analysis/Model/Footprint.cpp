@@ -94,6 +94,8 @@ int64_t SymbolicFootprint::extent() const { return extentOf(run, repeats); }
 
 std::optional<SymbolicFootprint> possibleFootprint(const SymbolicAccess &access, Terms &terms,
                                                    FactSolver &solver) {
+  if (solver.evaluate(access.condition).high <= 0)
+    return std::nullopt;
   SymbolicFootprint footprint;
   if (Range buffer = solver.evaluate(access.buffer); buffer.isConstant())
     footprint.buffer = buffer.low;

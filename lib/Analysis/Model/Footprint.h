@@ -37,8 +37,11 @@ struct SymbolicFootprint {
   bool operator==(const SymbolicFootprint &) const = default;
 };
 
-inline bool conflict(AccessKind a, AccessKind b) {
-  return a != b || (a != AccessKind::Read && a != AccessKind::Atomic);
+inline bool conflict(const SymbolicAccess &a, const SymbolicAccess &b) {
+  if (a.kind != b.kind)
+    return true;
+  return a.kind == AccessKind::Atomic ? a.atomicFamily != b.atomicFamily
+                                      : a.kind != AccessKind::Read;
 }
 
 /// At least what the access touches. Absent if that is nothing.

@@ -32,8 +32,8 @@ void findConflictingPipes(Model &model) {
     for (auto a = placed.begin(); a != placed.end(); ++a) {
       bool ordersItself = model.target.ordersItself(kPipes[a->pipeId % kNumPipes]);
       for (auto b = a; b != placed.end() && b->footprint.begin < a->footprint.end; ++b) {
-        if (!conflict(a->access->kind, b->access->kind) ||
-            !a->footprint.mayShareBuffer(b->footprint) || (a->pipeId == b->pipeId && ordersItself))
+        if (!conflict(*a->access, *b->access) || !a->footprint.mayShareBuffer(b->footprint) ||
+            (a->pipeId == b->pipeId && ordersItself))
           continue;
         a->access->conflictingPipes |= 1u << b->pipeId;
         b->access->conflictingPipes |= 1u << a->pipeId;
@@ -53,6 +53,7 @@ void dropUnreadAssignments(Model &model) {
   for (const Statement &statement : model.statements) {
     mark(statement.term);
     mark(statement.otherTerm);
+    mark(statement.condition);
   }
   for (const ModelLoop &loop : model.loops)
     mark(loop.trips);
@@ -134,9 +135,29 @@ void mergeLatches(Model &model) {
   }
 }
 
+/// A routine's own flag matters only if the kernel sets it too, which hardly any does.
+void dropUnsharedLibraryFlags(Model &model) {
+  std::map<std::tuple<unsigned, Pipe, Pipe>, Range> ids;
+  for (const Statement &each : model.statements) {
+    if (each.kind != Statement::Set)
+      continue;
+    Range &range =
+        ids.try_emplace({each.core, each.pipe, each.otherPipe}, Range::none()).first->second;
+    range = range.join((*model.terms)[each.term].range);
+  }
+  for (Statement &each : model.statements) {
+    if (each.kind != Statement::LibraryFlag)
+      continue;
+    auto set = ids.find({each.core, each.pipe, each.otherPipe});
+    if (set == ids.end() || set->second.meet((*model.terms)[each.term].range).isEmpty())
+      each = {.op = each.op, .core = each.core, .loop = each.loop};
+  }
+}
+
 } // namespace
 
 void finish(Model &model) {
+  dropUnsharedLibraryFlags(model);
   mergeLatches(model);
   findConflictingPipes(model);
   dropUnreadAssignments(model);

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "Terms.h"
+#include "hivm/Findings/Kinds.h"
+#include "hivm/Semantics/Computation.h"
 #include "hivm/Target/Target.h"
 
 #include <map>
@@ -53,6 +55,10 @@ struct SymbolicAccess {
   unsigned granule = 8;
   /// It may touch any part of the buffer.
   bool unbounded = false;
+  /// It touches nothing unless this holds.
+  TermId condition = kOne;
+  /// Atomic accesses of one family commute.
+  sem::AtomicOp atomicFamily = sem::AtomicOp::Unknown;
   /// What a witness may count on: if `sure` is 1, the access touches all of the first
   /// `sureDimensions` dimensions, at index 0 of the others.
   TermId sure = kOne;
@@ -75,7 +81,8 @@ struct Statement {
     /// A flag from `pipe` to `otherPipe`, with the id `term`.
     Set,
     Wait,
-    /// A matrix product awaits and then sets again the flag `term`, `otherTerm`, or both.
+    /// A matrix product awaits and then sets again the flag `term`, `otherTerm`, or both. An id of
+    /// -1 is a flag that it has just set itself.
     WaitAndSet,
     /// An op may order `pipe` before `otherPipe`. A proof ignores it, and a witness must allow it.
     PossibleOrder,
@@ -95,6 +102,10 @@ struct Statement {
     Require,
     /// The same, and a proof may count on it.
     Assume,
+    /// If `condition` holds, a library routine sets and awaits the flag `term`. It orders nothing.
+    LibraryFlag,
+    /// If `condition` holds, the op breaks `rule`, as `obstacles[target]` says.
+    BrokenRule,
     /// The accesses `first` up to `first + count`, on `pipe`.
     Access,
     /// All `assignments` at once.
@@ -115,6 +126,8 @@ struct Statement {
   Pipe otherPipe = Pipe::S;
   TermId term = kZero;
   TermId otherTerm = kNoTerm;
+  TermId condition = kOne;
+  FindingKind rule = FindingKind::BadOperand;
   CrossCoreMode mode = CrossCoreMode::Unspecified;
   /// The one core at the other end of a cross-core flag, if there is only one.
   unsigned peer = kNone;
@@ -185,11 +198,13 @@ struct Model {
   /// The size of each argument whose type gives it, by buffer.
   std::map<int64_t, int64_t> bufferBits;
 
-  /// Whether it takes 32-bit sums not to overflow, and `llvm.intr.assume` to be true.
+  /// Whether it takes 32-bit sums not to overflow, `llvm.intr.assume` to be true, and a tile whose
+  /// size has no bound to lie within its operand.
   bool makesAssumptions = false;
-  /// The kernel has such sums, and such ops.
+  /// The kernel has such sums, such ops, and such tiles.
   bool hasSums = false;
   bool hasAssumptions = false;
+  bool hasUnboundedTiles = false;
   /// These are assumed in any case: that an index read from memory lies within its memref, that
   /// 32-bit loop counters and 64-bit sums do not overflow, and that doubtful sync works.
   bool trustsIndices = false;
@@ -199,6 +214,8 @@ struct Model {
   /// Sync or an address depends on an argument's contents, which are taken to be constant.
   bool dependsOnContents = false;
   bool hasLocks = false;
+  /// Some op may turn on atomic mode, which makes writes to global memory commute.
+  bool mayBeAtomic = false;
   /// Some ops were left out, because the kernel is too large.
   bool truncated = false;
 
@@ -213,7 +230,7 @@ struct Model {
   /// The pipe on which a statement runs.
   PipeId pipeIdOf(const Statement &statement) const {
 
-    bool waits = statement.kind == Statement::Wait;
+    bool waits = statement.kind == Statement::Wait || statement.kind == Statement::WaitAndSet;
     return model::pipeIdOf(statement.core, waits ? statement.otherPipe : statement.pipe);
   }
 };
@@ -232,6 +249,7 @@ struct Suspect {
     FlagLeak,
     CounterOverflow,
     BadId,
+    BrokenRule,
     CounterLeak,
     AmbiguousPairing,
     /// The cores do not meet at a loop that they share.

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Model.h"
+#include "SymbolicOperands.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Semantics/SyncRules.h"
 
@@ -25,15 +25,15 @@ using Scalars = llvm::DenseMap<mlir::Value, TermId>;
 Model buildLoneModel(const Kernel &kernel, CoreKind kind, const Target &target, Terms &terms,
                      Scalars &scalars);
 
-/// A memref as terms. `base` is in bits; the offset and strides are in elements.
-struct SymbolicView {
-  TermId buffer;
-  TermId base;
-  TermId offset;
-  llvm::SmallVector<TermId, 4> sizes;
-  llvm::SmallVector<TermId, 4> strides;
-  /// Inside a vector function, the operand of the call that it comes from.
-  mlir::OpOperand *source = nullptr;
+/// An op whose description is being turned into statements.
+struct DescribedOp {
+  mlir::Operation *op;
+
+  SymbolicOperands operands;
+  /// The flags that guard the halves of L0, from the start of a product to its end.
+  std::optional<std::array<TermId, 2>> halfIds;
+  /// The statement of its last work, unless a branch has ended since.
+  unsigned lastWork = kNone;
 };
 
 /// Adds one core to a model.
@@ -90,10 +90,29 @@ private:
   void addPossibleOrder(mlir::Operation *op, Pipe source, Pipe destination);
   void addBarrier(mlir::Operation *op, Pipe pipe, bool inherent = false);
   void addCrossCore(mlir::Operation *op, const SyncStep &step);
-  void addLock(mlir::Operation *op);
+  void addLock(mlir::Operation *op, const sem::LockAction &action);
   void checkLocks();
-  void addSlot(Statement::Kind kind, DataOp op, std::optional<SyncSlot> slot);
-  void addProduct(DataOp op, const Phases &phases, const L0Handshake &handshake);
+
+  // BuildActions.cpp
+  /// An action, with the conditions of the branches around it.
+  struct GuardedAction {
+    const sem::Action *action;
+    llvm::SmallVector<TermId, 4> conditions;
+  };
+  bool addDescribed(mlir::Operation *op);
+  SymbolicOperands operandsOf(mlir::Operation *op);
+  void addActions(DescribedOp &described, llvm::ArrayRef<GuardedAction> actions, unsigned level);
+  void addAction(DescribedOp &described, const sem::Action &action);
+  void addBorrowedFlags(DescribedOp &described, const sem::BorrowedFlags &flags);
+  void addBrokenRule(DescribedOp &described, TermId condition, const sem::Fault &fault);
+
+  // BuildRegions.cpp
+  void addWork(DescribedOp &described, const sem::Work &work);
+  void addTouch(DescribedOp &described, const sem::Work &work, const sem::Touch &touch);
+  SymbolicAccess accessOf(DescribedOp &described, const sem::Region &region, AccessKind kind,
+                          TermId condition);
+  void addHalfAccesses(DescribedOp &described, const sem::Work &work);
+  void checkOverlap(DescribedOp &described, const sem::Work &work, TermId condition);
 
   // BuildLatches.cpp
   struct Latches {
@@ -102,18 +121,20 @@ private:
   };
   void addLatch(Statement::Kind kind, mlir::Operation *op, Latches latches, Pipe pipe = Pipe::S);
   void expect(mlir::Operation *op, Latches latches, bool raised, llvm::StringRef otherwise);
-  void forEachValue(mlir::Operation *op, TermId term, llvm::function_ref<void(int64_t)> body);
+  void forEachValue(mlir::Operation *op, TermId term, Range range,
+                    llvm::function_ref<void(int64_t)> body);
   void addMutex(mlir::Operation *op, Pipe pipe, TermId id, bool blocks);
-  /// Adds `phase`, with what the op's unit flag does around it.
-  void addUnitFlag(DataOp op, Pipe pipe, llvm::function_ref<void()> phase);
+  void addUnitFlags(DescribedOp &described, const sem::UnitFlags &flags);
   void checkLatches();
 
   // BuildAccesses.cpp
   bool addMemoryOp(mlir::Operation *op);
-  void addPhase(mlir::Operation *op, const Phase &phase, unsigned index, TermId sure);
+
   void addScalarAccess(mlir::OpOperand &memref, mlir::ValueRange indices, AccessKind kind);
   SymbolicAccess accessOf(mlir::OpOperand &operand, const SymbolicView &view, AccessKind kind);
-  void addAccess(SymbolicAccess access);
+  Space spaceOf(mlir::Value memref, const SymbolicView &view) const;
+  /// `subBlock` says whose UB a cube core means.
+  void addAccess(SymbolicAccess access, unsigned subBlock = 0);
   void touch(mlir::Operation *op, Pipe pipe, unsigned first, unsigned phase = 0);
   bool isReadOnly(int64_t buffer) const;
 
@@ -167,6 +188,8 @@ private:
   llvm::DenseMap<mlir::Value, mlir::OpOperand *> sources;
   /// A scalar in a `memref.alloca` that is only loaded and stored.
   llvm::DenseMap<mlir::Value, AtomId> cells;
+  /// For each result of `assumeInBounds`, the value that it stands for.
+  llvm::DenseMap<TermId, TermId> assumedInBounds;
 
   unsigned loop = kNone;
   unsigned lastSharedLoop = 0;
@@ -194,8 +217,8 @@ private:
 llvm::StringRef mnemonicOf(mlir::Operation *op);
 /// The width of a memref's elements.
 unsigned elementBits(mlir::Value memref);
-/// The rows and the columns that a fractal view has room for.
-std::pair<TermId, TermId> tileOf(const SymbolicView &view, Terms &terms);
+/// The offset of the last element of an access, or `kNoTerm` if a stride may be negative.
+TermId lastBitOf(const SymbolicAccess &access, Terms &terms);
 /// Whether an op changes nothing that sync depends on.
 bool isInert(mlir::Operation *op);
 /// The values of an integer type.

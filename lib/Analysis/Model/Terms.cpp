@@ -378,6 +378,27 @@ TermId Terms::wrap(TermId a, unsigned width) {
   return make(Atom::Wrap, {a}, width);
 }
 
+llvm::SmallVector<TermId, 4> Terms::conjunctsOf(TermId condition) {
+  if (condition == kOne)
+    return {};
+  // `a && b` is `a ? b : 0`, and `!(a || b)` is `1 - (a ? 1 : b)`.
+  for (bool isNegated : {false, true}) {
+    auto inSense = [&](TermId term) { return isNegated ? negate(term) : term; };
+    std::optional<AtomId> id = asAtom(inSense(condition));
+    if (!id || atoms[*id].kind != Atom::Select)
+      continue;
+    llvm::ArrayRef<TermId> operands = atoms[*id].operands;
+    if (inSense(operands[isNegated ? 1 : 2]) != kZero)
+      continue;
+    llvm::SmallVector<TermId, 4> conjuncts = conjunctsOf(inSense(operands[0]));
+    for (TermId next : conjunctsOf(inSense(operands[isNegated ? 2 : 1])))
+      if (!llvm::is_contained(conjuncts, next))
+        conjuncts.push_back(next);
+    return conjuncts;
+  }
+  return {condition};
+}
+
 TermId Terms::unwrapped(TermId a) {
   if (auto known = unwrappedTerms.find(a); known != unwrappedTerms.end())
     return known->second;

@@ -149,6 +149,8 @@ public:
   TermId positive(TermId a) { return nonNegative(offset(a, -1)); }
   TermId isZero(TermId a);
   TermId wrap(TermId a, unsigned width);
+  /// Truth values that all hold just if `condition` does, in the order in which they were joined.
+  llvm::SmallVector<TermId, 4> conjunctsOf(TermId condition);
   /// What a sum or a product would be if nothing in it overflowed.
   TermId unwrapped(TermId a);
 

@@ -70,6 +70,7 @@ private:
   Progress executeLoop(PathState &state, FactSolver &solver, unsigned at);
   void startIteration(PathState state, const Statement &statement);
   void widen(PathState &state, const ModelLoop &loop);
+  void checkLibraryFlag(const Ordering &ordering, unsigned at);
   void checkEnd(const PathState &state);
   size_t countUnordered(const PathState &state) const;
 
@@ -141,6 +142,7 @@ Explorer::Progress Explorer::executeFlag(PathState &state, FactSolver &solver, u
   if (ordering.isFull())
     return fail(Suspect::OverBudget, std::nullopt);
 
+  llvm::SmallVector<Channel, 2> halves;
   for (TermId term : {statement.term, statement.otherTerm}) {
     if (term == kNoTerm)
       continue;
@@ -152,6 +154,8 @@ Explorer::Progress Explorer::executeFlag(PathState &state, FactSolver &solver, u
       return split ? fork(state, *split) : fail(Suspect::BadId, std::nullopt);
     }
     int64_t id = range.low;
+    if (id == -1 && statement.kind == Statement::WaitAndSet)
+      continue;
     if (id < 0 || id >= (statement.isCrossCore() ? kNumCrossCoreIds : kNumEventIds))
       return fail(Suspect::BadId, id);
 
@@ -181,9 +185,28 @@ Explorer::Progress Explorer::executeFlag(PathState &state, FactSolver &solver, u
       return fail(Suspect::Deadlock, id);
     } else if (statement.kind == Statement::Wait) {
       ordering.take(channel, model.pipeIdOf(statement));
+    } else {
+      halves.push_back(channel);
     }
   }
+  if (statement.kind == Statement::WaitAndSet) {
+    // A flag that the product has just set follows all that an older one does.
+    Channel own = flagChannel(statement.core, statement.pipe, statement.otherPipe, kPrivateEvent);
+    if (halves.empty())
+      ordering.post(halves.emplace_back(own), pipeIdOf(statement.core, statement.pipe), at);
+    ordering.follow(halves, model.pipeIdOf(statement));
+    ordering.remove(own);
+  }
   return Progress::Moved;
+}
+
+void Explorer::checkLibraryFlag(const Ordering &ordering, unsigned at) {
+  const Statement &use = model.statements[at];
+  int64_t id = terms[use.term].constant;
+  const Token *held =
+      llvm::find(ordering.tokens, Token{flagChannel(use.core, use.pipe, use.otherPipe, id), 0});
+  if (held != ordering.tokens.end())
+    report({Suspect::DoubleSet, at, held->setter, id});
 }
 
 Explorer::Progress Explorer::executeLatch(Ordering &ordering, unsigned at) {
@@ -225,7 +248,7 @@ Explorer::Progress Explorer::executeAccess(PathState &state, FactSolver &solver,
       continue;
     places[index] = rules.footprints.intern(*footprint);
     auto isFixed = [&](TermId term) { return terms[term].addends.empty(); };
-    if (isFixed(access.buffer) && isFixed(access.offset) &&
+    if (isFixed(access.buffer) && isFixed(access.condition) && isFixed(access.offset) &&
         llvm::all_of(access.dimensions,
                      [&](auto &each) { return isFixed(each.count) && isFixed(each.stride); }))
       fixedFootprints[number] = places[index];
@@ -363,6 +386,14 @@ Explorer::Progress Explorer::execute(PathState &state, FactSolver &solver, unsig
     return Progress::Moved;
   case Statement::Assume:
     return solver.assume(statement.term, Range::exactly(1)) ? Progress::Moved : Progress::Left;
+  case Statement::LibraryFlag:
+    if (solver.evaluate(statement.condition).contains(1))
+      checkLibraryFlag(state.ordering, at);
+    return Progress::Moved;
+  case Statement::BrokenRule:
+    if (solver.evaluate(statement.condition).contains(1))
+      report({Suspect::BrokenRule, at});
+    return Progress::Moved;
   case Statement::Raise:
   case Statement::Lower:
   case Statement::Follow:
@@ -483,9 +514,9 @@ std::vector<Suspect> Explorer::run() {
 bool endsPath(const Suspect &suspect, const Model &model) {
   if (suspect.kind == Suspect::Obstacle)
     return model.statements[suspect.statement].kind == Statement::Expect;
-  return !llvm::is_contained(
-      {Suspect::Race, Suspect::FlagLeak, Suspect::CounterLeak, Suspect::AmbiguousPairing},
-      suspect.kind);
+  return !llvm::is_contained({Suspect::Race, Suspect::FlagLeak, Suspect::CounterLeak,
+                              Suspect::AmbiguousPairing, Suspect::BrokenRule},
+                             suspect.kind);
 }
 
 std::vector<Suspect> explore(const Model &model, const ExploreOptions &options) {

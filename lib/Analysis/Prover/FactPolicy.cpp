@@ -218,6 +218,8 @@ void FactPolicy::demand(unsigned at) {
       if (!access.conflictingPipes)
         continue;
       use(access.buffer, at);
+      if (precision == Precision::Thorough)
+        use(access.condition, at);
       for (const Addend &addend : terms[access.offset].addends)
         if (const Atom &atom = terms.atom(addend.atom); mayChoose(access, atom))
           use(atom.term, at);
@@ -255,6 +257,11 @@ void FactPolicy::demand(unsigned at) {
       use(statement.term, at);
     break;
   }
+  case Statement::LibraryFlag:
+  case Statement::BrokenRule:
+    if (precision == Precision::Thorough)
+      use(statement.condition, at);
+    break;
   case Statement::Repeat:
     demandLoop(at);
     break;

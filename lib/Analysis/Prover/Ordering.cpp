@@ -72,14 +72,17 @@ void Ordering::take(Channel channel, PipeId pipeId) {
   remove(channel);
 }
 
-void Ordering::follow(Channel channel, PipeId pipeId) {
-  auto *place = llvm::find(tokens, Token{channel, 0});
-  if (place == tokens.end())
-    return;
-  size_t bit = kNumPipeIds + (place - tokens.begin());
+void Ordering::follow(llvm::ArrayRef<Channel> channels, PipeId pipeId) {
+  OrderedAfter bits;
+  for (Channel channel : channels) {
+    auto *place = llvm::find(tokens, Token{channel, 0});
+    if (place == tokens.end())
+      return;
+    bits.set(kNumPipeIds + (place - tokens.begin()));
+  }
   OrderedAfter behind = pipesStalledBy(pipeId);
   for (Pending &each : pending)
-    if (each.orderedAfter[bit])
+    if ((each.orderedAfter & bits) == bits)
       each.orderedAfter |= behind;
   dropSettled(pending);
 }
@@ -150,7 +153,7 @@ void OrderingRules::touch(Ordering &ordering, unsigned at, llvm::ArrayRef<unsign
     const ModelLoop *carrier = each.carrier == kNone ? nullptr : &model.loops[each.carrier];
     for (auto [index, later] : llvm::enumerate(model.accessesOf(statement))) {
       if (places[index] == kNone || later.space != earlier.space || later.owner != earlier.owner ||
-          !conflict(later.kind, earlier.kind))
+          !conflict(later, earlier))
         continue;
       Overlap result =
           overlap(footprints[each.place], footprints[places[index]], carrier, *model.terms);

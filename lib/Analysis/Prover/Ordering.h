@@ -71,8 +71,9 @@ struct Ordering {
   void post(Channel channel, PipeId pipeId, unsigned setter);
   /// Takes the oldest token, which must exist.
   void take(Channel channel, PipeId pipeId);
-  /// The two halves of `take`. Without a token, they do nothing.
-  void follow(Channel channel, PipeId pipeId);
+  /// The two halves of `take`. Without a token, they do nothing. Given several channels, the pipe
+  /// awaits one of them, and so follows only what all of them do.
+  void follow(llvm::ArrayRef<Channel> channels, PipeId pipeId);
   void remove(Channel channel);
   void barrier(unsigned core, Pipe pipe);
   /// Drops each entry that another makes redundant, and sorts the rest.

@@ -153,7 +153,7 @@ Attempt Prover::Impl::judgeOnChip(const ProofOptions &options) {
   };
   // Assumptions only make a proof easier, so what fails with them is not tried without.
   const Model &plain = models.at({ShortLoops::Shared, false}).model;
-  bool assumes = plain.hasSums || plain.hasAssumptions;
+  bool assumes = plain.hasSums || plain.hasAssumptions || plain.hasUnboundedTiles;
   if ((assumes && retry({ShortLoops::Shared, true, Precision::Quick})) ||
       retry({ShortLoops::Shared, assumes, Precision::Thorough})) {
     if (assumes && options.findWitness)
@@ -200,12 +200,12 @@ Proof Prover::prove(const ProofOptions &options) {
 
 /// Whether `wait` may take what `set` posts.
 static bool mayPair(const Statement &set, const Statement &wait, const Terms &terms) {
-  bool isSameKind = set.kind == Statement::CrossSet
-                        ? wait.kind == Statement::CrossWait
-                        : set.kind == Statement::Set && wait.kind == Statement::Wait &&
-                              set.core == wait.core && set.pipe == wait.pipe &&
-                              set.otherPipe == wait.otherPipe;
-  return isSameKind && !terms[set.term].range.meet(terms[wait.term].range).isEmpty();
+  bool mayShareId = !terms[set.term].range.meet(terms[wait.term].range).isEmpty();
+  if (set.kind == Statement::CrossSet)
+    return wait.kind == Statement::CrossWait && mayShareId;
+  return set.kind == Statement::Set && set.core == wait.core && set.pipe == wait.pipe &&
+         set.otherPipe == wait.otherPipe &&
+         (wait.kind == Statement::WaitAndSet || (wait.kind == Statement::Wait && mayShareId));
 }
 
 std::vector<SyncPoint> Prover::findSyncOfUndecided(const ProofOptions &options) {

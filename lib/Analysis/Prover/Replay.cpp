@@ -229,8 +229,7 @@ void BlockReplay::issueFlag(unsigned at) {
   };
   Channel channel = channelOf(*id);
   if (statement.kind == Statement::WaitAndSet) {
-    std::optional<int64_t> other =
-        statement.otherTerm == kNoTerm ? std::nullopt : valueOf(statement.otherTerm);
+    std::optional<int64_t> other = valueOf(statement.otherTerm);
     if (other && *other >= 0 && *other < kNumEventIds && issued.lookup(channel).first <= 0 &&
         issued.lookup(channelOf(*other)).first <= 0)
       push(pipeIdOf(statement.core, statement.otherPipe), {Statement::Wait, at, channel, {}});
@@ -343,6 +342,18 @@ void BlockReplay::issue(unsigned core) {
   case Statement::Require:
   case Statement::Assume:
     gaveUp |= valueOf(statement.term) == 0;
+    return;
+  case Statement::LibraryFlag: {
+    int64_t id = terms[statement.term].constant;
+    auto [balance, lastSet] =
+        issued.lookup(flagChannel(core, statement.pipe, statement.otherPipe, id));
+    if (balance > 0 && valueOf(statement.condition) == 1)
+      fault = {Suspect::DoubleSet, at, lastSet, id};
+    return;
+  }
+  case Statement::BrokenRule:
+    if (valueOf(statement.condition) == 1)
+      fault = {Suspect::BrokenRule, at};
     return;
   case Statement::Obstacle:
     gaveUp |= !statement.inherent;

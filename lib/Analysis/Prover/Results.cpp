@@ -38,8 +38,10 @@ std::vector<Conflict> conflictsOf(const Model &model, ArrayRef<Suspect> suspects
   return conflicts;
 }
 
-std::optional<FaultKind> faultOf(const Suspect &suspect) {
+std::optional<FaultKind> faultOf(const Model &model, const Suspect &suspect) {
   switch (suspect.kind) {
+  case Suspect::BrokenRule:
+    return FaultKind(model.statements[suspect.statement].rule);
   case Suspect::Race:
     return FaultKind::Race;
   case Suspect::Deadlock:
@@ -75,7 +77,8 @@ static std::string describeRace(const Model &model, const Suspect &race, bool is
     return access.kind == AccessKind::Read ? "read" : "write";
   };
   std::string memory(name(later.space));
-  if (later.space != Space::GM && race.begin >= 0 && race.end < kInfinity / 2)
+  if (later.space != Space::GM && later.space != Space::L0A && race.begin >= 0 &&
+      race.end < kInfinity / 2)
     memory += llvm::formatv("[{0}, {1})", race.begin / 8, llvm::divideCeil(race.end, 8));
   return llvm::formatv(isSure ? "{0} {1}s {2} that {3} may still {4}{5}"
                               : "{0} may {1} {2} that {3} may still {4}{5}",
@@ -97,6 +100,8 @@ static std::string describe(const Model &model, const Suspect &suspect, bool isS
   case Suspect::Deadlock:
     return isSure ? "the wait for " + flag + " never ends" : flag + " may not be set by now";
   case Suspect::DoubleSet:
+    if (statement.kind == Statement::LibraryFlag)
+      return flag + (isSure ? " is" : " may be") + " still set when this op's routine sets it";
     return flag + (isSure ? " is" : " may be") + " set again before any wait";
   case Suspect::FlagLeak:
   case Suspect::CounterLeak:
@@ -115,6 +120,7 @@ static std::string describe(const Model &model, const Suspect &suspect, bool isS
     return flag + " may be used by two pipes that are not ordered";
   case Suspect::OutOfStep:
     return "the cores trade flags in this loop, but may not reach it together";
+  case Suspect::BrokenRule:
   case Suspect::Obstacle:
     return model.obstacles[statement.target];
   case Suspect::OverBudget:
@@ -149,7 +155,7 @@ Witness witnessOf(const Kernel &kernel, const Model &model, const FailingLaunch 
 
 void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure) {
   proof.verdict = isSure ? ProofVerdict::Error : ProofVerdict::NotProved;
-  proof.fault = faultOf(suspect);
+  proof.fault = faultOf(model, suspect);
   proof.op = model.statements[suspect.statement].op;
   proof.otherOp = suspect.other == kNone ? nullptr : model.statements[suspect.other].op;
   proof.message = describe(model, suspect, isSure);
@@ -186,6 +192,8 @@ void listAssumptions(Proof &proof, const Model &model) {
     clauses.push_back("its 64-bit sums do not overflow");
   if (proof.trustsAssumptions)
     clauses.push_back("what it assumes is true");
+  if (model.makesAssumptions && model.hasUnboundedTiles)
+    clauses.push_back("the tiles of its products and layout transfers lie within their operands");
   if (std::optional<int> limit = findBlockLimit(model))
     clauses.push_back(llvm::formatv("it is launched on at most {0} blocks", *limit));
   if (model.hasDoubtfulSync)

@@ -11,7 +11,7 @@ namespace hivm::model {
 std::vector<Conflict> conflictsOf(const Model &model, llvm::ArrayRef<Suspect> suspects,
                                   llvm::function_ref<bool(const Suspect &)> wanted);
 
-std::optional<FaultKind> faultOf(const Suspect &suspect);
+std::optional<FaultKind> faultOf(const Model &model, const Suspect &suspect);
 
 /// Makes `suspect` the reason why `proof` fails: an error if `isSure`, else an obstacle.
 void blame(Proof &proof, const Model &model, const Suspect &suspect, bool isSure);

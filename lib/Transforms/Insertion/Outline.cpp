@@ -25,7 +25,16 @@ Gap *Gap::beforeOp() { return isInsideOp() ? previous()->before()->beforeOp() : 
 Gap *Gap::afterOp() { return isInsideOp() ? next()->after()->afterOp() : this; }
 
 Operation *Gap::earlyAnchor() {
-  return previous() ? previous()->op->getNextNode() : &sequence->block->front();
+  if (!previous())
+    return &sequence->block->front();
+  // A scalar store reaches global memory only with its `dcci`, so a set has to follow that too.
+  Operation *last = previous()->op;
+  for (Operation *op = last->getNextNode();
+       op && (isa<DcciOp>(op) || isMemoryEffectFree(op)) && !op->getNumRegions();
+       op = op->getNextNode())
+    if (isa<DcciOp>(op))
+      last = op;
+  return last->getNextNode();
 }
 
 Operation *Gap::lateAnchor() {
