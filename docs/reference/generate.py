@@ -12,7 +12,8 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parent.parent / "include"
 DIALECT = INCLUDE / "hivm/Dialect/HIVM"
-KERNELS = HERE.parent.parent / "lib/Runtime/Compute"
+OPS = HERE.parent.parent / "lib/Semantics/Ops.def"
+FUNCTIONS = INCLUDE / "hivm/Semantics/Elementwise.def"
 NOTICE = "<!-- Generated from the TableGen definitions by `./dev docs`. -->"
 GROUPS = {
     "Sync": "Synchronisation",
@@ -26,8 +27,9 @@ GROUPS = {
 }
 VERBS = {"Read": "reads", "Write": "writes", "ReadWrite": "updates"}
 EXTENTS = {"Whole": "", "Part": " (part)", "Unbounded": " (any offset)"}
-LANES = {"floats": "floats", "integers": "integers"}
-LANES |= dict.fromkeys(["numbers", "folding"], "floats and integers")
+DOMAINS = {"Floats": "floats", "Bits": "the bits of any type"}
+DOMAINS |= dict.fromkeys(["Integers", "Unsigned"], "integers")
+DOMAINS |= dict.fromkeys(["Numbers", "Folding"], "floats and integers")
 
 Record = dict[str, Any]
 
@@ -92,14 +94,10 @@ def describe_footprint(definitions: Definitions, op: Record) -> str:
 
 
 def read_arithmetic() -> dict[str, str]:
-    """What the runtime's two tables say that each op computes."""
-    loops = re.findall(rf'({"|".join(LANES)})\("(\w+)', (KERNELS / "Loops.cpp").read_text())
-    kernels = re.findall(
-        r'(?ms)^HIVM_KERNEL\("(\w+)", \w+,\s+"(.*?)"\)$', (KERNELS / "Kernels.def").read_text()
-    )
-    return {op: LANES[lanes] for lanes, op in reversed(loops)} | {
-        op: re.sub(r'"\s+"', "", text) for op, text in kernels
-    }
+    """What the two tables of descriptions say that each op computes."""
+    functions = re.findall(r'(?m)^HIVM_ELEMENTWISE\(\w+, "(\w+)", \d, (\w+)', FUNCTIONS.read_text())
+    ops = re.findall(r'(?m)^HIVM_OP\("(\w+)", \w+, "(.*)"\)$', OPS.read_text())
+    return {op: DOMAINS[domain] for op, domain in functions} | dict(ops)
 
 
 def build_ops_page(groups: dict[str, Definitions]) -> list[str]:

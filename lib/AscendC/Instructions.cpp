@@ -3,6 +3,7 @@
 #include "Session.h"
 
 #include "hivm/Runtime/ABI.h"
+#include "hivm/Semantics/Meaning.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -18,89 +19,74 @@ struct Named {
   Operand operand;
 };
 
-/// The operand that a pipe reads or writes.
-struct Step {
-  Pipe pipe;
-  unsigned operand;
-  AccessKind kind;
-};
-
 struct Setting {
   std::string_view name, value;
 };
 
-/// Its steps form one phase, unless `phasePerStep`.
-struct Instruction {
+/// One call, spelled as the op that means the same.
+struct Call {
   std::string_view op;
   std::span<const Named> operands = {};
-  std::span<const Step> steps = {};
-  Setting setting = {};
-  bool phasePerStep = false;
+  std::array<Setting, 2> settings = {};
 
   std::string variant() const {
-    std::string text(setting.value);
+    std::string text;
+    for (const Setting &setting : settings)
+      text += setting.value;
     for (const Named &named : operands)
       text += {char(named.operand.address.type), char(named.operand.rank)};
-    for (const Step &step : steps)
-      text += {char(step.pipe), char(step.kind)};
     return text;
   }
 
-  void describe(rt::Site &site) const {
+  /// Every word is dynamic. Each view's are followed by the size of its buffer.
+  void spell(rt::Site &site) const {
     for (const auto &[name, operand] : operands) {
-      site.operands.push_back({std::string(name), operand.address.type,
-                               operand.rank ? std::optional(operand.rank) : std::nullopt,
-                               unsigned(site.words.size())});
-      site.words.resize(site.words.size() +
-                        (operand.rank ? rt::kViewHeaderWords + 2 * operand.rank : 1));
+      auto first = unsigned(site.words.size());
+      site.operands.push_back({std::string(name), operand.address.type, {}, first});
+      site.words.resize(first + (operand.rank ? rt::kViewHeaderWords + 2 * operand.rank + 1 : 1));
+      if (operand.rank) {
+        site.operands.back().rank = operand.rank;
+        site.operands.back().allocationWord = site.words.size() - 1;
+      }
     }
     for (unsigned word = 0; word < site.words.size(); ++word)
       site.dynamicWords.push_back(word);
-    for (const Step &step : steps) {
-      if (phasePerStep || site.phases.empty())
-        site.phases.push_back({step.pipe});
-      site.phases.back().accesses.push_back({step.operand, step.kind});
-    }
-    if (!setting.value.empty())
-      site.attributes[std::string(setting.name)] = std::string(setting.value);
+    site.attributes[std::string(sem::kBuiltinAttribute)] = int64_t(1);
+    for (const Setting &setting : settings)
+      if (!setting.value.empty())
+        site.attributes[std::string(setting.name)] = std::string(setting.value);
   }
 
   rt::SiteId reach(Where where) const {
     Session &session = Session::current();
-    rt::SiteId site = session.siteOf(where, op, variant(), [&](rt::Site &site) { describe(site); });
+    rt::SiteId site = session.siteOf(where, op, variant(), [&](rt::Site &site) { spell(site); });
     session.reach(site);
     return site;
   }
 
   void issue(Where where) const {
     // A matmul has the most.
-    std::array<int64_t, 3 * (rt::kViewHeaderWords + 2 * 4) + 4> words;
+    std::array<int64_t, 3 * (rt::kViewHeaderWords + 2 * 4 + 1) + 4> words;
     int64_t *next = words.data();
-    bool isAligned = true;
     for (const auto &[name, operand] : operands) {
       if (!operand.rank) {
         *next++ = operand.word;
         continue;
       }
       const Address &at = operand.address;
-      isAligned &= at.handle >= rt::kFirstGlobalHandle || at.byte % kBlockBytes == 0;
-      next = std::ranges::copy(std::array{at.handle, at.byte, int64_t(0)}, next).out;
+      next = std::ranges::copy(std::array{at.handle, at.base(), at.offset()}, next).out;
       next = std::copy_n(operand.sizes.begin(), operand.rank, next);
       next = std::copy_n(operand.strides.begin(), operand.rank, next);
+      *next++ = at.bufferBytes;
     }
-    rt::SiteId site = reach(where);
-    if (!isAligned)
-      Session::current().report(rt::FindingKind::OutOfBounds, site,
-                                "a tensor on the chip does not start at a multiple of 32 bytes");
-    hivm_rt_issue(site, words.data());
+    hivm_rt_issue(reach(where), words.data());
   }
 };
 
-void transfer(std::string_view op, Pipe pipe, const Operand &to, const Operand &from,
-              Setting setting, Where where) {
+void transfer(std::string_view op, const Operand &to, const Operand &from, Setting setting,
+              Where where) {
   const Named operands[] = {{"src", from}, {"dst", to}};
-  const Step steps[] = {{pipe, 0, AccessKind::Read}, {pipe, 1, AccessKind::Write}};
-  Instruction{op, operands, steps, setting}.issue(where);
+  Call{op, operands, {setting}}.issue(where);
 }
 
 Space spaceOf(Address address) {
@@ -127,7 +113,9 @@ Operand fractals(Address address, int64_t rows, int64_t columns, int64_t width,
 
 rt::SiteId reachScalarAccess(std::string_view op, Address address, Where where) {
   const Named operands[] = {{"memref", flat(address, 1)}};
-  return Instruction{op, operands}.reach(where);
+  rt::SiteId site = Call{op, operands}.reach(where);
+  Session::current().site(site).words.back() = address.bufferBytes;
+  return site;
 }
 
 } // namespace
@@ -144,13 +132,9 @@ void detail::copy(Address to, Address from, Rows rows, bool fillsBlocks, Where w
   bool loads = source == Space::GM && (destination == Space::UB || destination == Space::L1);
   require(loads || (source == Space::UB && (destination == Space::GM || destination == Space::UB)),
           "a copy goes from GM to UB or L1, or from UB to GM or UB", where);
-  bool stores = destination == Space::GM;
-  transfer(loads    ? "load"
-           : stores ? "store"
-                    : "copy",
-           loads    ? Pipe::MTE2
-           : stores ? Pipe::MTE3
-                    : Pipe::V,
+  transfer(loads                      ? "load"
+           : destination == Space::GM ? "store"
+                                      : "copy",
            view(to, rows.destinationPitch), view(from, rows.sourcePitch),
            {"pad_mode", fillsBlocks ? "PadFirstElem" : ""}, where);
 }
@@ -158,34 +142,31 @@ void detail::copy(Address to, Address from, Rows rows, bool fillsBlocks, Where w
 void detail::copyToFractals(Address to, Address from, int64_t rows, int64_t columns,
                             int64_t sourcePitch, int64_t blockPitch, Where where) {
   require(spaceOf(to) == Space::L1, "a copy with Nd2NzParams goes to A1 or B1", where);
-  transfer("nd2nz", Pipe::MTE2,
-           fractals(to, rows, columns, kBlockBytes / elementBytes(to), blockPitch),
+  transfer("nd2nz", fractals(to, rows, columns, kBlockBytes / elementBytes(to), blockPitch),
            {from, 2, {rows, columns}, {sourcePitch, 1}}, {}, where);
 }
 
-void detail::setAtomic(std::string_view kind, Where where) {
-  Instruction{.op = "set_atomic", .setting = {"kind", kind}}.issue(where);
+void detail::setAtomic(std::string_view kind, Where where, std::optional<rt::ElementType> type) {
+  Call{"set_atomic", {}, {{{"kind", kind}, {"type", type ? name(*type) : ""}}}}.issue(where);
+}
+
+void detail::flushCache(Address address, bool allLines, Where where) {
+  const Named operands[] = {{"ptr", flat(address, 1)}};
+  Call{"dcci", operands, {{{"mode", allLines ? "all_cache_lines" : "single_cache_line"}}}}.issue(
+      where);
 }
 
 void detail::vector(std::string_view op, const Operand &result,
                     std::initializer_list<Operand> sources, Where where,
                     std::string_view rounding) {
   std::array<Named, 3> operands = {{{"dst", result}}};
-  std::array<Step, 3> steps = {{{Pipe::V, 0, AccessKind::Write}}};
-  unsigned numOperands = 1, numSteps = 1;
-  for (const Operand &source : sources) {
-    if (source.rank)
-      steps[numSteps++] = {Pipe::V, numOperands, AccessKind::Read};
-    operands[numOperands++] = {"src", source};
-  }
-  for (const auto &[name, operand] : std::span(operands).first(numOperands))
+  unsigned count = 1;
+  for (const Operand &source : sources)
+    operands[count++] = {"src", source};
+  for (const auto &[name, operand] : std::span(operands).first(count))
     require(!operand.rank || spaceOf(operand.address) == Space::UB,
             "the vector unit works on VECIN, VECOUT and VECCALC", where);
-  Instruction{op,
-              std::span(operands).first(numOperands),
-              std::span(steps).first(numSteps),
-              {"round_mode", rounding}}
-      .issue(where);
+  Call{op, std::span(operands).first(count), {{{"round_mode", rounding}}}}.issue(where);
 }
 
 void detail::multiply(Address c, Address a, Address b, int64_t m, int64_t k, int64_t n, bool clears,
@@ -200,36 +181,32 @@ void detail::multiply(Address c, Address a, Address b, int64_t m, int64_t k, int
                             {"c", matrix(c, m, n)}, {"init_condition", scalar(clears)},
                             {"real_m", scalar(m)},  {"real_k", scalar(k)},
                             {"real_n", scalar(n)}};
-  const Step steps[] = {{Pipe::MTE1, 0, AccessKind::Read},
-                        {Pipe::MTE1, 1, AccessKind::Read},
-                        {Pipe::M, 2, clears ? AccessKind::Write : AccessKind::ReadWrite}};
-  // The op guards the halves of L0 with flags that it primes itself only on dav-2201.
+  // The op guards the halves of L0 with flags that it primes itself only on some chips.
   auto forEachHalf = [&](auto flag) {
     if (!Session::current().target().chip().library.slotsNameHalves)
       for (int half : {0, 1})
         flag(Pipe::M, Pipe::MTE1, half, where);
   };
   forEachHalf(setFlag);
-  Instruction{.op = "mmadL1", .operands = operands, .steps = steps, .phasePerStep = true}.issue(
-      where);
+  Call{"mmadL1", operands}.issue(where);
   forEachHalf(waitFlag);
 }
 
 void detail::fixpipe(Address to, Address from, int64_t m, int64_t n, int64_t blockPitch,
                      int64_t destinationPitch, Where where) {
   require(spaceOf(from) == Space::L0C, "Fixpipe reads CO1", where);
-  transfer("fixpipe", Pipe::FIX, {to, 2, {m, n}, {destinationPitch, 1}},
+  transfer("fixpipe", {to, 2, {m, n}, {destinationPitch, 1}},
            fractals(from, m, n, kFractalRows, blockPitch), {"dma_mode", "nz2nd"}, where);
 }
 
 int64_t detail::load(Address address, int64_t index, Where where) {
   return hivm_rt_load(reachScalarAccess("scalar_load", address, where), address.handle,
-                      address.byte, index);
+                      address.base(), address.offset() + index);
 }
 
 void detail::store(Address address, int64_t index, int64_t word, Where where) {
-  hivm_rt_store(reachScalarAccess("scalar_store", address, where), address.handle, address.byte,
-                index, word);
+  hivm_rt_store(reachScalarAccess("scalar_store", address, where), address.handle, address.base(),
+                address.offset() + index, word);
 }
 
 } // namespace hivm::asc

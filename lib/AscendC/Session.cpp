@@ -36,6 +36,7 @@ Session::Session(const Config &config) : type(config.type), sites(kMaxSites + 1)
   launch.subBlocks = type == AscendC::KERNEL_TYPE_MIX_AIC_1_1 ? 1 : 2;
   launch.blocks = config.blocks;
   launch.limits = config.limits;
+  launch.hasSyncUnit = type >= AscendC::KERNEL_TYPE_MIX_AIV_1_0;
 }
 
 Session &Session::current() {
@@ -74,11 +75,6 @@ rt::Report Session::run(const detail::Arrays &arrays, const std::function<void()
   active = outer;
   if (thrown)
     std::rethrow_exception(thrown);
-
-  for (auto &[key, finding] : findings) {
-    bool isError = rt::severityOf(finding.kind) == rt::Severity::Error;
-    report.findings.insert(isError ? report.findings.begin() : report.findings.end(), finding);
-  }
   return report;
 }
 
@@ -108,6 +104,8 @@ rt::SiteId Session::siteOf(detail::Where where, std::string_view op, std::string
   // C++ values carry no marks, so any of them may derive from the sub-block index or steer the
   // core.
   site.origin.subBlock = site.feedsControl = true;
+  // Nor does C++ show which loops poll, so any read of GM may.
+  site.polling = {kCallCounter, /*isCertain=*/false};
   if (describe)
     describe(site);
   rt::describeSite(id);
@@ -118,15 +116,6 @@ void Session::reach(rt::SiteId site) {
   // The step limit may be reached in the counter.
   sites[kCallCounter].location = sites[site].location;
   hivm_rt_iterate(kCallCounter, ++calls);
-}
-
-void Session::report(rt::FindingKind kind, rt::SiteId site, const std::string &message) {
-  rt::CoreId core = rt::runningCore();
-  rt::Finding first = {.kind = kind,
-                       .primary = {message + " (" + name(core) + ")", sites[site].location},
-                       .count = 0,
-                       .cores = {core}};
-  ++findings.try_emplace({kind, site}, std::move(first)).first->second.count;
 }
 
 rt::Report detail::run(const Config &config, const Arrays &arrays,

@@ -23,12 +23,9 @@ public:
   /// Says that the running core's next instruction is that of `site`.
   void reach(rt::SiteId site);
 
-  /// Adds a finding that the executor leaves to the verifier of IR.
-  void report(rt::FindingKind kind, rt::SiteId site, const std::string &message);
+  rt::Site &site(rt::SiteId id) { return sites[id]; }
 
   const Target &target() const { return launch.target; }
-  /// Whether the chip's unit for cross-core flags is on.
-  bool isMixed() const { return type >= AscendC::KERNEL_TYPE_MIX_AIV_1_0; }
 
   /// Of modes 0 to 2, the one in which each cross-core flag was last set.
   std::map<int64_t, CrossCoreMode> lastModes;
@@ -44,7 +41,6 @@ private:
   std::vector<rt::Site> sites;
   std::map<SiteKey, rt::SiteId> siteIds;
   int64_t calls = 0;
-  std::map<std::pair<rt::FindingKind, rt::SiteId>, rt::Finding> findings;
   std::exception_ptr thrown;
 };
 

@@ -1,4 +1,4 @@
-// The cores and the sync of C++ kernels, with the rules that `hivm-verify-sync` applies to IR.
+// The cores and the sync of C++ kernels.
 
 #include "Session.h"
 
@@ -8,7 +8,6 @@
 namespace hivm::asc {
 
 using detail::Where;
-using rt::FindingKind;
 
 static rt::CoreId core() {
   Session::current();
@@ -28,16 +27,8 @@ static rt::SiteId reach(std::string_view op, Where where) {
   return site;
 }
 
-static std::string spell(Pipe pipe) { return std::string(name(pipe)); }
-
 void detail::setFlag(Pipe source, Pipe destination, int64_t id, Where where) {
-  rt::SiteId site = reach("set_flag", where);
-  Session &session = Session::current();
-  if (session.target().pairStatus(coreKind(), source, destination) == PairStatus::Doubtful)
-    session.report(FindingKind::DoubtfulSync, site,
-                   "the documents rule out a flag from " + spell(source) + " to " +
-                       spell(destination) + " on this core");
-  hivm_rt_set_flag(site, int64_t(source), int64_t(destination), id);
+  hivm_rt_set_flag(reach("set_flag", where), int64_t(source), int64_t(destination), id);
 }
 
 void detail::waitFlag(Pipe source, Pipe destination, int64_t id, Where where) {
@@ -45,25 +36,11 @@ void detail::waitFlag(Pipe source, Pipe destination, int64_t id, Where where) {
 }
 
 void detail::barrier(Pipe pipe, Where where) {
-  rt::SiteId site = reach("pipe_barrier", where);
-  Session &session = Session::current();
-  if (pipe != Pipe::All && (pipe == Pipe::S || !session.target().hasPipe(coreKind(), pipe)))
-    session.report(FindingKind::IllegalSync, site, "this core has no barrier on " + spell(pipe));
-  hivm_rt_pipe_barrier(site, int64_t(pipe));
-}
-
-static rt::SiteId reachCrossCore(std::string_view op, Where where) {
-  rt::SiteId site = reach(op, where);
-  Session &session = Session::current();
-  if (!session.isMixed())
-    session.report(FindingKind::IllegalSync, site,
-                   "cross-core flags are off in a launch of only vector or only cube cores, so the "
-                   "wait hangs: launch as KERNEL_TYPE_MIX_AIV_1_0 or KERNEL_TYPE_MIX_AIC_1_0");
-  return site;
+  hivm_rt_pipe_barrier(reach("pipe_barrier", where), int64_t(pipe));
 }
 
 void detail::crossSet(int mode, Pipe pipe, int64_t id, Where where) {
-  rt::SiteId site = reachCrossCore("sync_block_set", where);
+  rt::SiteId site = reach("sync_block_set", where);
   CrossCoreMode named = CrossCoreMode::Pair;
   if (mode != 4)
     named = Session::current().lastModes[id] = CrossCoreMode(mode);
@@ -71,7 +48,7 @@ void detail::crossSet(int mode, Pipe pipe, int64_t id, Where where) {
 }
 
 void detail::crossWait(int mode, Pipe pipe, int64_t id, Where where) {
-  rt::SiteId site = reachCrossCore("sync_block_wait", where);
+  rt::SiteId site = reach("sync_block_wait", where);
   // The instruction carries no mode, but a report of its hang has to say who should have set it.
   CrossCoreMode named = CrossCoreMode::Pair;
   if (mode != 4)

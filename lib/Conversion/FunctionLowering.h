@@ -40,6 +40,11 @@ struct Word {
 struct Descriptor {
   Word handle, base, offset;
   llvm::SmallVector<Word, 4> sizes, strides;
+  /// Known only where it is a constant, and no word, so it does not cross control flow.
+  int64_t allocatedBytes = 0;
+
+  /// A scalar at the same place in the same allocation.
+  Descriptor start() const { return {handle, base, offset, {}, {}, allocatedBytes}; }
 
   /// In the order of a site's words.
   llvm::SmallVector<Word> words() const;
@@ -58,8 +63,9 @@ public:
   rt::SiteId addSite(mlir::Operation *op);
   /// The site that stands for a loop or a scalar load, which other sites refer to.
   rt::SiteId siteOf(mlir::Operation *op);
-  /// The lowered form of a function, which takes a pointer to its arguments' words.
-  mlir::func::FuncOp lower(mlir::func::FuncOp function);
+  /// The lowered form of a function, which takes a pointer to its arguments' words. While there is
+  /// room, each `call` gets a copy of its own, whose sites say where they are called from.
+  mlir::func::FuncOp lower(mlir::func::FuncOp function, mlir::Operation *call = nullptr);
   mlir::func::FuncOp declare(Runtime function);
   mlir::func::FuncOp declare(llvm::StringRef name, mlir::FunctionType type);
   /// The handle of a `memref.global`, if its contents can be read.
@@ -72,6 +78,7 @@ public:
   const bool computeData;
   std::vector<rt::Site> sites;
   std::vector<mlir::Location> locations;
+  std::vector<std::vector<mlir::Location>> callers;
 
   /// The kind of core whose program is being lowered.
   CoreKind core = CoreKind::Vector;
@@ -79,18 +86,23 @@ public:
   llvm::MapVector<mlir::func::FuncOp, mlir::func::FuncOp> functions;
   /// The functions being lowered, to refuse recursion.
   llvm::SmallVector<mlir::func::FuncOp> callStack;
+  /// The calls that lead to the innermost of them, as far as each has a copy of its callee.
+  std::vector<mlir::Location> calls;
   /// Each call of a vector function, with the symbol of its body.
   std::vector<std::pair<rt::SiteId, std::string>> bodies;
   /// Their handles count from `firstGlobalHandle`, after those of the kernel's arguments.
   std::vector<GlobalBuffer> globals;
   rt::Handle firstGlobalHandle = rt::kFirstGlobalHandle;
   std::optional<int64_t> workspacePerBlock;
-  /// How many locks have a word so far.
-  int64_t locks = 0;
+  /// The number of the word that each lock has.
+  llvm::DenseMap<mlir::Operation *, int64_t> locks;
 
 private:
   llvm::DenseMap<mlir::Operation *, rt::SiteId> siteIds;
   llvm::StringMap<mlir::func::FuncOp> declarations;
+  unsigned numFunctions = 0;
+  /// The ops in the copies that calls have of their callees.
+  size_t copiedOps = 0;
 };
 
 /// Lowers a scalar program. A subclass can take over ops, and give more types a lowered form.
@@ -149,8 +161,9 @@ protected:
   /// Fails on a type that the runtime lacks.
   mlir::LogicalResult addOperand(rt::Site &site, llvm::StringRef name, mlir::Value source,
                                  llvm::SmallVectorImpl<Word> &dynamic);
-  /// Copies the op's attributes to the site.
-  void addAttributes(rt::Site &site, mlir::Operation *op);
+
+  /// Says that the site, a read of GM, polls, if it does.
+  void notePolling(rt::SiteId site, mlir::Operation *read);
 
   /// A run that reaches this point is incomplete. The op's results get arbitrary values.
   void giveUp(mlir::Operation *op, const llvm::Twine &reason);
@@ -201,6 +214,8 @@ private:
   void checkStep(mlir::scf::ForOp loop);
   /// A buffer of `type` at `base`, with the layout that the type gives.
   Descriptor layOut(mlir::MemRefType type, Word handle, Word base, mlir::ValueRange dynamicSizes);
+  /// From the start of a buffer to the end of its last element.
+  Word spanOf(const Descriptor &buffer);
   /// How many iterations of `loop` have started before this one, since the function began.
   Word countIterations(mlir::Operation *loop);
   /// The one of `choices` that this iteration of the multi-buffer's loop uses.

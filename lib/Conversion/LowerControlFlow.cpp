@@ -164,7 +164,7 @@ void FunctionLowering::lowerCall(Operation *op) {
   }
   // A tree of calls can be exponentially large, so each takes a step.
   startIteration(op, 0);
-  auto lowered = func::CallOp::create(builder, module.lower(callee), spill(words));
+  auto lowered = func::CallOp::create(builder, module.lower(callee, op), spill(words));
   unflattenValues(op->getResults(), lowered.getResults());
 }
 

@@ -1,6 +1,7 @@
 // The ops that a core issues to its pipes: sync, and ops with operands.
 
 #include "FunctionLowering.h"
+#include "Polling.h"
 
 #include "hivm/Analysis/Slices.h"
 
@@ -35,9 +36,10 @@ bool FunctionLowering::lowerSync(Operation *op) {
       .Case([&](PipeBarrierOp op) { call(Runtime::pipe_barrier, {site, int64_t(op.getPipe())}); })
       .Default([&](Operation *) {
         for (const SyncStep &step : getSyncSteps(op, module.core, module.kernel.isMixed())) {
-          if (step.kind == SyncStep::Barrier)
+          // S runs in order, so it needs no barrier before its set.
+          if (step.kind == SyncStep::Barrier && step.pipe != Pipe::S)
             call(Runtime::pipe_barrier, {site, int64_t(step.pipe)});
-          else
+          else if (step.kind != SyncStep::Barrier)
             call(step.kind == SyncStep::Set ? Runtime::cross_set : Runtime::cross_wait,
                  {site, int64_t(step.mode), int64_t(step.pipe), word(step.id)});
         }
@@ -59,6 +61,7 @@ LogicalResult FunctionLowering::addOperand(rt::Site &site, StringRef name, Value
   site.operands.push_back({name.str(), *type,
                            memref ? std::optional<unsigned>(memref.getRank()) : std::nullopt,
                            unsigned(site.words.size())});
+  site.operands.back().hasSpace = getSpace(source.getType()) != Space::Private;
   for (Word word : memref ? descriptor(source).words() : SmallVector<Word>{word(source)}) {
     if (!word.isConstant()) {
       site.dynamicWords.push_back(site.words.size());
@@ -69,16 +72,11 @@ LogicalResult FunctionLowering::addOperand(rt::Site &site, StringRef name, Value
   return success();
 }
 
-void FunctionLowering::addAttributes(rt::Site &site, Operation *op) {
-  auto add = [&](NamedAttribute attr) {
-    if (attr.getName() != "operandSegmentSizes")
-      site.attributes[attr.getName().str()] = toPlainAttribute(attr.getValue());
-  };
-  llvm::for_each(op->getDiscardableAttrs(), add);
-  if (auto data = dyn_cast<DataOp>(op))
-    llvm::for_each(data.getInherentAttrs(), add);
-  else if (auto inherent = dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute()))
-    llvm::for_each(inherent, add);
+void FunctionLowering::notePolling(rt::SiteId site, Operation *read) {
+  if (scf::WhileOp loop = getPollingLoop(read)) {
+    rt::SiteId loopSite = module.siteOf(loop);
+    module.sites[site].polling = {loopSite, /*isCertain=*/true};
+  }
 }
 
 void FunctionLowering::issue(Operation *op, ArrayRef<std::pair<StringRef, Value>> operands,
@@ -89,55 +87,34 @@ void FunctionLowering::issue(Operation *op, ArrayRef<std::pair<StringRef, Value>
   for (auto [name, value] : operands)
     if (failed(addOperand(site, name, value, dynamic)))
       return giveUp(op, "the type of its operand '" + name + "' is not modelled");
-  addAttributes(site, op);
+  // After all the others, since a vector function takes those as its arguments.
+  for (auto [operand, named] : llvm::zip_equal(site.operands, operands)) {
+    if (int64_t bytes = operand.rank ? descriptor(named.second).allocatedBytes : 0) {
+      operand.allocationWord = site.words.size();
+      site.words.push_back(bytes);
+    }
+  }
+  site.attributes = getPlainAttributes(op);
   site.alwaysComputes = module.slices.isNeeded(op);
   complete(id);
   call(Runtime::issue, {Word(id), spill(dynamic)});
 }
 
-/// The pipe that the compiler would give a `memref.copy`.
-static std::optional<Pipe> pipeOf(memref::CopyOp copy) {
-  Space from = getSpace(copy.getSource().getType()), to = getSpace(copy.getTarget().getType());
-  if (from == Space::GM && (to == Space::UB || to == Space::L1))
-    return Pipe::MTE2;
-  if (from == Space::UB && (to == Space::GM || to == Space::L1))
-    return Pipe::MTE3;
-  if (from == Space::UB && to == Space::UB)
-    return Pipe::V;
-  return std::nullopt;
-}
-
 bool FunctionLowering::lowerIssue(Operation *op) {
-  if (auto data = dyn_cast<DataOp>(op)) {
-    FailureOr<Phases> phases = data.getPhases();
-    if (failed(phases) || op->getNumResults())
-      return false;
-    SmallVector<std::pair<StringRef, Value>> operands;
-    for (const OperandGroup &group : data.getOperandGroups())
-      for (OpOperand &operand : group.operands)
-        operands.emplace_back(group.name, operand.get());
-    issue(op, operands, [&](rt::SiteId id) {
-      for (const Phase &phase : *phases) {
-        rt::Phase &lowered = module.sites[id].phases.emplace_back(phase.pipe);
-        for (const Access &access : phase.accesses)
-          lowered.accesses.push_back({access.operand->getOperandNumber(), access.kind});
-      }
-    });
-  } else if (auto copy = dyn_cast<memref::CopyOp>(op); copy && pipeOf(copy)) {
-    issue(op, {{"src", copy.getSource()}, {"dst", copy.getTarget()}}, [&](rt::SiteId id) {
-      module.sites[id].phases = {{*pipeOf(copy), {{0, AccessKind::Read}, {1, AccessKind::Write}}}};
-    });
-  } else if (isa<SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp>(op)) {
-    issue(op, {{"lock_var", op->getOperand(0)}},
-          [&](rt::SiteId id) { module.sites[id].isSync = true; });
-  } else if (isa<SetCtrlOp, SetAtomicOp, DcciOp>(op)) {
-    SmallVector<std::pair<StringRef, Value>> operands;
-    for (Value operand : op->getOperands())
-      operands.emplace_back("ptr", operand);
-    issue(op, operands, [](rt::SiteId) {});
-  } else {
+  std::optional<SmallVector<StringRef>> names = getOperandNames(op);
+  auto data = dyn_cast<DataOp>(op);
+  FailureOr<Phases> phases = data ? data.getPhases() : Phases();
+  if (!names || failed(phases) || op->getNumResults())
     return false;
-  }
+  SmallVector<std::pair<StringRef, Value>> operands;
+  for (auto [name, operand] : llvm::zip_equal(*names, op->getOperands()))
+    operands.emplace_back(name, operand);
+  issue(op, operands, [&](rt::SiteId id) {
+    module.sites[id].phases = toDeclared(*phases);
+    module.sites[id].isSync = isa<SyncBlockLockOp, SyncBlockUnlockOp, FreeLockVarOp>(op);
+    if (data && module.sites[id].alwaysComputes)
+      notePolling(id, op);
+  });
   return true;
 }
 

@@ -82,8 +82,12 @@ static std::optional<int64_t> workspacePerBlock(Operation *within) {
 
 void FunctionLowering::lowerWorkspace(Operation *op) {
   auto alloc = cast<memref_ext::AllocWorkspaceOp>(op);
-  if (!module.workspacePerBlock)
+  if (!module.workspacePerBlock) {
     module.workspacePerBlock = workspacePerBlock(op->getParentOfType<ModuleOp>());
+    if (module.workspacePerBlock)
+      module.workspacePerBlock =
+          getWorkspaceBytes(module.kernel).value_or(*module.workspacePerBlock);
+  }
   if (!module.workspacePerBlock || !alloc.getWorkspaceArg())
     return giveUp(op, "the workspace is not planned yet; take a dump after hivm-plan-memory");
   Descriptor pool = descriptor(alloc.getWorkspaceArg());
@@ -98,6 +102,10 @@ bool FunctionLowering::lowerMemory(Operation *op) {
     Descriptor view = descriptor(memref);
     rt::Site &site = module.sites[id];
     site.operands = {{"memref", *elementTypeOf(getElementTypeOrSelf(memref))}};
+    if (view.allocatedBytes) {
+      site.operands[0].allocationWord = 0;
+      site.words = {view.allocatedBytes};
+    }
     site.alwaysComputes = module.slices.isNeeded(op);
     return {Word(id), view.handle, view.base, linearize(view, indices)};
   };
@@ -105,6 +113,10 @@ bool FunctionLowering::lowerMemory(Operation *op) {
   if (auto load = dyn_cast<memref::LoadOp>(op); load && elementTypeOf(load.getType())) {
     rt::SiteId site = module.siteOf(op);
     module.sites[site].feedsControl = module.slices.feedsControl(load);
+    module.sites[site].bypassesCache = op->hasAttr("disableDCache");
+    if (Space space = getSpace(load.getMemRefType());
+        module.sites[site].feedsControl && (space == Space::GM || space == Space::Private))
+      notePolling(site, op);
     mapWord(load, call(Runtime::load, access(site, load.getMemRef(), load.getIndices())));
   } else if (auto store = dyn_cast<memref::StoreOp>(op);
              store && elementTypeOf(store.getValue().getType())) {
@@ -118,12 +130,9 @@ bool FunctionLowering::lowerMemory(Operation *op) {
   } else if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
     auto type = mlir::cast<MemRefType>(op->getResultTypes()[0]);
     Descriptor buffer = layOut(type, 0, 0, op->getOperands());
-    Word elements = add(buffer.offset, 1);
-    for (auto [size, stride] : llvm::zip(buffer.sizes, buffer.strides))
-      elements = add(elements, multiply(add(size, -1), stride));
     int64_t elementBytes = llvm::divideCeil(rt::bitWidth(*elementTypeOf(type.getElementType())), 8);
-    buffer.handle = call(Runtime::allocate, {Word(module.addSite(op)), int64_t(getSpace(type)),
-                                             multiply(elements, elementBytes)});
+    buffer.handle = call(Runtime::allocate, {Word(module.siteOf(op)), int64_t(getSpace(type)),
+                                             multiply(spanOf(buffer), elementBytes)});
     map(op->getResult(0), buffer);
   } else if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
     std::optional<rt::Handle> handle =
@@ -136,7 +145,8 @@ bool FunctionLowering::lowerMemory(Operation *op) {
              lock && lock.getLockArg() && isa<MemRefType>(lock.getType())) {
     // Only a lock's identity matters, so each gets a line of its own in the argument.
     Descriptor pool = descriptor(lock.getLockArg());
-    Word base = add(pool.base, module.locks++ * kScalarCacheLineBytes);
+    int64_t number = module.locks.try_emplace(op, module.locks.size()).first->second;
+    Word base = add(pool.base, number * kScalarCacheLineBytes);
     map(lock, layOut(mlir::cast<MemRefType>(lock.getType()), pool.handle, base, {}));
   } else {
     return false;

@@ -27,11 +27,21 @@ Descriptor FunctionLowering::layOut(MemRefType type, Word handle, Word base,
     buffer.strides[d] = ShapedType::isDynamic(strides[d]) ? dense : Word(strides[d]);
     dense = multiply(buffer.strides[d], buffer.sizes[d]);
   }
+  if (Word elements = spanOf(buffer); elements.isConstant() && elements.constant >> 48 == 0)
+    buffer.allocatedBytes =
+        (elements.constant * rt::bitWidth(*elementTypeOf(type.getElementType())) + 7) / 8;
   return buffer;
 }
 
+Word FunctionLowering::spanOf(const Descriptor &buffer) {
+  Word elements = add(buffer.offset, 1);
+  for (auto [size, stride] : llvm::zip(buffer.sizes, buffer.strides))
+    elements = add(elements, multiply(add(size, -1), stride));
+  return elements;
+}
+
 void FunctionLowering::lowerReshape(Operation *op) {
-  Descriptor from = descriptor(op->getOperand(0)), to{from.handle, from.base, from.offset};
+  Descriptor from = descriptor(op->getOperand(0)), to = from.start();
   auto type = cast<MemRefType>(op->getResultTypes()[0]);
   if (auto collapse = dyn_cast<memref::CollapseShapeOp>(op)) {
     for (const ReassociationIndices &group : collapse.getReassociationIndices()) {
@@ -79,7 +89,7 @@ bool FunctionLowering::lowerView(Operation *op) {
   };
 
   if (auto view = dyn_cast<memref::SubViewOp>(op)) {
-    Descriptor from = descriptor(view.getSource()), to{from.handle, from.base, from.offset};
+    Descriptor from = descriptor(view.getSource()), to = from.start();
     auto offsets = words(view.getMixedOffsets()), sizes = words(view.getMixedSizes()),
          steps = words(view.getMixedStrides());
     llvm::SmallBitVector dropped = view.getDroppedDims();
@@ -94,7 +104,8 @@ bool FunctionLowering::lowerView(Operation *op) {
   } else if (auto view = dyn_cast<memref::ReinterpretCastOp>(op)) {
     Descriptor from = descriptor(view.getSource());
     map(view, Descriptor{from.handle, from.base, words(view.getMixedOffsets())[0],
-                         words(view.getMixedSizes()), words(view.getMixedStrides())});
+                         words(view.getMixedSizes()), words(view.getMixedStrides()),
+                         from.allocatedBytes});
   } else if (auto view = dyn_cast<memref::ViewOp>(op)) {
     Descriptor from = descriptor(view.getSource());
     Word base = add(add(from.base, from.offset), word(view.getByteShift()));
@@ -122,10 +133,15 @@ bool FunctionLowering::lowerView(Operation *op) {
     for (auto [a, b] : llvm::zip(descriptor(choice.getTrueValue()).words(),
                                  descriptor(choice.getFalseValue()).words()))
       chosen.push_back(select(scalar(choice.getCondition()), a, b));
-    map(choice, Descriptor::fromWords(chosen));
+    Descriptor either = Descriptor::fromWords(chosen);
+    if (int64_t bytes = descriptor(choice.getTrueValue()).allocatedBytes;
+        bytes == descriptor(choice.getFalseValue()).allocatedBytes)
+      either.allocatedBytes = bytes;
+    map(choice, either);
   } else if (auto metadata = dyn_cast<memref::ExtractStridedMetadataOp>(op)) {
     Descriptor from = descriptor(metadata.getSource());
-    map(metadata.getBaseBuffer(), Descriptor{from.handle, from.base, 0});
+    map(metadata.getBaseBuffer(),
+        Descriptor{from.handle, from.base, 0, {}, {}, from.allocatedBytes});
     for (auto [result, value] :
          llvm::zip(op->getResults().drop_front(), llvm::drop_begin(from.words(), 2)))
       mapWord(result, value);

@@ -42,6 +42,7 @@ LoweredKernel convertToRuntime(const Kernel &kernel, const Target &target, bool 
   }
   lowered.sites = std::move(module.sites);
   lowered.locations = std::move(module.locations);
+  lowered.callers = std::move(module.callers);
   lowered.bodies = std::move(module.bodies);
   lowered.globals = std::move(module.globals);
   return lowered;
@@ -61,6 +62,7 @@ rt::SiteId ModuleLowering::addSite(Operation *op) {
       site.loops.insert(site.loops.begin(), siteOf(outer));
   sites.push_back(std::move(site));
   locations.push_back(op->getLoc());
+  callers.push_back(calls);
   rt::SiteId id = sites.size() - 1;
 
   // A load in a loop can derive from itself, so its site has to be known first.
@@ -78,8 +80,12 @@ rt::SiteId ModuleLowering::addSite(Operation *op) {
 }
 
 rt::SiteId ModuleLowering::siteOf(Operation *op) {
-  if (auto found = siteIds.find(op); found != siteIds.end())
+  if (auto found = siteIds.find(op); found != siteIds.end()) {
+    // Every copy of a function shares it, so it has no one call stack.
+    if (callers[found->second] != calls)
+      callers[found->second].clear();
     return found->second;
+  }
   rt::SiteId id = addSite(op);
   siteIds[op] = id;
   if (isa<LoopLikeOpInterface>(op)) {
@@ -93,21 +99,35 @@ rt::SiteId ModuleLowering::siteOf(Operation *op) {
   return id;
 }
 
-func::FuncOp ModuleLowering::lower(func::FuncOp function) {
-  if (func::FuncOp known = functions.lookup(function))
+/// A tree of calls can be exponentially larger than its text.
+constexpr size_t kMaxCopiedOps = 2000;
+
+func::FuncOp ModuleLowering::lower(func::FuncOp function, Operation *call) {
+  bool isOwnCopy = call && copiedOps < kMaxCopiedOps;
+  if (isOwnCopy)
+    function.walk([&](Operation *) { ++copiedOps; });
+  else if (func::FuncOp known = functions.lookup(function))
     return known;
   bool isEntry = function == kernel.aic || function == kernel.aiv;
-  std::string name = isEntry ? entrySymbol(core).str()
-                             : llvm::formatv("{0}.{1}", entrySymbol(core), functions.size()).str();
+  std::string name = isEntry && callStack.empty()
+                         ? entrySymbol(core).str()
+                         : llvm::formatv("{0}.{1}", entrySymbol(core), ++numFunctions).str();
   auto builder = OpBuilder::atBlockEnd(result.getBody());
   auto type = builder.getFunctionType(LLVM::LLVMPointerType::get(builder.getContext()), {});
   auto lowered = func::FuncOp::create(builder, function.getLoc(), name, type);
-  functions[function] = lowered;
+  if (!isOwnCopy)
+    functions[function] = lowered;
   callStack.push_back(function);
+  std::vector<Location> outerCalls = calls;
+  if (isOwnCopy)
+    calls.insert(calls.begin(), call->getLoc());
+  else
+    calls.clear();
   if (isVectorFunction(function))
     lowerVectorFunction(*this, function, lowered);
   else
     FunctionLowering(*this, function).run(lowered);
+  calls = std::move(outerCalls);
   callStack.pop_back();
   return lowered;
 }

@@ -195,6 +195,7 @@ Expected<rt::Report> Program::run(MutableArrayRef<Argument> arguments,
   if (options.grid)
     if (Error error = fillGrid(impl->parameters, arguments, *options.grid))
       return error;
+  auto isGiven = llvm::map_to_vector(arguments, [](Argument &each) { return each.index() != 0; });
   if (Error error = fillDefaults(*this, arguments, launch.limits))
     return error;
 
@@ -216,6 +217,13 @@ Expected<rt::Report> Program::run(MutableArrayRef<Argument> arguments,
     auto *memory = std::get_if<BufferArgument>(&argument);
     if (!memory)
       return createStringError("argument " + parameter.describe(position) + " takes no number");
+    // The launcher allocates for the whole grid, even if fewer blocks loop over it.
+    if (parameter.role == Parameter::Role::Workspace && !isGiven[position] && impl->workspaceBytes)
+      memory->buffer->fullSize = llvm::checkedMul(
+          *impl->workspaceBytes,
+          std::max(launch.blocks, llvm::cantFail(countBlocks({options.grid}, {}))));
+    if (options.inspected)
+      memory->buffer->isDiscarded = !llvm::is_contained(*options.inspected, position);
     launch.buffers.push_back(memory->buffer.get());
     rt::Handle handle = rt::kFirstGlobalHandle +
                         (llvm::find(launch.buffers, memory->buffer.get()) - launch.buffers.begin());
@@ -231,6 +239,7 @@ Expected<rt::Report> Program::run(MutableArrayRef<Argument> arguments,
 
   launch.target = impl->target;
   launch.sites = impl->sites;
+  launch.ubBytes = impl->ubBytes;
   launch.subBlocks = impl->subBlocks;
   launch.computeData = impl->computeData;
   if (cube)
@@ -238,6 +247,12 @@ Expected<rt::Report> Program::run(MutableArrayRef<Argument> arguments,
   if (vector)
     launch.vectorProgram = [&, vector] { vector(words.data()); };
   rt::Report report = rt::run(launch);
+  // The verifier has said it already, and of the ops that did not run too.
+  llvm::erase_if(report.findings, [&](const rt::Finding &found) {
+    return llvm::any_of(impl->verified.findings, [&](const rt::Finding &verified) {
+      return verified.kind == found.kind && verified.primary.location == found.primary.location;
+    });
+  });
   llvm::append_range(report.findings, impl->verified.findings);
   return report;
 }

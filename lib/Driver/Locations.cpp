@@ -8,6 +8,14 @@ using namespace mlir;
 
 namespace hivm {
 
+static rt::Location plain(FileLineColLoc line) {
+  return {line.getFilename().str(), line.getLine(), line.getColumn()};
+}
+
+static bool isLibrary(FileLineColLoc line) {
+  return line.getFilename().getValue().contains("/triton/language/");
+}
+
 /// The innermost frame outside Triton's own library: the line that the user wrote.
 static FileLineColLoc userLine(LocationAttr location) {
   FileLineColLoc first, user;
@@ -16,7 +24,7 @@ static FileLineColLoc userLine(LocationAttr location) {
     if (!line || !line.getLine())
       return WalkResult::advance();
     first = first ? first : line;
-    if (line.getFilename().getValue().contains("/triton/language/"))
+    if (isLibrary(line))
       return WalkResult::advance();
     user = line;
     return WalkResult::interrupt();
@@ -24,10 +32,25 @@ static FileLineColLoc userLine(LocationAttr location) {
   return user ? user : first;
 }
 
+static void addFrames(LocationAttr location, std::vector<rt::Location> &frames) {
+  if (auto call = location.findInstanceOf<CallSiteLoc>()) {
+    addFrames(call.getCallee(), frames);
+    addFrames(call.getCaller(), frames);
+  } else if (FileLineColLoc line = userLine(location); line && !isLibrary(line)) {
+    frames.push_back(plain(line));
+  }
+}
+
+std::vector<rt::Location> callersOf(Location location) {
+  std::vector<rt::Location> frames;
+  if (LocationAttr original = getOriginalLocation(location))
+    addFrames(original, frames);
+  if (!frames.empty())
+    frames.erase(frames.begin());
+  return frames;
+}
+
 rt::Remark remarkAt(Location location, std::string message) {
-  auto plain = [](FileLineColLoc line) {
-    return rt::Location{line.getFilename().str(), line.getLine(), line.getColumn()};
-  };
   FileLineColLoc input = getInputLocation(location);
   LocationAttr original = getOriginalLocation(location);
   FileLineColLoc source = original ? userLine(original) : nullptr;

@@ -140,7 +140,12 @@ Error Program::Impl::generateCode(const Kernel &kernel) {
 
   sites = std::move(lowered.sites);
   globals = std::move(lowered.globals);
-  for (auto [site, location] : llvm::zip_equal(sites, lowered.locations)) {
+  for (auto [site, location, calls] : llvm::zip_equal(sites, lowered.locations, lowered.callers)) {
+    site.callers = callersOf(location);
+    for (Location call : calls) {
+      site.callers.push_back(remarkAt(call).location);
+      llvm::append_range(site.callers, callersOf(call));
+    }
     rt::Remark place = remarkAt(location);
     site.location = std::move(place.location);
     site.irLocation = std::move(place.irLocation);
@@ -190,6 +195,8 @@ Expected<std::unique_ptr<Program>> Program::compile(ModuleOp original,
   impl->name = kernel->name;
   impl->place = remarkAt(func::FuncOp(kernel->aiv ? kernel->aiv : kernel->aic).getLoc());
   impl->subBlocks = int(kernel->vectorCoresPerBlock);
+  impl->ubBytes = target->ubBytesForIR(usesSIMT(*kernel));
+  impl->workspaceBytes = getWorkspaceBytes(*kernel);
   impl->loopsOverBlocks = loopsOverBlocks(*kernel);
   if (isLegal)
     if (Error error = impl->generateCode(*kernel))

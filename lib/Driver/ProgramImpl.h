@@ -16,6 +16,9 @@ struct Program::Impl {
   Target target;
   std::vector<Parameter> parameters;
   int subBlocks = 2;
+  int64_t ubBytes = 0;
+  /// For each block.
+  std::optional<int64_t> workspaceBytes;
   bool loopsOverBlocks = false;
   bool computeData = true;
   /// What the verifier found.

@@ -2,6 +2,8 @@
 
 #include "hivm/Driver/Reporting.h"
 
+#include "hivm/Findings/Text.h"
+
 #include "Remarks.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -86,14 +88,10 @@ void printFindings(const rt::Report &report, SourceMgr &sources, raw_ostream &os
 
 rt::Verdict verdictOf(const rt::Report &report, bool warningsAreErrors) {
   auto isFault = [](const rt::Finding &finding) {
-    return finding.kind != rt::FindingKind::Incomplete;
+    return classOf(finding.kind) != FindingClass::Incomplete;
   };
   return warningsAreErrors && any_of(report.findings, isFault) ? rt::Verdict::Error
                                                                : report.verdict();
-}
-
-static std::string counted(uint64_t count, StringRef noun) {
-  return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string summarize(const rt::Report &report, bool warningsAreErrors) {

@@ -42,6 +42,9 @@ struct Options {
   cl::opt<bool> noData{
       "no-data", cl::cat(kernel),
       cl::desc("Checks sync only, skipping arithmetic that no branch or address depends on")};
+  cl::opt<bool> overruns{
+      "overruns", cl::cat(kernel),
+      cl::desc("Warns of an access that leaves its own buffer but not its memory")};
 
   cl::list<std::string> outputs{"out", cl::value_desc("I=file.npy"), cl::cat(results),
                                 cl::desc("Saves a buffer after a clean run")};
@@ -114,6 +117,7 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   append_range(flags.vendor.flags, options.compilerFlags);
   flags.compile = {options.target, options.entry, !options.noData};
   flags.run.blocks = ifGiven(options.blocks);
+  flags.run.launch.reportsOverruns = options.overruns;
   flags.run.launch.limits.steps = options.maxSteps;
   flags.run.launch.limits.blocks = options.maxBlocks;
   flags.run.launch.limits.bufferBytes = options.maxBuffer;

@@ -200,22 +200,17 @@ Expected<std::vector<Argument>> Scenario::makeArguments(const rt::Limits &limits
   return arguments;
 }
 
+std::vector<size_t> Scenario::inspected() const {
+  std::vector<size_t> positions;
+  append_range(positions, make_first_range(outputs));
+  append_range(positions, make_first_range(expectations));
+  return positions;
+}
+
 void Scenario::check(ArrayRef<Argument> arguments, rt::Report &report) const {
   auto bufferAt = [&](size_t position) -> rt::Buffer & {
     return *std::get<BufferArgument>(arguments[position]).buffer;
   };
-  auto isComputed = [&](size_t position) {
-    if (!(bufferAt(position).allMarks() & rt::kPoisoned))
-      return true;
-    report.findings.push_back(
-        {rt::FindingKind::Incomplete,
-         program->remark("argument " + program->parameters()[position].describe(position) +
-                         " depends on an op whose arithmetic is not modelled")});
-    return false;
-  };
-  for (size_t position : make_first_range(outputs))
-    isComputed(position);
-
   // A run that stopped early differs for that reason alone.
   if (any_of(report.findings, [](const rt::Finding &finding) {
         return finding.kind == rt::FindingKind::Deadlock ||
@@ -224,8 +219,6 @@ void Scenario::check(ArrayRef<Argument> arguments, rt::Report &report) const {
     return;
   for (const auto &[position, file] : expectations) {
     const Parameter &parameter = program->parameters()[position];
-    if (!isComputed(position))
-      continue;
     std::vector<std::string> differences =
         compare(bufferAt(position), parameter.type, file.array, rtol, atol);
     if (differences.empty())

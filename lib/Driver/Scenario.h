@@ -35,7 +35,9 @@ public:
 
   /// Fresh buffers each time, so that runs share nothing.
   llvm::Expected<std::vector<Argument>> makeArguments(const rt::Limits &limits) const;
-  /// After a run: adds the mismatches, and says if a wanted buffer could not be computed.
+  /// The arguments that are saved or compared.
+  std::vector<size_t> inspected() const;
+  /// After a run: adds the mismatches.
   void check(llvm::ArrayRef<Argument> arguments, rt::Report &report) const;
   /// Each `--out` file, with an array that refers to the argument's buffer.
   std::vector<std::pair<std::string, NpyArray>> outputsOf(llvm::ArrayRef<Argument> arguments) const;

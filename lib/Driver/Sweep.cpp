@@ -19,7 +19,8 @@ static uint64_t sizeOf(const SweepRange &range) {
 }
 
 static Expected<Outcome> runOnce(const Program &program, const Scenario &scenario,
-                                 const RunOptions &options, uint64_t index) {
+                                 RunOptions options, uint64_t index) {
+  options.inspected = scenario.inspected();
   Outcome outcome{.runs = index + 1};
   if (Error error = scenario.makeArguments(options.launch.limits).moveInto(outcome.arguments))
     return error;

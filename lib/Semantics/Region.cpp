@@ -4,6 +4,13 @@
 
 namespace hivm::sem {
 
+Int Region::count() const {
+  Int product = 1;
+  for (unsigned d = 0; d < rank; ++d)
+    product *= max(sizes[d], 0);
+  return product;
+}
+
 Int Region::isEmpty() const {
   Int empty = 0;
   for (unsigned d = 0; d < rank; ++d)

@@ -126,7 +126,7 @@ void CrossCoreWaitFlag(int64_t id, HIVM_WHERE) {
 /// The vector positions are all UB, A1 and B1 are both L1, and CO1 is L0C.
 enum class TPosition : uint8_t { VECIN, VECOUT, VECCALC, A1, B1, CO1 };
 
-/// What local and global tensors share. A tensor is an address: bounds are those of its memory.
+/// What local and global tensors share.
 template <typename T, typename Derived>
 class Tensor {
 public:
@@ -134,7 +134,9 @@ public:
 
   /// The tensor that starts so many elements later.
   Derived operator[](int64_t offset) const {
-    return Derived({address.handle, address.byte + offset * int64_t(sizeof(T)), address.type});
+    detail::Address later = address;
+    later.byte += offset * int64_t(sizeof(T));
+    return Derived(later);
   }
 
   /// Runs on the scalar pipe, so it needs flags against the other pipes.
@@ -162,13 +164,21 @@ class LocalTensor : public Tensor<T, LocalTensor<T>> {
 public:
   using Tensor<T, LocalTensor>::Tensor;
 
-  /// At `byte` of the position's memory.
-  LocalTensor(TPosition position, int64_t byte, [[maybe_unused]] int64_t elements)
+  /// At `byte` of the position's memory. An access past its `elements` is an `overrun`.
+  LocalTensor(TPosition position, int64_t byte, int64_t elements)
       : LocalTensor({hivm::rt::Handle(position == TPosition::CO1  ? hivm::Space::L0C
                                       : position >= TPosition::A1 ? hivm::Space::L1
                                                                   : hivm::Space::UB),
-                     byte, detail::elementType<T>()}) {}
+                     byte, detail::elementType<T>(), byte, elements * int64_t(sizeof(T))}) {}
 };
+
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+
+/// Writes back and drops the scalar cache's line at the start of `tensor`, or all its lines.
+template <typename T, CacheLine lines>
+void DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor, HIVM_WHERE) {
+  detail::flushCache(tensor.address, lines == CacheLine::ENTIRE_DATA_CACHE, where);
+}
 
 //===----------------------------------------------------------------------===//
 // Copies
@@ -222,7 +232,7 @@ void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, Nd2NzParams
 /// Until `SetAtomicNone`, what this core copies to GM is added to what is there.
 template <typename T>
 void SetAtomicAdd(HIVM_WHERE) {
-  detail::setAtomic("add", where);
+  detail::setAtomic("add", where, detail::elementType<T>());
 }
 inline void SetAtomicNone(HIVM_WHERE) { detail::setAtomic("none", where); }
 

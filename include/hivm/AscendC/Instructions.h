@@ -51,7 +51,8 @@ void crossWait(int mode, Pipe pipe, int64_t id, Where where);
 void copy(Address to, Address from, Rows rows, bool fillsBlocks, Where where);
 void copyToFractals(Address to, Address from, int64_t rows, int64_t columns, int64_t sourcePitch,
                     int64_t blockPitch, Where where);
-void setAtomic(std::string_view kind, Where where);
+void setAtomic(std::string_view kind, Where where, std::optional<rt::ElementType> type = {});
+void flushCache(Address address, bool allLines, Where where);
 void vector(std::string_view op, const Operand &result, std::initializer_list<Operand> sources,
             Where where, std::string_view rounding = {});
 void multiply(Address c, Address a, Address b, int64_t m, int64_t k, int64_t n, bool clears,

@@ -58,6 +58,12 @@ struct Address {
   rt::Handle handle;
   int64_t byte;
   rt::ElementType type;
+  /// The buffer that it was cut from, if the kernel gave its size.
+  int64_t bufferStart = 0, bufferBytes = 0;
+
+  /// What the executor counts its elements from.
+  int64_t base() const { return bufferBytes ? bufferStart : byte; }
+  int64_t offset() const { return (byte - base()) * 8 / bitWidth(type); }
 };
 
 template <typename T>

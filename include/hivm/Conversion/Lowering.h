@@ -31,6 +31,8 @@ struct LoweredKernel {
   std::vector<std::pair<rt::SiteId, std::string>> bodies;
   /// They follow the kernel's memref arguments among the launch's buffers.
   std::vector<GlobalBuffer> globals;
+  /// For each site, the calls that lead to it, innermost first.
+  std::vector<std::vector<mlir::Location>> callers;
 };
 
 /// Cannot fail: where it meets what it cannot model, the code gives up if a run gets there.

@@ -53,6 +53,9 @@ struct RunOptions {
   std::optional<int64_t> blocks;
   /// Limits and callbacks. The program fills in the rest.
   rt::Launch launch;
+  /// The positions of the arguments whose values the caller will look at, if not all. The run is
+  /// incomplete if one of those holds data that could not be computed.
+  std::optional<std::vector<size_t>> inspected;
 };
 
 class Program {
@@ -73,7 +76,8 @@ public:
   /// False if its sync is illegal. `run` then reports that, whatever the arguments.
   bool canRun() const;
 
-  /// A zero-filled buffer for a parameter, which grows unless its size is static.
+  /// A buffer for a parameter, which grows unless its size is static. A workspace holds garbage,
+  /// and any other zeros.
   llvm::Expected<BufferArgument> makeBuffer(size_t position, const rt::Limits &limits = {}) const;
 
   /// Takes an argument for each parameter, and fills in the defaults, so that the caller can read

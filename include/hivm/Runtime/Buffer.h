@@ -18,6 +18,9 @@ inline constexpr Marks kPoisoned = 2;
 /// It may differ between the two vector cores of a block.
 inline constexpr Marks kSubBlock = 4;
 
+/// What a byte holds until something writes it: NaN in every float type that has one.
+inline constexpr std::byte kGarbage{0xff};
+
 /// The marks on a set of elements.
 struct MarkSummary {
   /// Those that some element has.
@@ -28,8 +31,9 @@ struct MarkSummary {
 
 class Buffer {
 public:
-  /// Zero-filled memory of its own, in which every byte starts with `marks`. If it `grows`, it
-  /// becomes as large as the kernel needs. Its size is 0 if memory ran out.
+  /// Memory of its own, in which every byte starts with `marks`, and holds `kGarbage` if those say
+  /// that nothing wrote it, or else 0. If it `grows`, it becomes as large as the kernel needs. Its
+  /// size is 0 if memory ran out.
   Buffer(std::string name, Space space, int64_t bytes, bool grows = false, Marks marks = 0);
   /// The caller's memory, which the kernel changes in place.
   Buffer(std::string name, std::span<std::byte> memory);
@@ -48,6 +52,10 @@ public:
   /// Whether anything reads it after the run, so that marked data must not reach it. False for a
   /// workspace and for everything on chip.
   bool isOutput = false;
+  /// An output whose values nobody will look at, so that it does not matter if some are unknown.
+  bool isDiscarded = false;
+  /// For one that grows: the size that its launcher gives it, past which it is out of bounds.
+  std::optional<int64_t> fullSize;
   /// The bytes in front of what the kernel sees as the start. Messages count from there.
   int64_t origin = 0;
   /// The bytes from the origin on.
@@ -64,6 +72,8 @@ public:
   void setMarksOfBits(int64_t first, int64_t count, Marks marks);
   /// Gives every byte `marks`, as when a new block starts on a core.
   void resetMarks(Marks marks);
+  /// If it started as garbage, gives these bytes that value again.
+  void fillWithGarbage(int64_t first, int64_t end) const;
   /// The union of the marks on every byte.
   Marks allMarks() const { return summarizeBits(0, length * 8).any; }
 

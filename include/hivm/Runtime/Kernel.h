@@ -1,5 +1,4 @@
-// The seam between the executor, which orders instructions, and the kernels, which give them
-// their footprints and their arithmetic.
+// The seam between the executor, which orders instructions, and their arithmetic.
 
 #pragma once
 
@@ -7,6 +6,10 @@
 #include "hivm/Runtime/Report.h"
 
 #include <any>
+
+namespace hivm::sem {
+struct Touch;
+} // namespace hivm::sem
 
 namespace hivm::rt {
 
@@ -43,6 +46,12 @@ public:
   /// `written` holds the marks of the data that a write stores.
   [[nodiscard]] virtual bool touch(const View &view, AccessKind kind, Marks written = 0) = 0;
 
+  /// The same for a touch of the op's description, about which the executor may know more.
+  [[nodiscard]] virtual bool touchDescribed(const View &view, const sem::Touch &touch,
+                                            Marks written);
+  /// Says that a view that it has touched holds data that nothing wrote.
+  virtual void readsGarbage(const View &view) {}
+
   /// Adds a finding at this instruction. The executor adds the core and the iteration.
   virtual void report(FindingKind kind, std::string message) = 0;
   virtual void print(std::string_view text) = 0;
@@ -77,7 +86,7 @@ public:
   virtual void run(Instruction &instruction) = 0;
 };
 
-/// Never null: an op with no arithmetic gets a kernel that touches its operands as its phases say
+/// Never null: an op with no description gets a kernel that touches its operands as its phases say
 /// and poisons what it writes. `sites` is the whole program.
 std::unique_ptr<Kernel> makeKernel(const Site &site, std::span<const Site> sites);
 

@@ -16,7 +16,7 @@ struct Limits {
   int64_t blocks = 1 << 20;
   /// Of any one buffer that grows or that the kernel allocates.
   int64_t bufferBytes = int64_t(4) << 30;
-  /// Instructions that wait in one core's queues. A core that reaches it stalls, as on the chip.
+  /// Instructions that wait in one core's queues. A core that reaches it lets the others run.
   uint64_t queuedTasks = 1 << 18;
 };
 
@@ -46,6 +46,14 @@ struct Launch {
   std::optional<Timing> timing;
   /// If set, receives an event for each instruction, and the critical path.
   Timeline *timeline = nullptr;
+
+  /// The part of UB that the kernel may use, if not all.
+  std::optional<int64_t> ubBytes;
+  /// For a launch with one kind of core: whether it is declared as mixed, and so has the unit for
+  /// cross-core flags. If that is not known, they are doubtful.
+  std::optional<bool> hasSyncUnit;
+  /// Warns of an access of IR that leaves its own buffer.
+  bool reportsOverruns = false;
 };
 
 /// Deterministic, and safe to call from several threads on distinct buffers.

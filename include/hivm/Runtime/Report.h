@@ -69,10 +69,43 @@ struct Stats {
   std::vector<PipeUse> pipes;
 };
 
+/// Something that a core left on the chip when its block ended. The executor then clears it.
+struct Leftover {
+  enum class Kind : uint8_t {
+    /// The flag from `source` to `destination` with `id`.
+    Flag,
+    /// Mutex `id`, which `source` holds.
+    Mutex,
+    /// That of byte `id` of L0C.
+    UnitFlag,
+    /// Cross-core flag `id` of `receiver`.
+    Counter,
+    /// Set number `sets` of cross-core flag `id`, which not every sender has made.
+    OpenRound,
+    /// `id` is the control register.
+    AtomicMode,
+    /// The line of the scalar cache at byte `id` of `buffer`.
+    DirtyLine,
+  };
+  Kind kind;
+  /// Who left it, and where.
+  CoreId core;
+  int64_t id = 0;
+  SiteId site = 0;
+  Pipe source = Pipe::S, destination = Pipe::S;
+  uint64_t sets = 0, waits = 0;
+  CoreId receiver;
+  std::string buffer;
+};
+
 struct Report {
+  static constexpr size_t kMaxLeftovers = 1024;
+
   /// Errors first, and root causes before their consequences.
   std::vector<Finding> findings;
   Stats stats;
+  /// The state in which the launch left the chip, up to `kMaxLeftovers` parts of it.
+  std::vector<Leftover> leftovers;
 
   /// An error outranks an incomplete run.
   Verdict verdict() const;

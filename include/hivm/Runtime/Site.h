@@ -51,6 +51,14 @@ struct Operand {
   /// Absent for a scalar.
   std::optional<unsigned> rank;
   unsigned firstWord = 0;
+  /// For a view: the word that has `View::allocatedBytes`, if one does.
+  std::optional<unsigned> allocationWord = {};
+  /// False for a view whose type names no address space.
+  bool hasSpace = true;
+
+  int64_t allocatedBytes(const int64_t *siteWords) const {
+    return allocationWord ? siteWords[*allocationWord] : 0;
+  }
 
   /// Decodes a view operand from its own words, given the buffer that their handle names.
   View view(Buffer *buffer, const int64_t *words) const {
@@ -73,7 +81,7 @@ using Phase = sem::DeclaredPhase;
 using sem::Attribute;
 
 struct Site {
-  /// The op's full name, such as "hivm.hir.vadd". For a data op it picks the kernel.
+  /// The op's full name, such as "hivm.hir.vadd". It picks the description.
   std::string op;
   /// Where to point the user: the Python or C++ line if there is one, else the line of IR.
   Location location;
@@ -104,6 +112,19 @@ struct Site {
   void (*body)(const int64_t *words) = nullptr;
   /// For the site that such a call names in its attribute "function": the steps that the body runs.
   std::shared_ptr<const vf::Function> function;
+
+  /// The calls that lead to `location`, innermost first.
+  std::vector<Location> callers;
+  /// A scalar load that makes and uses no cached copy.
+  bool bypassesCache = false;
+
+  struct Polling {
+    SiteId loop;
+    /// Nothing but a change in memory can end the loop.
+    bool isCertain;
+  };
+  /// For a read of GM that a loop may repeat until another core has written there.
+  std::optional<Polling> polling;
 
   /// The index of the `nth` operand called `name`.
   std::optional<unsigned> findOperand(std::string_view name, unsigned nth = 0) const {

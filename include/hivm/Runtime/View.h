@@ -31,6 +31,8 @@ struct View {
   unsigned rank;
   std::array<int64_t, kMaxRank> sizes;
   std::array<int64_t, kMaxRank> strides;
+  /// The size of the allocation that it was cut from, which starts at `base`. 0 if not known.
+  int64_t allocatedBytes = 0;
 
   bool empty() const {
     for (unsigned d = 0; d < rank; ++d)

@@ -40,6 +40,9 @@ enum class AtomicOp : uint8_t {
 
 /// Absent for the exchanges and `Unknown`.
 std::optional<Function> functionOf(AtomicOp op);
+inline bool isUnsigned(AtomicOp op) {
+  return op == AtomicOp::UnsignedMax || op == AtomicOp::UnsignedMin;
+}
 /// "add" and so on.
 std::string_view name(AtomicOp op);
 /// One of the ops that give the same result in any order with `op`, the same for all of them.
@@ -55,10 +58,13 @@ struct Elementwise {
   Function function;
   std::vector<unsigned> sources;
   unsigned result;
+  /// Those that the sources are taken as.
+  std::vector<ElementType> types;
 };
 
 struct Cast {
   unsigned source, result;
+  ElementType from;
   Rounding rounding;
   bool saturates;
   /// The control register may overrule `saturates`.
@@ -67,6 +73,7 @@ struct Cast {
 
 struct WideProduct {
   std::array<unsigned, 2> sources;
+  ElementType type;
   /// Each result, and the half that it gets.
   std::vector<std::pair<unsigned, Function>> results;
 };

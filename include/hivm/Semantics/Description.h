@@ -65,7 +65,7 @@ struct Effort {
   enum Kind : uint8_t {
     /// The bytes that it touches.
     Bytes,
-    /// The elements that it writes, at the rate of exp.
+    /// `amount` elements, at the rate of exp.
     SlowElements,
     /// `amount` bytes into L0A, L0B or the bias table.
     IntoL0A,

@@ -33,6 +33,7 @@ struct Region : Reshaping<Region, Int> {
 
   unsigned last() const { return rank - 1; }
   int64_t bits() const { return bitWidth(type); }
+  Int count() const;
   Int isEmpty() const;
   /// Whether it has at most one element.
   Int isSingle() const;

@@ -147,8 +147,8 @@ struct Chip {
     int ownEventId;
     /// The id with which MTE1 tells M that a step of a product is in L0.
     int productReadyEventId;
-    /// The top of UB, which holds the stack of vector functions.
-    int reservedUBKibibytes;
+    /// The top of UB, which holds the stack of vector functions, and with SIMT code a cache too.
+    int reservedUBKibibytes, reservedUBKibibytesWithSIMT;
     /// A product's slots pick the half of L0 and name the flags that guard it. Otherwise the halves
     /// alternate from one product to the next, under flags 0 and 1.
     bool slotsNameHalves;
@@ -229,9 +229,11 @@ struct Target {
 
   /// The bytes of an on-chip space; 0 if the chip lacks it, and for GM and private memory.
   int64_t capacity(Space space) const;
-  /// The part of that which the vendor's compiler leaves to a kernel in IR.
-  int64_t capacityForIR(Space space) const {
-    return capacity(space) - (space == Space::UB ? 1024 * chip().library.reservedUBKibibytes : 0);
+  /// The bytes of UB that the vendor's compiler leaves to a kernel in IR.
+  int64_t ubBytesForIR(bool usesSIMT) const {
+    const Chip::Library &library = chip().library;
+    return capacity(Space::UB) - int64_t(1024) * (usesSIMT ? library.reservedUBKibibytesWithSIMT
+                                                           : library.reservedUBKibibytes);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/Regex.h"
@@ -166,6 +167,25 @@ MaybeCore getRequiredCore(Operation *operation) {
 //===----------------------------------------------------------------------===//
 // Functions and kernels
 //===----------------------------------------------------------------------===//
+
+std::optional<int64_t> getWorkspaceBytes(const Kernel &kernel) {
+  auto module = (kernel.aiv ? kernel.aiv : kernel.aic)->getParentOfType<ModuleOp>();
+  for (StringRef suffix : {StringRef(), StringRef(kCubeSuffix), StringRef(kVectorSuffix)}) {
+    auto host = module.lookupSymbol<func::FuncOp>(
+        (kernel.name + suffix + "_infer_workspace_shape_function").str());
+    Operation *end = host && host.getBody().hasOneBlock() ? host.front().getTerminator() : nullptr;
+    APInt bytes;
+    if (end && end->getNumOperands() == 1 &&
+        matchPattern(end->getOperand(0), m_ConstantInt(&bytes)) && bytes.isIntN(40))
+      return bytes.getZExtValue();
+  }
+  return std::nullopt;
+}
+
+bool usesSIMT(const Kernel &kernel) {
+  std::string mode = kernel.aiv ? getKeyword(kernel.aiv->getAttr("hivm.vf_mode")) : "";
+  return mode == "SIMT" || mode == "MIX";
+}
 
 bool isHostFunction(Operation *function) {
   return getKeyword(function->getAttr("hacc.function_kind")) == "HOST";

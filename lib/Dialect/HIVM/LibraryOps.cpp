@@ -11,7 +11,7 @@ FailureOr<Phases> CustomOp::getPhases() {
   auto pipe = (*this)->getAttrOfType<PipeAttr>("hivm.pipe");
   if (!pipe || !llvm::is_contained(kPipes, pipe.getValue()))
     return failure();
-  Phases phases = hivm::detail::getOnePhase(*this, pipe.getValue());
+  Phases phases = *hivm::detail::describePhases(*this, pipe.getValue());
   for (Access &access : phases.front().accesses) {
     // A routine is given global memory as a base address, and may index it as it likes.
     if (getSpace(access.operand->get().getType()) == Space::GM)

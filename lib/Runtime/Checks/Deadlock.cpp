@@ -10,7 +10,7 @@ using Mode = CrossCoreMode;
 
 class DeadlockAnalysis {
 public:
-  explicit DeadlockAnalysis(Machine &machine) : machine(machine), findings(machine.findings) {}
+  explicit DeadlockAnalysis(Machine &machine) : machine(machine), reporter(machine.reporter) {}
   void report();
 
 private:
@@ -47,11 +47,13 @@ private:
   Edge explainFlag(Core &core, const Task &task);
   Edge explainCounter(Core &core, const Task &task);
   Edge explainLock(Core &core);
+  Edge explainPoll(Core &core);
+  void reportHeldLocks();
   Mode modeOf(Core &core, const Task &task);
   void reportCause(std::vector<Node> cycle, size_t coresBehind);
 
   Machine &machine;
-  Findings &findings;
+  Reporter &reporter;
   std::map<Node, Edge> edges;
 };
 
@@ -67,7 +69,9 @@ auto DeadlockAnalysis::findSource(Core &core, const std::function<bool(const Tas
 auto DeadlockAnalysis::explain(Node node) -> Edge {
   auto [core, pipe] = node;
   if ((*core)[pipe].queue.empty())
-    return core->stall == Stall::Lock ? explainLock(*core) : explainProgram(*core);
+    return core->stall == Stall::Lock   ? explainLock(*core)
+           : core->stall == Stall::Poll ? explainPoll(*core)
+                                        : explainProgram(*core);
 
   const Task &task = (*core)[pipe].queue.front();
   if (task.kind == Kind::WaitFlag)
@@ -83,12 +87,13 @@ auto DeadlockAnalysis::explain(Node node) -> Edge {
   std::string action =
       cat("waits for the unit flags of cc[", task.units.first * kUnitFlagBytes, ", ",
           task.units.second * kUnitFlagBytes, ") to be ", task.full ? "set" : "cleared");
-  if (task.full && core->emptyMatmul)
+  if (task.full && core->skippedUnitUpdate)
     return {.place = task.place,
             .action = action,
             .cause = "which an empty matmul did not do",
             .fix = "skip the fixpipe when the product is empty, or compile without unit flags",
-            .evidence = {findings.remark(*core->emptyMatmul, "this matmul has an M, K or N of 0")}};
+            .evidence = {
+                reporter.remark(*core->skippedUnitUpdate, "this matmul has an M, K or N of 0")}};
   return {.place = task.place,
           .action = action,
           .next = findSource(*core,
@@ -107,9 +112,7 @@ auto DeadlockAnalysis::explainProgram(Core &core) -> Edge {
     if (!pipe.queue.empty() && (!oldest || pipe.queue.front().order < oldest->queue.front().order))
       oldest = &pipe;
   return {.place = core.stalledAt,
-          .action = core.stall == Stall::QueueFull
-                        ? cat("can issue no more, because the queue of ", oldest->pipe, " is full")
-                        : cat("waits at a barrier for ", oldest->pipe, " to finish"),
+          .action = cat("waits at a barrier for ", oldest->pipe, " to finish"),
           .next = Node(&core, oldest->pipe),
           .isPassive = true};
 }
@@ -127,7 +130,7 @@ auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
                .fix = cat("add set_flag", flag, " ahead of this wait, on every path to it")};
   edge.lacksSet = !edge.next || (edge.next->second == Pipe::S && flag.sets < flag.waits);
   if (flag.sets && edge.lacksSet)
-    edge.evidence.push_back(findings.remark(flag.lastSet, "last set here"));
+    edge.evidence.push_back(reporter.remark(flag.lastSet, "last set here"));
   // A slip in the pipes or the id leaves a similar flag raised.
   for (size_t index : core.flags.used()) {
     const Flag &other = core.flags[index];
@@ -135,7 +138,7 @@ auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
                 (other.id == flag.id);
     if (!flag.sets && !other.waits && other.sets && alike == 2)
       edge.evidence.push_back(
-          findings.remark(other.lastSet, cat("nothing waits for flag ", other, ", set here")));
+          reporter.remark(other.lastSet, cat("nothing waits for flag ", other, ", set here")));
   }
   return edge;
 }
@@ -151,7 +154,7 @@ Mode DeadlockAnalysis::modeOf(Core &core, const Task &task) {
     return Mode::SubBlocks;
   if (const Counter &counter = core.counters[task.id]; counter.increments)
     return counter.lastMode;
-  return machine.usesPairs() ? Mode::Pair : Mode::Group;
+  return machine.rulesFor(core).usesPairs() ? Mode::Pair : Mode::Group;
 }
 
 auto DeadlockAnalysis::explainCounter(Core &core, const Task &task) -> Edge {
@@ -223,7 +226,7 @@ auto DeadlockAnalysis::explainCounter(Core &core, const Task &task) -> Edge {
     edge.next.reset();
   }
   if (setsBy(leader))
-    edge.evidence.push_back(findings.remark(
+    edge.evidence.push_back(reporter.remark(
         leader->senders[Core::senderIndex(mode, setId)].lastSet,
         cat(leader->id, " made ", counted(setsBy(leader), "set"), ", the last here")));
   return edge;
@@ -231,29 +234,57 @@ auto DeadlockAnalysis::explainCounter(Core &core, const Task &task) -> Edge {
 
 auto DeadlockAnalysis::explainLock(Core &core) -> Edge {
   const BlockLock &lock = *core.awaitedLock;
-  const SiteInfo &info = machine.program.infos[core.stalledAt.site];
+  const sem::LockAction &how = core.awaitedHow;
   Edge edge = {.place = core.stalledAt};
-  edge.action = info.lockIsUnordered ? "waits for a block lock"
-                                     : cat("waits for turn ", core.awaitedTurn, " of a block lock");
-  if (!info.lockIsUnordered && lock.turn > core.awaitedTurn) {
+  edge.action = how.isUnordered ? "waits for a block lock"
+                                : cat("waits for turn ", core.awaitedTurn, " of a block lock");
+  if (!how.isUnordered && lock.turn > core.awaitedTurn) {
     edge.cause = "which has passed";
     edge.fix = "take an ordered lock once in each block, or use an unordered lock";
     return edge;
   }
 
-  int64_t perBlock = info.lockCountsSubBlocks ? machine.numSubBlocks() : 1;
+  int64_t perBlock = how.countsSubBlocks ? machine.numSubBlocks() : 1;
   edge.absent =
       lock.holder.value_or(CoreId{core.id.kind, lock.turn / perBlock, int(lock.turn % perBlock)});
   edge.cause = cat("but ", *edge.absent, " has ended without ",
                    lock.holder ? "unlocking it" : "taking its turn");
   edge.fix = lock.holder ? "unlock it on every path" : "end every path with free_lock_var";
   if (lock.holder)
-    edge.evidence.push_back(findings.remark(lock.takenAt, cat("taken here by ", *lock.holder)));
+    edge.evidence.push_back(reporter.remark(lock.takenAt, cat("taken here by ", *lock.holder)));
   for (auto &block : machine.resident)
     for (auto &other : block->cores)
       if (other->id == edge.absent && !hasEnded(*other))
         edge.next = Node(other.get(), Pipe::S);
   return edge;
+}
+
+auto DeadlockAnalysis::explainPoll(Core &core) -> Edge {
+  const Poll &poll = core.polls.back();
+  Edge edge = {.place = core.stalledAt,
+               .action =
+                   cat("polls ", describe(*poll.memory->buffer, poll.read.footprint.bounds())),
+               .cause = "which no core is left to change",
+               .fix = "write the value that this loop waits for, on every path"};
+  if (machine.nextBlock < machine.launch.blocks) {
+    edge.cause = cat("which only blocks that cannot start could change: the chip runs ",
+                     machine.capacity, " at a time");
+    edge.fix = cat("launch at most ", machine.capacity, " blocks, and loop over the rest");
+  }
+  if (poll.seen)
+    edge.evidence.push_back(reporter.remark(poll.seen->place, "last written here"));
+  return edge;
+}
+
+/// In a run that has ended, another order of the blocks would not have.
+void DeadlockAnalysis::reportHeldLocks() {
+  std::map<uint32_t, const BlockLock *> byId;
+  for (const auto &[word, lock] : machine.locks)
+    byId[lock.id] = &lock;
+  for (auto [id, lock] : byId)
+    if (lock->holder && lock->isContended && lock->isUnordered)
+      reporter.report(FindingKind::Deadlock, *lock->holder, lock->takenAt,
+                      "this lock is never released, so any block that asks for it later hangs");
 }
 
 /// Reports a cycle, or one node that waits for no other.
@@ -264,13 +295,13 @@ void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) 
                       }));
   auto [core, pipe] = cycle.front();
   const Edge &first = edges[cycle.front()];
-  Finding *finding = findings.add(FindingKind::Deadlock, core->id, first.place);
+  Finding *finding = reporter.add(FindingKind::Deadlock, core->id, first.place);
   if (!finding)
     return;
 
   auto tally = [](const Edge &edge) { return edge.tally.empty() ? "" : cat(": ", edge.tally); };
   bool isPlainCycle = first.next && !first.lacksSet;
-  findings.say(*finding, first.place,
+  reporter.say(*finding, first.place,
                cat(pipe, " ", first.action, ", ",
                    isPlainCycle ? "in a cycle of waits"
                    : first.next ? "which has not been set when issue stops"
@@ -283,7 +314,7 @@ void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) 
   for (Node node : std::span(cycle).subspan(1)) {
     const Edge &edge = edges[node];
     finding->notes.push_back(
-        findings.remark(edge.place, cat("that needs ", node.second, " of ", node.first->id,
+        reporter.remark(edge.place, cat("that needs ", node.second, " of ", node.first->id,
                                         ", which ", edge.action, tally(edge))));
     involve(node.first->id);
   }
@@ -291,14 +322,14 @@ void DeadlockAnalysis::reportCause(std::vector<Node> cycle, size_t coresBehind) 
     involve(*first.absent);
   finding->notes.insert(finding->notes.end(), first.evidence.begin(), first.evidence.end());
   if (coresBehind)
-    finding->notes.push_back(findings.remark(
+    finding->notes.push_back(reporter.remark(
         first.place.site, cat(counted(coresBehind, "other core"), coresBehind == 1 ? " is" : " are",
                               " stuck behind this")));
   if (isPlainCycle)
-    finding->fix = findings.remark(first.place.site,
+    finding->fix = reporter.remark(first.place.site,
                                    "move one of the sets ahead of the wait that holds it up");
   else
-    finding->fix = findings.remark(first.place.site, first.fix);
+    finding->fix = reporter.remark(first.place.site, first.fix);
 }
 
 void DeadlockAnalysis::report() {
@@ -308,6 +339,8 @@ void DeadlockAnalysis::report() {
       for (PipeState &pipe : core->pipes)
         if (!pipe.queue.empty() || (&pipe == &core->scalar() && !hasEnded(*core)))
           stuck.emplace_back(core.get(), pipe.pipe);
+  if (stuck.empty())
+    return reportHeldLocks();
   for (Node node : stuck)
     edges[node] = explain(node);
 
@@ -340,6 +373,6 @@ void DeadlockAnalysis::report() {
   }
 }
 
-void Machine::reportDeadlocks() { DeadlockAnalysis(*this).report(); }
+void reportDeadlocks(Machine &machine) { DeadlockAnalysis(machine).report(); }
 
 } // namespace hivm::rt

@@ -1,31 +1,60 @@
-// Judges two unordered accesses, and words the race and its fix.
+// `race` and `harmless-race`: judges two unordered accesses, and words the race and its fix.
 
 #include "Machine/Machine.h"
 
 namespace hivm::rt {
 
-std::pair<CoreId, Pipe> Machine::ownerOf(Epoch epoch) const {
-  // Every block has the same lanes.
-  for (auto &core : resident.front()->cores)
-    for (const PipeState &pipe : core->pipes)
-      if (pipe.exists && pipe.lane == epoch.lane)
-        return {{core->id.kind, epoch.block, core->id.subBlock}, pipe.pipe};
-  return {};
+/// An instruction with more accesses than any op has operands walks through memory.
+constexpr unsigned kMostOperands = 4;
+
+void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
+  running = &instruction;
+  memory = &touched.memory;
+  clock = &instruction.pipe.clock;
+  ordersItself = instruction.pipe.ordersItself;
+  walks = memory->buffer->space() == Space::GM || instruction.pipe.pipe == Pipe::S ||
+          instruction.traffic.accesses > kMostOperands;
+  racingRead = {0, 0};
+  memory->shadow.add(instruction.access, *this);
+  for (const Access &write : ownWrites) {
+    // Waiting for whoever reads a write also waits for the write, so that race is the one to fix.
+    bool isUnread = !racingRead.overlaps(write.footprint.bounds());
+    if (isUnread || write.epoch.lane != instruction.access.epoch.lane)
+      judge(*instruction.runner.block, *memory, write, instruction.access, isUnread);
+  }
+  ownWrites.clear();
 }
 
-bool Machine::judge(Block &block, Memory &memory, const Access &earlier, const Access &later) {
+bool Races::conflict(const Access &earlier, const Access &later) {
+  if (memory->buffer->space() == Space::GM)
+    if (Polls::Excuse excuse = machine.polls.excuse(*running, *memory, earlier);
+        excuse != Polls::Excuse::None)
+      return excuse == Polls::Excuse::Ordered;
+  if (earlier.kind == AccessKind::Write && later.kind == AccessKind::Write &&
+      machine.ownerOf(earlier.epoch).first == running->core) {
+    ownWrites.push_back(earlier);
+    return true;
+  }
+  bool isError = judge(*running->runner.block, *memory, earlier, later);
+  if (isError && earlier.kind == AccessKind::Read)
+    racingRead = earlier.footprint.bounds();
+  return isError;
+}
+
+bool Races::judge(Block &block, Memory &memory, const Access &earlier, const Access &later,
+                  bool isUnread) {
   bool sameBlock = earlier.epoch.block == later.epoch.block;
   if (!sameBlock && later.lock && later.lock == earlier.lock)
     return false;
 
-  CoreId first = ownerOf(earlier.epoch).first, second = ownerOf(later.epoch).first;
+  CoreId first = machine.ownerOf(earlier.epoch).first, second = machine.ownerOf(later.epoch).first;
   if (sameBlock && first.kind == second.kind && first.subBlock != second.subBlock) {
     auto storesAlike = [](const Access &access) {
       return access.kind == AccessKind::Write && !access.dependsOnSubBlock;
     };
     if (storesAlike(earlier) && storesAlike(later)) {
-      if (Finding *finding = reportRace(FindingKind::HarmlessRace, memory, earlier, later))
-        finding->notes.push_back(findings.remark(
+      if (Finding *finding = report(FindingKind::HarmlessRace, memory, earlier, later))
+        finding->notes.push_back(machine.reporter.remark(
             later.place.site, "harmless, because nothing stored depends on the sub-block index"));
       return false;
     }
@@ -37,20 +66,19 @@ bool Machine::judge(Block &block, Memory &memory, const Access &earlier, const A
       return false;
     }
   }
-  reportRace(FindingKind::Race, memory, earlier, later);
+  report(FindingKind::Race, memory, earlier, later, isUnread);
   return true;
 }
 
-void Machine::reportDeferredRaces(Block &block) {
+void Races::blockEnded(Block &block) {
   for (auto &[sitePair, race] : block.deferredRaces) {
     bool isHarmless = !block.vectors[1]->wroteSharedMemory;
-    ++serial;
-    Finding *finding = reportRace(isHarmless ? FindingKind::HarmlessRace : FindingKind::Race,
-                                  *race.memory, race.earlier, race.later);
+    Finding *finding = report(isHarmless ? FindingKind::HarmlessRace : FindingKind::Race,
+                              *race.memory, race.earlier, race.later);
     if (finding)
       finding->count = race.count;
     if (finding && isHarmless)
-      finding->notes.push_back(findings.remark(
+      finding->notes.push_back(machine.reporter.remark(
           race.later.place.site, "harmless, because the second vector core stores nothing"));
   }
   block.deferredRaces.clear();
@@ -76,48 +104,64 @@ static ProgramOrder compare(std::span<const Site> sites, const Place &first, con
   return {first.site <= second.site, false};
 }
 
-Remark Machine::suggestFix(const Access &earlier, const Access &later) const {
-  auto [earlierCore, from] = ownerOf(earlier.epoch);
-  auto [laterCore, to] = ownerOf(later.epoch);
+Remark Races::suggestFix(const Access &earlier, const Access &later) const {
+  auto [earlierCore, from] = machine.ownerOf(earlier.epoch);
+  auto [laterCore, to] = machine.ownerOf(later.epoch);
   SiteId site = earlier.place.site;
-  std::string line = findings.line(later.place.site, site);
+  std::string line = machine.reporter.line(later.place.site, site);
 
   if (earlierCore == laterCore && from == to)
-    return findings.remark(later.place.site, cat("add pipe_barrier[", to, "] before this op"));
+    return machine.reporter.remark(later.place.site,
+                                   cat("add pipe_barrier[", to, "] before this op"));
   if (earlierCore == laterCore) {
-    bool needsPriming =
-        compare(sites, earlier.place, later.place).crossesIterations && later.place.site <= site;
-    return findings.remark(site, cat("add set_flag[", from, ", ", to,
-                                     "] after this op and wait_flag[", from, ", ", to, "] before ",
-                                     line, needsPriming ? ", primed before the loop" : ""));
+    bool needsPriming = compare(machine.sites, earlier.place, later.place).crossesIterations &&
+                        later.place.site <= site;
+    return machine.reporter.remark(
+        site, cat("add set_flag[", from, ", ", to, "] after this op and wait_flag[", from, ", ", to,
+                  "] before ", line, needsPriming ? ", primed before the loop" : ""));
   }
   if (earlierCore.block != laterCore.block)
-    return findings.remark(site, cat("give each block bytes of its own, or put a barrier of all "
-                                     "cores between this op and ",
-                                     line));
+    return machine.reporter.remark(site,
+                                   cat("give each block bytes of its own, or put a barrier of all "
+                                       "cores between this op and ",
+                                       line));
   if (earlierCore.kind == laterCore.kind)
-    return findings.remark(site, cat("give each vector core bytes of its own, or put "
-                                     "sync_block[ALL_SUB_VECTOR] between this op and ",
-                                     line));
+    return machine.reporter.remark(site, cat("give each vector core bytes of its own, or put "
+                                             "sync_block[ALL_SUB_VECTOR] between this op and ",
+                                             line));
   // The order in which two cores happened to run says nothing of which was meant to go first.
   bool readsFirst = earlier.kind == AccessKind::Read;
-  return findings.remark(site, cat(readsFirst ? "if this read is meant to come first"
-                                              : "if this write is meant to come first",
-                                   ", add sync_block_set on ", from,
-                                   " after it and sync_block_wait on ", to, " before ", line,
-                                   "; if not, set on ", to, " there and wait on ", from, " here"));
+  return machine.reporter.remark(
+      site, cat(readsFirst ? "if this read is meant to come first"
+                           : "if this write is meant to come first",
+                ", add sync_block_set on ", from, " after it and sync_block_wait on ", to,
+                " before ", line, "; if not, set on ", to, " there and wait on ", from, " here"));
 }
 
-Finding *Machine::reportRace(FindingKind kind, const Memory &memory, const Access &ranFirst,
-                             const Access &ranSecond) {
+/// For two writes with no read between. Filling a buffer and then overwriting it is routine, and so
+/// is one op's reuse of its own.
+static bool seemMeantApart(std::span<const Site> sites, const Memory &memory, const Access &earlier,
+                           const Access &later) {
+  auto bringsData = [&](const Access &access) {
+    return std::ranges::any_of(sites[access.place.site].operands, [](const Operand &operand) {
+      return operand.rank && operand.name == "src";
+    });
+  };
+  return memory.buffer->space() != Space::GM && earlier.place.site != later.place.site &&
+         bringsData(earlier) && bringsData(later);
+}
+
+Finding *Races::report(FindingKind kind, const Memory &memory, const Access &ranFirst,
+                       const Access &ranSecond, bool isUnread) {
   // Behind a blocked wait, an instruction may run after one that was issued later.
-  bool sameCore = ownerOf(ranFirst.epoch).first == ownerOf(ranSecond.epoch).first;
+  bool sameCore = machine.ownerOf(ranFirst.epoch).first == machine.ownerOf(ranSecond.epoch).first;
   bool swapped = sameCore && ranFirst.epoch.lane != ranSecond.epoch.lane &&
-                 !compare(sites, ranFirst.place, ranSecond.place).firstComesFirst;
+                 !compare(machine.sites, ranFirst.place, ranSecond.place).firstComesFirst;
   const Access &earlier = swapped ? ranSecond : ranFirst, &later = swapped ? ranFirst : ranSecond;
-  auto [earlierCore, earlierPipe] = ownerOf(earlier.epoch);
-  auto [laterCore, laterPipe] = ownerOf(later.epoch);
-  Finding *finding = findings.add(kind, laterCore, later.place, earlier.place.site, serial);
+  auto [earlierCore, earlierPipe] = machine.ownerOf(earlier.epoch);
+  auto [laterCore, laterPipe] = machine.ownerOf(later.epoch);
+  Finding *finding = machine.reporter.add(kind, laterCore, later.place, earlier.place.site,
+                                          machine.instructionNumber());
   if (!finding)
     return nullptr;
 
@@ -133,12 +177,22 @@ Finding *Machine::reportRace(FindingKind kind, const Memory &memory, const Acces
                       : earlierPipe == laterPipe ? cat("an earlier ", earlierPipe, " instruction")
                                                  : cat(earlierPipe);
   bool wasRead = earlier.kind == AccessKind::Read;
-  findings.say(*finding, later.place,
-               cat(laterPipe, verb, bytes, " while ", other, " may still ",
-                   wasRead ? "read" : "write", " it"));
-  finding->notes.push_back(findings.remark(
-      earlier.place, cat(wasRead ? "read" : "written", " here by ", sites[earlier.place.site].op,
-                         sameCore ? "" : cat(" on ", earlierCore))));
+  machine.reporter.say(*finding, later.place,
+                       cat(laterPipe, verb, bytes, " while ", other, " may still ",
+                           wasRead ? "read" : "write", " it"));
+  finding->notes.push_back(
+      machine.reporter.remark(earlier.place, cat(wasRead ? "read" : "written", " here by ",
+                                                 machine.sites[earlier.place.site].op,
+                                                 sameCore ? "" : cat(" on ", earlierCore))));
+  if (earlier.kind == AccessKind::Atomic && later.kind == AccessKind::Atomic)
+    finding->notes.push_back(machine.reporter.remark(
+        later.place.site, cat("an atomic ", earlier.atomicOp, " and an atomic ", later.atomicOp,
+                              " give different results in different orders")));
+  if (isUnread && seemMeantApart(machine.sites, memory, earlier, later))
+    finding->notes.push_back(machine.reporter.remark(
+        later.place.site, "nothing reads the first write before this one replaces it: if the two "
+                          "are meant for different buffers, sync will hide the race and leave the "
+                          "result wrong"));
   finding->buffer = memory.buffer->name();
   if (!sameCore)
     finding->cores.push_back(earlierCore);

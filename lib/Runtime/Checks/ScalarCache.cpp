@@ -27,6 +27,8 @@ struct CacheLine {
   Place writtenAt;
   Epoch writeEpoch;
   ByteMask dirty = 0;
+  /// It was the scalar code that stands in for a DMA.
+  bool isByLibrary = false;
 
   ByteRange bytes() const {
     return {number * kScalarCacheLineBytes, (number + 1) * kScalarCacheLineBytes};
@@ -57,27 +59,53 @@ constexpr Hazard kNotWrittenBack = {", but a scalar store to it may still be in 
 constexpr Hazard kSharedLine = {
     ", a cache line that another core stores to, so one write-back may undo the other",
     "the other store", "keep the scalar stores of different cores in different 64-byte lines"};
+constexpr Hazard kUnalignedStore = {
+    kSharedLine.problem, "the other store, which the library makes with scalar code",
+    "store from a multiple of 32 bytes of ub, with rows that far apart"};
 constexpr Hazard kStaleCopy = {", which this core may still hold from before it was written",
                                "written here", "after this write, the reader needs dcci"};
 
-static void report(Findings &findings, const Hazard &hazard, const CacheLine &line, CoreId core,
-                   Pipe pipe, const Access &access, const Place &other, uint64_t instruction) {
-  Finding *finding =
-      findings.add(FindingKind::CacheLineSharing, core, access.place, other.site, instruction);
+static void report(Machine &machine, RunningInstruction &instruction, const Hazard &hazard,
+                   const CacheLine &line, const Place &other) {
+  Reporter &reporter = machine.reporter;
+  const Access &access = instruction.access;
+  Finding *finding = reporter.add(FindingKind::CacheLineSharing, instruction.core, access.place,
+                                  other.site, machine.instructionNumber());
   if (!finding)
     return;
-  findings.say(*finding, access.place,
-               cat(pipe, access.kind == AccessKind::Read ? " reads in " : " writes in ",
+  reporter.say(*finding, access.place,
+               cat(instruction.pipe.pipe,
+                   access.kind == AccessKind::Read ? " reads in " : " writes in ",
                    describe(*line.memory->buffer, line.bytes()), hazard.problem));
-  finding->notes.push_back(findings.remark(other, hazard.note));
-  finding->fix = findings.remark(other.site, std::string(hazard.fix));
+  finding->notes.push_back(reporter.remark(other, hazard.note));
+  finding->fix = reporter.remark(other.site, std::string(hazard.fix));
   finding->buffer = line.memory->buffer->name();
 }
 
+static const std::shared_ptr<CacheLine> &lineAt(Memory &memory, int64_t number) {
+  std::shared_ptr<CacheLine> &line = memory.cacheLines[number];
+  if (!line)
+    line = std::make_shared<CacheLine>(CacheLine{&memory, number});
+  return line;
+}
+
+void ScalarCache::accessedGM(RunningInstruction &instruction, const Touched &touched) {
+  bool isByLibrary = touched.described && touched.described->isCached;
+  bool isScalar = instruction.pipe.pipe == Pipe::S;
+  if (!touched.memory.cacheLines.empty())
+    checkLines(instruction, touched.memory, isScalar || isByLibrary);
+  if (isByLibrary)
+    writeThroughCache(instruction, touched.memory);
+  else if (!instruction.planned && !instruction.site->bypassesCache)
+    accessThroughCache(instruction, touched.memory);
+}
+
 /// Checks any access to GM against the lines that scalar units hold.
-void Machine::checkCaches(Core &core, PipeState &pipe, Memory &memory, const Access &access) {
+void ScalarCache::checkLines(RunningInstruction &instruction, Memory &memory, bool isScalar) {
+  const Core &core = instruction.runner;
+  const Access &access = instruction.access;
   ByteRange bounds = access.footprint.bounds();
-  bool isScalar = pipe.pipe == Pipe::S, isWrite = access.kind != AccessKind::Read;
+  bool isWrite = access.kind != AccessKind::Read;
   auto last = memory.cacheLines.upper_bound((bounds.high - 1) / kScalarCacheLineBytes);
   for (auto at = memory.cacheLines.lower_bound(bounds.low / kScalarCacheLineBytes); at != last;
        ++at) {
@@ -89,15 +117,17 @@ void Machine::checkCaches(Core &core, PipeState &pipe, Memory &memory, const Acc
       continue;
 
     if (line.writer && !(isScalar && line.writer == core.id)) {
-      bool isOrdered = pipe.clock.knows(line.writeEpoch, core.block->index);
+      bool isOrdered = instruction.pipe.clock.knows(line.writeEpoch, core.block->index);
       // Unordered accesses to the same bytes are a race, and are reported as that.
       if (line.dirty & mask) {
         if (isOrdered)
-          report(findings, kNotWrittenBack, line, core.id, pipe.pipe, access, line.writtenAt,
-                 serial);
+          report(machine, instruction, kNotWrittenBack, line, line.writtenAt);
       } else if (isWrite && (line.dirty || (isScalar && !isOrdered))) {
-        report(findings, line.writer == core.id ? kNotWrittenBack : kSharedLine, line, core.id,
-               pipe.pipe, access, line.writtenAt, serial);
+        report(machine, instruction,
+               line.writer == core.id ? kNotWrittenBack
+               : line.isByLibrary     ? kUnalignedStore
+                                      : kSharedLine,
+               line, line.writtenAt);
       }
     }
     for (CacheLine::Copy &copy : line.copies) {
@@ -109,22 +139,37 @@ void Machine::checkCaches(Core &core, PipeState &pipe, Memory &memory, const Acc
   }
 }
 
-void Machine::accessThroughCache(Core &core, Memory &memory, const Access &access) {
-  int64_t number = access.footprint.start / kScalarCacheLineBytes;
-  std::shared_ptr<CacheLine> &line = memory.cacheLines[number];
-  if (!line)
-    line = std::make_shared<CacheLine>(CacheLine{&memory, number});
+/// The library's scalar code writes each line back at once, but whole. Only its first and last can
+/// hold the bytes of another core.
+void ScalarCache::writeThroughCache(RunningInstruction &instruction, Memory &memory) {
+  const Footprint &footprint = instruction.access.footprint;
+  for (int64_t byte : {footprint.start, footprint.bounds().high - 1}) {
+    CacheLine &line = *lineAt(memory, byte / kScalarCacheLineBytes);
+    line.writer = instruction.core;
+    line.writtenAt = instruction.place();
+    line.writeEpoch = instruction.access.epoch;
+    line.dirty = 0;
+    line.isByLibrary = true;
+  }
+}
+
+void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &memory) {
+  Core &core = instruction.runner;
+  const Access &access = instruction.access;
+  const std::shared_ptr<CacheLine> &line =
+      lineAt(memory, access.footprint.start / kScalarCacheLineBytes);
   auto copy = std::ranges::find(line->copies, &core, &CacheLine::Copy::core);
   if (copy == line->copies.end()) {
     copy = line->copies.insert(copy, {&core});
     core.cachedLines.push_back(line);
-    occupy(core, core.scalar(), access.place.site, timing.gmLatency, 0);
+    machine.estimate.occupy(core, core.scalar(), access.place.site,
+                            machine.estimate.timing.gmLatency, 0);
   }
 
   ByteMask mask = line->maskOf(access.footprint);
   if (access.kind == AccessKind::Read) {
     if (copy->stale & mask)
-      report(findings, kStaleCopy, *line, core.id, Pipe::S, access, copy->staleSince, serial);
+      report(machine, instruction, kStaleCopy, *line, copy->staleSince);
     return;
   }
   copy->stale &= ~mask;
@@ -132,6 +177,7 @@ void Machine::accessThroughCache(Core &core, Memory &memory, const Access &acces
   line->writer = core.id;
   line->writtenAt = access.place;
   line->writeEpoch = access.epoch;
+  line->isByLibrary = false;
 }
 
 static void dropCopy(CacheLine &line, const Core &core) {
@@ -140,8 +186,7 @@ static void dropCopy(CacheLine &line, const Core &core) {
     line.memory->cacheLines.erase(line.number);
 }
 
-void Machine::flushCache(Memory *memory, int64_t address) {
-  Core &core = *current;
+void ScalarCache::cacheFlushed(Core &core, Memory *memory, int64_t address) {
   std::erase_if(core.cachedLines, [&](const std::shared_ptr<CacheLine> &line) {
     if (memory && (line->memory != memory || line->number != address / kScalarCacheLineBytes))
       return false;
@@ -155,10 +200,32 @@ void Machine::flushCache(Memory *memory, int64_t address) {
   });
 }
 
+void ScalarCache::sawWrite(Core &core, Memory &memory, const Access &write) {
+  auto found = memory.cacheLines.find(write.footprint.start / kScalarCacheLineBytes);
+  if (found == memory.cacheLines.end())
+    return;
+  CacheLine &line = *found->second;
+  // The write may have run before the reader fetched its copy, but it was not ordered so.
+  for (CacheLine::Copy &copy : line.copies)
+    if (copy.core == &core)
+      copy = {&core, copy.stale | line.maskOf(write.footprint), write.place};
+  // The reader could see it only once it was written back.
+  if (!line.dirty)
+    line.writer.reset();
+}
+
 /// A block that ends is not known to write its lines back before the kernel does.
-void Machine::dropCache(Core &core) {
-  for (const std::shared_ptr<CacheLine> &line : core.cachedLines)
+void ScalarCache::coreEnded(Core &core) {
+  for (const std::shared_ptr<CacheLine> &line : core.cachedLines) {
+    const Buffer &buffer = *line->memory->buffer;
+    if (line->dirty && line->writer == core.id && buffer.isOutput)
+      machine.leave({.kind = Leftover::Kind::DirtyLine,
+                     .core = core.id,
+                     .id = line->bytes().low - buffer.origin,
+                     .buffer = buffer.name()},
+                    line->writtenAt);
     dropCopy(*line, core);
+  }
   core.cachedLines.clear();
 }
 

@@ -71,7 +71,7 @@ bool Archive::Order::operator()(const Entry &a, const Entry &b) const {
     const Access &first = series.first;
     return std::tuple(entry.position, first.epoch.block, first.epoch.lane, first.footprint.start,
                       series.count, series.count > 1 ? series.addressStep : 0, first.lock,
-                      first.dependsOnSubBlock, first.footprint.shape);
+                      first.dependsOnSubBlock, first.atomicOp, first.footprint.shape);
   };
   return a.position != b.position ? a.position < b.position : key(a) < key(b);
 }
@@ -197,7 +197,7 @@ void Shadow::add(const Access &access, Accessor &accessor) {
   auto isAlike = [&](const Access &other) {
     return other.epoch.lane == access.epoch.lane && other.kind == access.kind &&
            other.epoch.block == access.epoch.block && other.lock == access.lock &&
-           other.dependsOnSubBlock == access.dependsOnSubBlock;
+           other.dependsOnSubBlock == access.dependsOnSubBlock && other.atomicOp == access.atomicOp;
   };
 
   if (std::exchange(latestInstruction, access.epoch) != access.epoch)
@@ -206,11 +206,15 @@ void Shadow::add(const Access &access, Accessor &accessor) {
     if (series.first.kind != access.kind && series.bounds.overlaps(bounds))
       check(series, access, bounds, accessor);
 
+  bool mixesAtomics = access.kind == AccessKind::Atomic &&
+                      !std::has_single_bit(atomicOps |= 1u << unsigned(access.atomicOp));
   for (auto [archive, kind] :
        {std::pair(&reads, AccessKind::Read), std::pair(&writes, AccessKind::Write),
         std::pair(&atomics, AccessKind::Atomic)}) {
-    if (!archive->empty() && (isWrite || kind != access.kind)) {
-      auto visit = [&](const Series &series) { return check(series, access, bounds, accessor); };
+    if (!archive->empty() && (isWrite || kind != access.kind || mixesAtomics)) {
+      auto visit = [&](const Series &series) {
+        return !series.first.commutesWith(access) && check(series, access, bounds, accessor);
+      };
       archive->eraseIf(access.footprint, std::ref(visit));
     }
   }
@@ -219,8 +223,7 @@ void Shadow::add(const Access &access, Accessor &accessor) {
   Series *slot = nullptr, *latest = nullptr;
   for (Series &series : recent) {
     if (series.bounds.overlaps(bounds)) {
-      bool forget =
-          (isWrite || series.first.kind != access.kind) && check(series, access, bounds, accessor);
+      bool forget = !series.first.commutesWith(access) && check(series, access, bounds, accessor);
       if (!forget && isAlike(series.first) && series.first.footprint == access.footprint) {
         if (!isWrite && !accessor.ordersItself && series.first.epoch != access.epoch &&
             !accessor.clock->knows(series.first.epoch, access.epoch.block))

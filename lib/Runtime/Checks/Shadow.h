@@ -2,9 +2,10 @@
 
 #pragma once
 
-#include "Clock.h"
-#include "Footprint.h"
-#include "Place.h"
+#include "Machine/Clock.h"
+#include "Machine/Footprint.h"
+#include "Machine/Place.h"
+#include "hivm/Semantics/Computation.h"
 
 #include <map>
 #include <set>
@@ -16,11 +17,18 @@ struct Access {
   Epoch epoch;
   /// Never `ReadWrite`, which conflicts with just what a write does.
   AccessKind kind = AccessKind::Read;
+  /// For an atomic: the family of its op.
+  sem::AtomicOp atomicOp = sem::AtomicOp::Unknown;
   /// What it writes may differ between the vector cores of a block.
   bool dependsOnSubBlock = false;
   /// The unordered block lock under which it was issued, or 0.
   uint32_t lock = 0;
   Place place;
+
+  /// Whether the order of the two makes no difference.
+  bool commutesWith(const Access &other) const {
+    return kind == other.kind && kind != AccessKind::Write && atomicOp == other.atomicOp;
+  }
 };
 
 /// Who makes an access.
@@ -34,7 +42,7 @@ public:
   /// through memory, and does not where it cycles through a few buffers.
   bool walks = false;
 
-  /// Receives two accesses that share a byte, do not both read and are not ordered. Returns whether
+  /// Receives two accesses that share a byte, do not commute and are not ordered. Returns whether
   /// that was reported as an error, after which `earlier` may be forgotten.
   virtual bool conflict(const Access &earlier, const Access &later) = 0;
 
@@ -110,6 +118,8 @@ private:
   /// Few enough to scan. A loop's working set stays here.
   std::vector<Series> recent;
   Archive reads, writes, atomics;
+  /// One bit for each op that an atomic access has had.
+  unsigned atomicOps = 0;
   uint64_t uses = 0;
   /// What the reads of the latest instruction have replaced. Its writes may still race with these,
   /// though never with its own reads.

@@ -134,9 +134,10 @@ void rt::copy(const Array &to, const Array &from, Conversion how) {
   while (walk.next());
 }
 
-Loop rt::loopFor(const Arithmetic *arithmetic, ElementType type) {
-  if (!arithmetic || type == ElementType::F64)
+Loop rt::loopFor(sem::Function function, ElementType type) {
+  if (type == ElementType::F64)
     return nullptr;
+  const Arithmetic *arithmetic = &arithmeticOf(function);
   return isFloat(type)           ? arithmetic->floats
          : isSignedInteger(type) ? arithmetic->signedIntegers
                                  : arithmetic->unsignedIntegers;
@@ -190,7 +191,7 @@ void rt::apply(Loop loop, ElementType lane, const Array &out, std::span<const Ar
   } while (walk.next());
 }
 
-void rt::apply(std::string_view op, const Array &out, const Array &a, const Array &b) {
+void rt::apply(sem::Function function, const Array &out, const Array &a, const Array &b) {
   std::array in = {a.broadcastTo(out), b.broadcastTo(out)};
-  apply(loopFor(findArithmetic(op), a.type), laneOf(a.type), out, in);
+  apply(loopFor(function, a.type), laneOf(a.type), out, in);
 }

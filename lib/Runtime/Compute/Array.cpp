@@ -1,4 +1,4 @@
-// Reshaping strided arrays, and walking several together.
+// Makes strided arrays, and walks several together.
 
 #include "Array.h"
 
@@ -9,7 +9,7 @@ using namespace hivm;
 using namespace hivm::rt;
 
 Array Array::scalar(ElementType type, const void *value) {
-  return {{.type = type}, static_cast<std::byte *>(const_cast<void *>(value))};
+  return {{.type = type}, {}, static_cast<std::byte *>(const_cast<void *>(value))};
 }
 
 Array Array::zero(ElementType type) {
@@ -29,69 +29,6 @@ int64_t Array::count() const {
     if (__builtin_mul_overflow(product, size, &product))
       return INT64_MAX;
   return product;
-}
-
-Array Array::as(ElementType other) const {
-  Array result = *this;
-  result.type = other;
-  return result;
-}
-
-Array Array::unpacked(ElementType narrower) const {
-  int64_t parts = bitWidth(type) / bitWidth(narrower);
-  Array result = as(narrower);
-  result.offset *= parts;
-  result.sizes[rank - 1] *= parts;
-  for (unsigned d = 0; d + 1 < rank; ++d)
-    result.strides[d] *= parts;
-  return result;
-}
-
-Array Array::slice(unsigned dim, int64_t begin, int64_t size, int64_t step) const {
-  Array result = *this;
-  result.offset += begin * strides[dim];
-  result.sizes[dim] = size;
-  result.strides[dim] *= step;
-  return result;
-}
-
-Array Array::permuted(std::span<const int64_t> order) const {
-  Array result = *this;
-  for (unsigned d = 0; d < rank; ++d) {
-    result.sizes[d] = sizes[order[d]];
-    result.strides[d] = strides[order[d]];
-  }
-  return result;
-}
-
-Array Array::swapped(unsigned first, unsigned second) const {
-  Array result = *this;
-  std::swap(result.sizes[first], result.sizes[second]);
-  std::swap(result.strides[first], result.strides[second]);
-  return result;
-}
-
-Array Array::expanded(unsigned dim, int64_t size, int64_t stride) const {
-  assert(rank < kMaxRank);
-  Array result = *this;
-  for (unsigned d = result.rank++; d > dim; --d) {
-    result.sizes[d] = sizes[d - 1];
-    result.strides[d] = strides[d - 1];
-  }
-  result.sizes[dim] = size;
-  result.strides[dim] = stride;
-  return result;
-}
-
-Array Array::broadcastTo(const View &other) const {
-  assert(rank == 0 || rank == other.rank);
-  Array result = *this;
-  result.rank = other.rank;
-  for (unsigned d = 0; d < other.rank; ++d) {
-    result.sizes[d] = other.sizes[d];
-    result.strides[d] = rank == 0 || sizes[d] == 1 ? 0 : strides[d];
-  }
-  return result;
 }
 
 Dense::Dense(ElementType type, std::span<const int64_t> shape)

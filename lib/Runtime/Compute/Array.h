@@ -5,6 +5,7 @@
 #include "Loops.h"
 #include "Numbers.h"
 #include "hivm/Runtime/Buffer.h"
+#include "hivm/Semantics/Reshaping.h"
 
 #include <initializer_list>
 #include <memory>
@@ -12,7 +13,7 @@
 namespace hivm::rt {
 
 /// Reshaping one never checks bounds: elements may be used only once their view has been touched.
-struct Array : View {
+struct Array : View, sem::Reshaping<Array, int64_t> {
   /// Set instead of `buffer` for a scalar operand or scratch data, which carry no marks.
   std::byte *memory = nullptr;
 
@@ -29,19 +30,6 @@ struct Array : View {
   uint64_t load(int64_t index) const {
     return loadBits(bytes(), firstBit() + index * bitWidth(type), bitWidth(type));
   }
-
-  /// The same bits as another type of the same width.
-  Array as(ElementType other) const;
-  /// The same bits as a narrower type, which lengthens the last dimension. That must be dense.
-  Array unpacked(ElementType narrower) const;
-  Array slice(unsigned dim, int64_t begin, int64_t size, int64_t step = 1) const;
-  /// Dimension `d` of the result is dimension `order[d]` of this.
-  Array permuted(std::span<const int64_t> order) const;
-  Array swapped(unsigned first, unsigned second) const;
-  /// Adds a dimension before `dim`.
-  Array expanded(unsigned dim, int64_t size = 1, int64_t stride = 0) const;
-  /// Takes the sizes of `other`, repeating dimensions of size 1. A scalar takes its rank too.
-  Array broadcastTo(const View &other) const;
 };
 
 /// Scratch data in row-major order, not initialised.
@@ -70,8 +58,8 @@ constexpr ElementType laneOf(ElementType type) {
                                  : ElementType::U64;
 }
 
-/// Null if the op does not apply to `type`.
-Loop loopFor(const Arithmetic *arithmetic, ElementType type);
+/// Null if the function does not apply to `type`.
+Loop loopFor(sem::Function function, ElementType type);
 
 /// Visits arrays of one shape together in row-major order, a plane of `rows` by `width` at a time.
 /// Dimensions are merged wherever every array allows it. Positions and steps are in bits.
@@ -104,7 +92,7 @@ void copy(const Array &to, const Array &from);
 void copy(const Array &to, const Array &from, Conversion how);
 /// Runs `loop` on arrays of one shape, converting them to and from lanes of type `lane`.
 void apply(Loop loop, ElementType lane, const Array &out, std::span<const Array> in);
-/// out = op(a, b) in the lanes of `a`, for an op of `findArithmetic` that applies to them.
-void apply(std::string_view op, const Array &out, const Array &a, const Array &b);
+/// out = function(a, b) in the lanes of `a`, to which it must apply.
+void apply(sem::Function function, const Array &out, const Array &a, const Array &b);
 
 } // namespace hivm::rt

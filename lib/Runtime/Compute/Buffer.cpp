@@ -5,6 +5,7 @@
 #include "MarkTree.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace hivm;
 using namespace hivm::rt;
@@ -95,7 +96,14 @@ Buffer::~Buffer() = default;
 std::byte *Buffer::allocate() const {
   if (!state->memory.reserve(length))
     throw std::bad_alloc();
-  return start = reinterpret_cast<std::byte *>(state->memory.data());
+  start = reinterpret_cast<std::byte *>(state->memory.data());
+  fillWithGarbage(0, length);
+  return start;
+}
+
+void Buffer::fillWithGarbage(int64_t first, int64_t end) const {
+  if (start && (initial & kUninitialized))
+    std::fill(start + first, start + std::min(end, length), kGarbage);
 }
 
 bool Buffer::growTo(int64_t size) {
@@ -103,14 +111,13 @@ bool Buffer::growTo(int64_t size) {
     return true;
   if (!canGrow)
     return false;
-  if (start || size > kLargestDeferred) {
-    if (!state->memory.reserve(size))
-      return false;
+  if ((start || size > kLargestDeferred) && !state->memory.reserve(size))
+    return false;
+  if (start)
     start = reinterpret_cast<std::byte *>(state->memory.data());
-  }
   if (varies && !state->marks.cover(length, size, initial))
     return false;
-  length = size;
+  fillWithGarbage(std::exchange(length, size), size);
   return true;
 }
 

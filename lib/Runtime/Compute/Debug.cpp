@@ -1,6 +1,6 @@
 // A kernel's own prints and assertions.
 
-#include "Bodies.h"
+#include "Execution.h"
 
 #include <charconv>
 
@@ -38,33 +38,22 @@ static std::string format(const Dense &values, const Dense &marks, bool hex) {
   return text;
 }
 
-Body rt::makeDebug(const Site &site) {
-  unsigned argument = operandNamed(site, "arg");
-  auto kind = site.attribute<std::string>("debugtype"),
-       prefix = site.attribute<std::string>("prefix");
-  bool hex = site.attribute<int64_t>("hex");
-  if (kind != "print" && kind != "assert")
-    return nullptr;
-
-  return [=, asserts = kind == "assert"](Execution &run) {
-    Array array = run.operand(argument);
-    run.read(array);
-    if (!run.computes())
-      return;
-    Dense values = Dense::of(array, array.type), marks = marksOf(array);
-    if (array.memory)
-      *marks.data<Marks>() = run.instruction.scalarMarks;
-    if (!asserts) {
-      std::string gap = prefix.empty() || prefix.ends_with(' ') ? "" : " ";
-      return run.instruction.print(prefix + gap + format(values, marks, hex) + "\n");
-    }
-    run.checkUse(run.state.marks | (array.memory ? marks.load(0) : 0), "the condition");
-    for (int64_t i = 0, count = values.count(); i < count; ++i)
-      if (!(marks.load(i) & ~kSubBlock) &&
-          !convert(values.load(i), values.type, ElementType::I1, {.saturates = true}))
-        return run.instruction.report(FindingKind::DeviceAssert,
-                                      "assertion failed" +
-                                          (array.rank ? " at element " + std::to_string(i) : "") +
-                                          (prefix.empty() ? "" : ": " + prefix));
-  };
+void rt::compute(const sem::Debug &op, Execution &run) {
+  const auto &[argument, prefix, asserts, hex] = op;
+  Array array = run.operand(argument);
+  Dense values = Dense::of(array, array.type), marks = marksOf(array);
+  if (array.memory)
+    *marks.data<Marks>() = run.instruction.scalarMarks;
+  if (!asserts) {
+    std::string gap = prefix.empty() || prefix.ends_with(' ') ? "" : " ";
+    return run.instruction.print(prefix + gap + format(values, marks, hex) + "\n");
+  }
+  run.checkUse(run.state.marks | (array.memory ? marks.load(0) : 0), "the condition");
+  for (int64_t i = 0, count = values.count(); i < count; ++i)
+    if (!(marks.load(i) & ~kSubBlock) &&
+        !convert(values.load(i), values.type, ElementType::I1, {.saturates = true}))
+      return run.instruction.report(FindingKind::DeviceAssert,
+                                    "assertion failed" +
+                                        (array.rank ? " at element " + std::to_string(i) : "") +
+                                        (prefix.empty() ? "" : ": " + prefix));
 }

@@ -1,49 +1,162 @@
-// One run of one data op: its footprint, the marks that it passes on, and whether it computes.
+// Declares the accesses of one instruction, and passes marks from its sources to its results.
 
 #include "Execution.h"
+
+#include "Operands.h"
+#include "hivm/Findings/Text.h"
 
 #include <algorithm>
 
 using namespace hivm;
 using namespace hivm::rt;
 
-Execution::Execution(Instruction &instruction)
-    : instruction(instruction), tracked(instruction.computes          ? Marks(~0)
-                                        : instruction.tracksSubBlocks ? kSubBlock
-                                                                      : 0) {}
+void rt::execute(Instruction &instruction, const sem::Computation &computation,
+                 const sem::Work &work) {
+  Execution run(instruction, work);
+  Carried *carried = nullptr;
+  if (std::any *slot = instruction.carried) {
+    carried = slot->has_value() ? std::any_cast<Carried>(slot) : &slot->emplace<Carried>();
+    if (work.continues)
+      run.state = carried->state;
+    else
+      carried->values.reset();
+  }
+  run.touchAll();
+  if (run.computes())
+    std::visit([&](const auto &op) { compute(op, run); }, computation);
+  run.finish();
+  if (carried)
+    carried->state = run.state;
+}
+
+Execution::Execution(Instruction &instruction, const sem::Work &work)
+    : instruction(instruction), work(work), tracked(instruction.computes          ? Marks(~0)
+                                                    : instruction.tracksSubBlocks ? kSubBlock
+                                                                                  : 0) {}
+
+Array Execution::bind(const sem::Region &region) {
+  bool hasOperand = region.operand != sem::Region::kNoOperand;
+  const int64_t *words =
+      hasOperand ? instruction.words + instruction.site->operands[region.operand].firstWord
+                 : nullptr;
+  Array array = {viewOf(*instruction.site, instruction.words, region)};
+  if (region.isScalar)
+    array.memory =
+        hasOperand ? Array::scalar(region.type, words).memory : Array::zero(region.type).memory;
+  else if (hasOperand && words[0] == Handle(Space::UB) && work.differsBySubBlock)
+    array.buffer = instruction.subBlockUB(region.subBlock);
+  else
+    array.buffer = instruction.resolve(hasOperand ? words[0] : Handle(region.space));
+  return array;
+}
 
 Array Execution::operand(unsigned index) {
   const Operand &operand = instruction.site->operands[index];
   if (!operand.rank)
     return Array::scalar(operand.type, instruction.words + operand.firstWord);
-  return {instruction.view(index)};
+  auto found = std::ranges::find(work.touches, index,
+                                 [](const sem::Touch &touch) { return touch.region.operand; });
+  assert(found != work.touches.end() && "arithmetic on an operand that the op does not touch");
+  return bind(found->region);
 }
 
-bool Execution::touch(const Array &array, AccessKind kind, Marks written) {
-  if (array.memory || array.empty())
+void Execution::touchAll() {
+  if (work.differsBySubBlock && instruction.tracksSubBlocks)
+    state.marks |= kSubBlock;
+  for (const sem::Touch &declared : work.touches)
+    if (declared.kind == AccessKind::Read)
+      touch(declared);
+  if (work.isModelled.is(0)) {
+    poison();
+    // Garbage among the operands of an unknown op need not be in its results.
+    state.marks &= ~kUninitialized;
+  }
+  for (const sem::Touch &declared : work.touches)
+    if (declared.kind != AccessKind::Read)
+      touch(declared);
+}
+
+void Execution::touch(const sem::Touch &declared) {
+  const std::string &op = instruction.site->op;
+  if (declared.reach == sem::Reach::Indexed) {
+    if (!instruction.computes || work.isModelled.is(0))
+      instruction.report(FindingKind::Incomplete, cat("the bytes that ", op,
+                                                      " touches depend on indices that were not "
+                                                      "computed"));
+    return;
+  }
+  Array array = bind(declared.region);
+  if (declared.reach == sem::Reach::Unknown && array.buffer)
+    instruction.report(FindingKind::Incomplete, cat("the bytes of ", array.buffer->name(), " that ",
+                                                    op, " touches are not modelled"));
+  if (array.empty())
+    return;
+
+  bool isData = declared.role == sem::Role::Data;
+  Marks written = (isData ? state.marks : 0) | instruction.scalarMarks;
+  if (!instruction.touchDescribed(array, declared,
+                                  declared.kind == AccessKind::Read ? 0 : written & tracked)) {
+    state.sound = false;
+    refused |= uint64_t(1) << std::min<size_t>(&declared - work.touches.data(), 63);
+    return;
+  }
+  if (declared.role == sem::Role::Incidental || !isComputable(array))
+    return;
+  if (isData && declared.kind != AccessKind::Write)
+    include(array, declared.region.operand);
+  else if (declared.role == sem::Role::Fill)
+    setMarks(array, written);
+}
+
+void Execution::finish() {
+  if (hasMarkedResults)
+    return;
+  for (const sem::Touch &declared : work.touches) {
+    if (declared.kind == AccessKind::Read || declared.role != sem::Role::Data ||
+        declared.reach == sem::Reach::Indexed ||
+        refused >> std::min<size_t>(&declared - work.touches.data(), 63) & 1)
+      continue;
+    if (Array array = bind(declared.region); !array.empty())
+      setMarks(array, state.marks | instruction.scalarMarks);
+  }
+}
+
+bool Execution::touchPart(const Array &part, AccessKind kind, Marks written) {
+  if (part.empty())
     return false;
-  if (!instruction.touch(array, kind, written & tracked))
-    return state.sound = false;
+  return instruction.touch(part, kind, written & tracked) || (state.sound = false);
+}
+
+void Execution::readPart(const Array &part) {
+  if (touchPart(part, AccessKind::Read))
+    include(part, sem::Region::kNoOperand);
+}
+
+/// A view that repeats its elements may have far more of them than its buffer.
+bool Execution::isComputable(const Array &array) {
   if (!computes())
     return true;
-  // A view that repeats its elements may have far more of them than its buffer.
   int64_t count = array.count();
-  int64_t distinct = array.buffer->size() * 8 / bitWidth(array.type);
-  if (count > std::clamp<int64_t>(distinct, kMaxElements / 16, kMaxElements)) {
-    instruction.report(FindingKind::Incomplete, instruction.site->op + " has a view of " +
-                                                    std::to_string(count) +
-                                                    " elements, which is too many to compute");
-    require(false);
-  }
-  return true;
+  if (count <= kMaxElements / 16 ||
+      count <= std::min(array.buffer->size() * 8 / bitWidth(array.type), kMaxElements))
+    return true;
+  instruction.report(FindingKind::Incomplete, cat(instruction.site->op, " has a view of ", count,
+                                                  " elements, which is too many to compute"));
+  poison();
+  return false;
 }
 
-void Execution::include(const Array &array) {
+void Execution::include(const Array &array, unsigned operand) {
   if (!array.buffer->mayHave(tracked))
     return;
   MarkSummary summary = array.buffer->summarize(array);
+  if (summary.any & tracked & kUninitialized)
+    instruction.readsGarbage(array);
   state.marks |= summary.any & tracked;
-  state.varies |= !summary.uniform;
+  // The pieces of a tile, each uniform, may differ from one another.
+  state.varies |= !summary.uniform || (operand == lastOperand && summary.any != lastMarks);
+  lastOperand = operand;
+  lastMarks = summary.any;
 }
 
 void Execution::setMarks(const Array &array, Marks marks) {
@@ -51,53 +164,20 @@ void Execution::setMarks(const Array &array, Marks marks) {
     array.buffer->setMarks(array, marks);
 }
 
-void Execution::read(const Array &array) {
-  if (touch(array, AccessKind::Read))
-    include(array);
-}
-
-void Execution::write(const Array &array, AccessKind kind) {
-  if (!touch(array, kind, state.marks | instruction.scalarMarks))
-    return;
-  if (kind != AccessKind::Write)
-    include(array);
-  if (!mixed())
-    setMarks(array, state.marks | instruction.scalarMarks);
-}
-
-void Execution::fill(const Array &array, const Array &value) {
-  if (!touch(array, AccessKind::Write, instruction.scalarMarks))
-    return;
-  setMarks(array, instruction.scalarMarks);
-  if (computes())
-    copy(array, value.broadcastTo(array));
-}
-
-void Execution::require(bool modelled) {
-  if (modelled)
-    return;
+void Execution::poison() {
   state.marks |= kPoisoned;
   state.sound = false;
 }
 
-void Execution::runOpaque() {
-  require(false);
-  const auto &accesses = instruction.site->phases[instruction.phase].accesses;
-  for (auto [index, kind] : accesses)
-    if (kind == AccessKind::Read)
-      read(operand(index));
-  // Garbage among the operands of an unknown op need not be in its results.
-  state.marks &= ~kUninitialized;
-  for (auto [index, kind] : accesses)
-    if (kind != AccessKind::Read)
-      write(operand(index), kind);
-}
-
-void Execution::move(const Array &to, const Array &from) {
-  if (mixed())
-    mark(to, marksOf(from));
-  if (computes())
-    copy(to, from);
+void Execution::combine(const Array &to, const Array &from, const Array &marks) {
+  if (mixed()) {
+    Dense merged = marksOf(to);
+    apply(sem::Function::Or, merged, merged, marks);
+    mark(to, merged);
+  }
+  ElementType type = sem::isUnsigned(work.atomicOp) ? unsignedOf(to.type) : to.type;
+  apply(*functionOf(work.atomicOp), to.as(type), to.as(type),
+        from.type == to.type ? from.as(type) : from);
 }
 
 bool Execution::checkUse(Marks marks, std::string_view what) {
@@ -122,6 +202,7 @@ static void forEachRow(const Array &array, const Dense &marks, auto visit) {
 }
 
 void Execution::mark(const Array &array, const Array &marks) {
+  hasMarkedResults = true;
   if (array.empty())
     return;
   int64_t width = bitWidth(array.type);

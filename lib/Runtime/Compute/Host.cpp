@@ -21,11 +21,4 @@ const Loops &loops() {
   return chosen;
 }
 
-const Arithmetic *findArithmetic(std::string_view name) {
-  for (const Arithmetic &arithmetic : std::span(loops().arithmetic, loops().arithmeticCount))
-    if (arithmetic.name == name)
-      return &arithmetic;
-  return nullptr;
-}
-
 } // namespace hivm::rt

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
+using namespace hivm;
 using namespace hivm::rt;
 
 namespace {
@@ -68,29 +69,6 @@ void fold(std::byte *lines, int64_t count, int64_t length) {
         last[i] = F()(last[i], last[half + i]);
     put(lines, 0, last[0]);
   }
-}
-
-template <typename F>
-constexpr Arithmetic floats(std::string_view name, F) {
-  return {name, kArity<F, float>, loop<F, float>};
-}
-
-constexpr Arithmetic floats(std::string_view name, Loop unary) { return {name, 1, unary}; }
-
-template <typename F>
-constexpr Arithmetic integers(std::string_view name, F) {
-  return {name, kArity<F, int64_t>, nullptr, loop<F, int64_t>, loop<F, uint64_t>};
-}
-
-template <typename F>
-constexpr Arithmetic numbers(std::string_view name, F) {
-  return {name, kArity<F, float>, loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>};
-}
-
-/// As `numbers`, for an op that reductions use.
-template <typename F>
-constexpr Arithmetic folding(std::string_view name, F) {
-  return {name, 2, loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>, fold<F>};
 }
 
 /// Eigen's exp stops short of zero, so results below the smallest normal float are flushed here.
@@ -154,66 +132,29 @@ T absolute(T a) {
     return fabsf(a);
 }
 
+template <sem::Function function, sem::Domain domain, typename F>
+constexpr Arithmetic makeLoops(F) {
+  using enum sem::Domain;
+  if constexpr (function == sem::Function::Exp)
+    return {exponential};
+  else if constexpr (domain == Floats)
+    return {loop<F, float>};
+  else if constexpr (domain == Numbers)
+    return {loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>};
+  else if constexpr (domain == Folding)
+    return {loop<F, float>, loop<F, int64_t>, loop<F, uint64_t>, fold<F>};
+  else
+    return {nullptr, loop<F, int64_t>, loop<F, uint64_t>};
+}
+
+#define HIVM_PARAMETERS_1 auto a
+#define HIVM_PARAMETERS_2 auto a, auto b
+#define HIVM_PARAMETERS_3 auto a, auto b, auto c
 constexpr Arithmetic kArithmetic[] = {
-    folding("vadd", [](auto a, auto b) { return a + b; }),
-    numbers("vsub", [](auto a, auto b) { return a - b; }),
-    folding("vmul", [](auto a, auto b) { return a * b; }),
-    numbers("vdiv", [](auto a, auto b) { return divide(a, b); }),
-    numbers("vmod", [](auto a, auto b) { return modulo(a, b); }),
-    numbers("vpow", [](auto a, auto b) { return power(a, b); }),
-    // NOLINTBEGIN(misc-redundant-expression): `a != a` tests for NaN, in any type
-    folding("vmax", [](auto a, auto b) { return a > b || a != a ? a : b; }),
-    folding("vmin", [](auto a, auto b) { return a < b || a != a ? a : b; }),
-    numbers("vmax.number", [](auto a, auto b) { return a > b || b != b ? a : b; }),
-    numbers("vmin.number", [](auto a, auto b) { return a < b || b != b ? a : b; }),
-    // NOLINTEND(misc-redundant-expression)
-    numbers("identity", [](auto a) { return a; }),
-    numbers("vabs", [](auto a) { return absolute(a); }),
-    numbers("vrelu", [](auto a) { return a <= 0 ? 0 : a; }),
-    numbers("vsel", [](auto condition, auto a, auto b) { return condition != 0 ? a : b; }),
-    numbers("vcmp.eq", [](auto a, auto b) { return a == b; }),
-    numbers("vcmp.ne", [](auto a, auto b) { return a != b; }),
-    numbers("vcmp.lt", [](auto a, auto b) { return a < b; }),
-    numbers("vcmp.le", [](auto a, auto b) { return a <= b; }),
-    numbers("vcmp.gt", [](auto a, auto b) { return a > b; }),
-    numbers("vcmp.ge", [](auto a, auto b) { return a >= b; }),
-    integers("vnot", [](auto a) { return ~a; }),
-    integers("vand", [](auto a, auto b) { return a & b; }),
-    integers("vor", [](auto a, auto b) { return a | b; }),
-    integers("vxor", [](auto a, auto b) { return a ^ b; }),
-    integers("vshl", [](auto a, auto b) { return uint64_t(b) < 64 ? uint64_t(a) << b : 0; }),
-    integers("vshr", [](auto a, auto b) { return uint64_t(b) < 64 ? a >> b : a >> 63 >> 1; }),
-    integers("vmodui", [](auto a, auto b) { return modulo(a, b); }),
-    integers("vmul.high8", [](auto a, auto b) { return a * b >> 8; }),
-    integers("vmul.high16", [](auto a, auto b) { return a * b >> 16; }),
-    integers("vmul.high32", [](auto a, auto b) { return a * b >> 32; }),
-    integers("vmul.high64", [](auto a, auto b) { return __uint128_t(a) * __uint128_t(b) >> 64; }),
-    floats("vexp", exponential),
-    floats("vexp2", [](float a) { return exp2f(a); }),
-    floats("vexpm1", [](float a) { return expm1f(a); }),
-    floats("vln", [](float a) { return logf(a); }),
-    floats("vlog2", [](float a) { return log2f(a); }),
-    floats("vlog10", [](float a) { return log10f(a); }),
-    floats("vlog1p", [](float a) { return log1pf(a); }),
-    floats("vilogb", [](float a) { return logbf(a); }),
-    // The vendor's compiler lowers it to a product: the second operand is the power of two itself.
-    floats("vldexp", [](float a, float b) { return a * b; }),
-    floats("vrec", [](float a) { return 1 / a; }),
-    floats("vsqrt", [](float a) { return sqrtf(a); }),
-    floats("vrsqrt", [](float a) { return 1 / sqrtf(a); }),
-    floats("vsin", [](float a) { return sinf(a); }),
-    floats("vcos", [](float a) { return cosf(a); }),
-    floats("vtan", [](float a) { return tanf(a); }),
-    floats("vatan", [](float a) { return atanf(a); }),
-    floats("vtanh", [](float a) { return tanhf(a); }),
-    floats("verf", [](float a) { return erff(a); }),
-    floats("vcast.rint", [](float a) { return rintf(a); }),
-    floats("vcast.round", [](float a) { return roundf(a); }),
-    floats("vcast.floor", [](float a) { return floorf(a); }),
-    floats("vcast.ceil", [](float a) { return ceilf(a); }),
-    floats("vcast.trunc", [](float a) { return truncf(a); }),
-    floats("visinf", [](float a) { return fabsf(a) == HUGE_VALF; }),
-    floats("visnan", [](float a) { return a != a; }),
+#define HIVM_ELEMENTWISE(function, op, operands, domain, rate, value)                              \
+  makeLoops<sem::Function::function, sem::Domain::domain>(                                         \
+      [](HIVM_PARAMETERS_##operands) { return value; }),
+#include "hivm/Semantics/Elementwise.def"
 };
 
 //===----------------------------------------------------------------------===//
@@ -368,6 +309,5 @@ void multiply(float *c, Factor a, Factor b, int64_t m, int64_t k, int64_t n) {
 } // namespace
 
 namespace hivm::rt {
-extern constinit const Loops HIVM_LOOPS = {kArithmetic, std::size(kArithmetic), converter, fill,
-                                           multiply};
+extern constinit const Loops HIVM_LOOPS = {kArithmetic, converter, fill, multiply};
 } // namespace hivm::rt

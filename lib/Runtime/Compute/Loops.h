@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hivm/Runtime/View.h"
+#include "hivm/Semantics/Computation.h"
 
 #include <cstddef>
 
@@ -14,8 +15,6 @@ using Loop = void (*)(std::byte *out, const std::byte *const *in, int64_t count)
 /// The arithmetic of one elementwise op. Every float type is computed in `float` lanes and every
 /// integer type in 64-bit lanes. A loop is null where the op has no meaning.
 struct Arithmetic {
-  std::string_view name;
-  unsigned arity = 0;
   Loop floats = nullptr, signedIntegers = nullptr, unsignedIntegers = nullptr;
   /// Folds each of `count` adjacent lines of floats pairwise into its first element.
   void (*foldFloats)(std::byte *lines, int64_t count, int64_t length) = nullptr;
@@ -39,8 +38,8 @@ struct Factor {
 };
 
 struct Loops {
+  /// By `sem::Function`.
   const Arithmetic *arithmetic;
-  size_t arithmeticCount;
   /// Null unless the pair is common enough to have a loop. Equal types have one.
   Converter (*converter)(ElementType from, ElementType to);
   /// Repeats the first element of each row of `in`, which is `bytes` wide.
@@ -52,7 +51,8 @@ struct Loops {
 /// The loops for this host.
 const Loops &loops();
 
-/// By the op's name without its dialect, as in "vadd", or "vcmp.lt" for a comparison; or null.
-const Arithmetic *findArithmetic(std::string_view name);
+inline const Arithmetic &arithmeticOf(sem::Function function) {
+  return loops().arithmetic[size_t(function)];
+}
 
 } // namespace hivm::rt

@@ -9,6 +9,9 @@
 
 namespace hivm::rt {
 
+using hivm::isSignedInteger, hivm::unsignedOf, hivm::bitsOf;
+using hivm::Rounding, hivm::roundingNamed;
+
 /// The `width` bits from bit `at` of `memory`, where `at` is a multiple of `width` or of 8.
 inline uint64_t loadBits(const std::byte *memory, int64_t at, unsigned width) {
   auto load = [&](auto value) {

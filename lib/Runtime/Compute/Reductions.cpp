@@ -1,6 +1,6 @@
 // Ops along an axis: reductions, scans and sorts.
 
-#include "Bodies.h"
+#include "Execution.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,21 +15,12 @@ namespace {
 /// Sees an array as [outer, length, inner], with a set of its dimensions in the middle.
 class Along {
 public:
-  static std::optional<Along> axes(std::span<const int64_t> axes, unsigned rank) {
-    Along along;
-    for (int64_t written : axes) {
-      std::optional<unsigned> axis = axisOf(written, rank);
-      if (!axis)
-        return std::nullopt;
-      along.chosen |= 1u << *axis;
-    }
-    if (!along.chosen)
-      return std::nullopt;
+  Along(sem::Axes chosen, unsigned rank) : chosen(chosen) {
+    unsigned next = 0;
     for (int part : {0, 1, 2})
       for (unsigned d = 0; d < rank; ++d)
-        if (along.partOf(d) == part)
-          along.order.push_back(d);
-    return along;
+        if (partOf(d) == part)
+          order[next++] = d;
   }
 
   struct Extents {
@@ -63,11 +54,11 @@ private:
   bool has(int64_t d) const { return chosen >> d & 1; }
   int partOf(unsigned d) const { return has(d) ? 1 : chosen % (1u << d) ? 2 : 0; }
 
-  unsigned chosen = 0;
-  std::vector<int64_t> order;
+  sem::Axes chosen;
+  std::array<int64_t, kMaxRank> order = {};
 };
 
-Loop unionLoop() { return findArithmetic("vor")->unsignedIntegers; }
+Loop unionLoop() { return arithmeticOf(sem::Function::Or).unsignedIntegers; }
 
 /// Folds each line pairwise into its first element. Halves are adjacent lanes, so this vectorises
 /// along any axis, and a sum's error grows only with the logarithm of its length.
@@ -117,187 +108,105 @@ void forEachLine(Along::Extents extents, auto visit) {
       visit(outer * extents.length * extents.inner + inner, extents.inner);
 }
 
-/// A reduction to an extreme value and its position.
-struct Extreme {
-  bool largest, firstOfEqual;
-
-  /// Leaves each line's result in its first element of `values` and of `positions`.
-  void find(const Dense &values, const Dense &positions, bool numbered,
-            Along::Extents extents) const {
-    Dense keyArray = sortKeys(values, largest ? INT64_MAX : INT64_MIN);
-    const int64_t *keys = keyArray.data<int64_t>();
-    auto *position = positions.data<int64_t>();
-    unsigned width = bitWidth(values.type);
-    forEachLine(extents, [&](int64_t first, int64_t step) {
-      int64_t best = first;
-      for (int64_t at = first; at < first + extents.length * step; at += step)
-        if (keys[at] == keys[best] ? !firstOfEqual : (keys[at] > keys[best]) == largest)
-          best = at;
-      storeBits(values.memory, first * width, width, values.load(best));
-      position[first] = numbered ? position[best] : (best - first) / step;
-    });
-  }
-};
-
-std::string_view foldingOp(std::string_view kind) {
-  static constexpr std::pair<std::string_view, std::string_view> ops[] = {
-      {"sum", "vadd"}, {"prod", "vmul"}, {"max", "vmax"}, {"min", "vmin"}, {"any", "vor"},
-      {"all", "vand"}, {"xori", "vxor"}, {"ori", "vor"},  {"andi", "vand"}};
-  for (auto [name, op] : ops)
-    if (name == kind)
-      return op;
-  return "";
+/// Leaves each line's extreme in its first element of `values`, and its place in `positions`.
+void findExtremes(sem::Reduction::Extreme wanted, const Dense &values, const Dense &positions,
+                  bool numbered, Along::Extents extents) {
+  Dense keyArray = sortKeys(values, wanted.largest ? INT64_MAX : INT64_MIN);
+  const int64_t *keys = keyArray.data<int64_t>();
+  auto *position = positions.data<int64_t>();
+  unsigned width = bitWidth(values.type);
+  forEachLine(extents, [&](int64_t first, int64_t step) {
+    int64_t best = first;
+    for (int64_t at = first; at < first + extents.length * step; at += step)
+      if (keys[at] == keys[best] ? !wanted.firstOfEqual : (keys[at] > keys[best]) == wanted.largest)
+        best = at;
+    storeBits(values.memory, first * width, width, values.load(best));
+    position[first] = numbered ? position[best] : (best - first) / step;
+  });
 }
 
 } // namespace
 
-Body rt::makeReduce(const Site &site) {
-  unsigned source = operandNamed(site, "src");
-  std::vector<unsigned> results = operandsNamed(site, "dst");
-  std::optional<unsigned> indices = site.findOperand("indices");
-  auto kind = site.attribute<std::string>("arith");
-  ElementType type = site.operands[source].type;
-  if (site.attribute<int64_t>("unsigned_src"))
-    type = unsignedOf(type);
-  std::optional<Extreme> extreme;
-  if (kind.find("_with_index") != std::string::npos)
-    extreme = {kind.starts_with("max"), kind.ends_with("index")
-                                            ? site.attribute<int64_t>("tie_break_left", 1) != 0
-                                            : kind.ends_with("left")};
-  const Arithmetic *arithmetic = findArithmetic(foldingOp(kind));
-  Loop loop = loopFor(arithmetic, type);
-  auto along =
-      Along::axes(site.attribute<std::vector<int64_t>>("reduce_dims"), rankOf(site, source));
-  if (!along || (!loop && !extreme) || results.size() != (extreme ? 2 : 1))
-    return nullptr;
-
-  return [=, along = *along](Execution &run) {
-    Array from = run.operand(source).as(type);
-    for (unsigned result : results)
-      if (!run.operand(result).hasShapeOf(along.front(from)))
-        return run.runOpaque();
-    if (indices && !run.operand(*indices).hasShapeOf(from))
-      return run.runOpaque();
-    // The vendor's library returns at once, and the result keeps the value that it had.
-    if (from.empty())
-      return;
-    run.read(from);
-    if (indices)
-      run.read(run.operand(*indices));
-    for (unsigned result : results)
-      run.write(run.operand(result));
-    if (!run.computes())
-      return;
-
-    auto resultAt = [&](size_t i) { return along.arrange(run.operand(results[i])); };
-    if (run.mixed()) {
-      Dense marks = foldMarks(from, along);
-      if (indices)
-        apply("vor", marks, marks, foldMarks(run.operand(*indices), along));
-      for (size_t i = 0; i < results.size(); ++i)
-        run.mark(resultAt(i), along.frontOfArranged(marks));
-    }
-    Dense values = Dense::of(along.arrange(from), extreme ? type : laneOf(type));
-    if (extreme) {
-      Dense positions = indices ? Dense::of(along.arrange(run.operand(*indices)), ElementType::I64)
-                                : Dense(ElementType::I64, values.shape());
-      extreme->find(values, positions, indices.has_value(), along.extents(from));
-      copy(resultAt(1), along.frontOfArranged(positions));
-    } else if (Along::Extents extents = along.extents(from); isFloat(type) && extents.inner == 1) {
-      arithmetic->foldFloats(values.memory, extents.outer, extents.length);
-    } else {
-      fold(loop, values, extents);
-    }
-    copy(resultAt(0), along.frontOfArranged(values));
-  };
-}
-
-Body rt::makeScan(const Site &site) {
-  unsigned source = operandNamed(site, "src"), result = operandNamed(site, "dst");
-  std::string op(foldingOp(mnemonicOf(site).substr(std::string_view("vcum").size())));
-  if (!site.attribute<int64_t>("propagate_nan", 1))
-    op += ".number";
-  ElementType type = site.operands[source].type;
-  Loop loop = loopFor(findArithmetic(op), type);
-  bool reverse = site.attribute<int64_t>("reverse");
-  std::vector<std::pair<unsigned, Along>> axes;
-  for (int64_t axis : site.attribute<std::vector<int64_t>>("cum_dims")) {
-    std::optional<Along> along = Along::axes({&axis, 1}, rankOf(site, source));
-    if (!along)
-      return nullptr;
-    axes.emplace_back(*axisOf(axis, rankOf(site, source)), *along);
+void rt::compute(const sem::Reduction &op, Execution &run) {
+  Array from = run.operand(op.source);
+  if (from.empty())
+    return;
+  Along along(op.axes, from.rank);
+  Along::Extents extents = along.extents(from);
+  auto resultAt = [&](size_t i) { return along.arrange(run.operand(op.results[i])); };
+  if (run.mixed()) {
+    Dense marks = foldMarks(from, along);
+    if (op.indices)
+      apply(sem::Function::Or, marks, marks, foldMarks(run.operand(*op.indices), along));
+    for (size_t i = 0; i < op.results.size(); ++i)
+      run.mark(resultAt(i), along.frontOfArranged(marks));
   }
-  if (!loop)
-    return nullptr;
 
-  return [=](Execution &run) {
-    Array from = run.operand(source), to = run.operand(result);
-    if (!to.hasShapeOf(from))
-      return run.runOpaque();
-    run.read(from);
-    run.write(to);
-    if (!run.computes() || to.empty())
-      return;
-    for (const auto &[axis, along] : axes)
-      for (Array *array : {&from, &to})
-        if (reverse)
-          *array = array->slice(axis, array->sizes[axis] - 1, array->sizes[axis], -1);
-    auto scanned = [&](Loop combine, const Array &array, ElementType lane) {
-      Dense lanes = Dense::of(array, lane);
-      for (const auto &[axis, along] : axes)
-        scan(combine, lanes, along.extents(array));
-      return lanes;
-    };
-    if (run.mixed())
-      run.mark(to, scanned(unionLoop(), marksOf(from), ElementType::U64));
-    copy(to, scanned(loop, from, laneOf(type)));
-  };
+  const auto *extreme = std::get_if<sem::Reduction::Extreme>(&op.kind);
+  Dense values = Dense::of(along.arrange(from), extreme ? from.type : laneOf(from.type));
+  if (extreme) {
+    Dense positions = op.indices
+                          ? Dense::of(along.arrange(run.operand(*op.indices)), ElementType::I64)
+                          : Dense(ElementType::I64, values.shape());
+    findExtremes(*extreme, values, positions, op.indices.has_value(), extents);
+    copy(resultAt(1), along.frontOfArranged(positions));
+  } else if (isFloat(from.type) && extents.inner == 1) {
+    arithmeticOf(std::get<sem::Function>(op.kind))
+        .foldFloats(values.memory, extents.outer, extents.length);
+  } else {
+    fold(loopFor(std::get<sem::Function>(op.kind), from.type), values, extents);
+  }
+  copy(resultAt(0), along.frontOfArranged(values));
 }
 
-Body rt::makeSort(const Site &site) {
-  unsigned source = operandNamed(site, "src");
-  std::vector<unsigned> results = operandsNamed(site, "dst");
-  auto axis = site.attribute<int64_t>("sort_axis", -1);
-  bool descending = site.attribute<int64_t>("descending");
-  std::optional<Along> along = Along::axes({&axis, 1}, rankOf(site, source));
-  if (!along || results.empty() || results.size() > 2)
-    return nullptr;
-
-  return [=, along = *along](Execution &run) {
-    Array from = run.operand(source);
-    for (unsigned result : results)
-      if (!run.operand(result).hasShapeOf(from))
-        return run.runOpaque();
-    run.read(from);
-    for (unsigned result : results)
-      run.write(run.operand(result));
-    if (!run.computes() || from.empty())
-      return;
-    if (run.mixed()) {
-      Dense marks = foldMarks(from, along);
-      for (unsigned result : results)
-        run.mark(run.operand(result), along.front(marks).broadcastTo(from));
-    }
-
-    Dense values = Dense::of(from, from.type), keyArray = sortKeys(from, INT64_MAX);
-    Dense sorted(from.type, from.shape()), positions(ElementType::I64, from.shape());
-    Along::Extents extents = along.extents(from);
-    std::vector<int64_t> order(extents.length);
-    unsigned width = bitWidth(from.type);
-    forEachLine(extents, [&](int64_t first, int64_t step) {
-      const int64_t *keys = keyArray.data<int64_t>() + first;
-      std::iota(order.begin(), order.end(), 0);
-      std::ranges::sort(order, {}, [&](int64_t at) {
-        return std::pair(descending ? ~keys[at * step] : keys[at * step], at);
-      });
-      for (int64_t at = first; int64_t position : order) {
-        storeBits(sorted.memory, at * width, width, values.load(first + position * step));
-        positions.data<int64_t>()[at] = position;
-        at += step;
-      }
-    });
-    copy(run.operand(results[0]), sorted);
-    if (results.size() == 2)
-      copy(run.operand(results[1]), positions);
+void rt::compute(const sem::Scan &op, Execution &run) {
+  Array from = run.operand(op.source), to = run.operand(op.result);
+  if (to.empty())
+    return;
+  for (unsigned axis : op.axes)
+    for (Array *array : {&from, &to})
+      if (op.reverse)
+        *array = array->reversed(axis);
+  auto scanned = [&](Loop combine, const Array &array, ElementType lane) {
+    Dense lanes = Dense::of(array, lane);
+    for (unsigned axis : op.axes)
+      scan(combine, lanes, Along(1u << axis, array.rank).extents(array));
+    return lanes;
   };
+  if (run.mixed())
+    run.mark(to, scanned(unionLoop(), marksOf(from), ElementType::U64));
+  copy(to, scanned(loopFor(op.function, from.type), from, laneOf(from.type)));
+}
+
+void rt::compute(const sem::Sort &op, Execution &run) {
+  Array from = run.operand(op.source);
+  if (from.empty())
+    return;
+  Along along(1u << op.axis, from.rank);
+  if (run.mixed()) {
+    Dense marks = foldMarks(from, along);
+    for (unsigned result : op.results)
+      run.mark(run.operand(result), along.front(marks).broadcastTo(from));
+  }
+
+  Dense values = Dense::of(from, from.type), keyArray = sortKeys(from, INT64_MAX);
+  Dense sorted(from.type, from.shape()), positions(ElementType::I64, from.shape());
+  Along::Extents extents = along.extents(from);
+  std::vector<int64_t> order(extents.length);
+  unsigned width = bitWidth(from.type);
+  forEachLine(extents, [&](int64_t first, int64_t step) {
+    const int64_t *keys = keyArray.data<int64_t>() + first;
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int64_t at) {
+      return std::pair(op.descending ? ~keys[at * step] : keys[at * step], at);
+    });
+    for (int64_t at = first; int64_t position : order) {
+      storeBits(sorted.memory, at * width, width, values.load(first + position * step));
+      positions.data<int64_t>()[at] = position;
+      at += step;
+    }
+  });
+  copy(run.operand(op.results[0]), sorted);
+  if (op.results.size() == 2)
+    copy(run.operand(op.results[1]), positions);
 }

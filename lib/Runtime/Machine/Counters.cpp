@@ -9,8 +9,6 @@ using Mode = CrossCoreMode;
 /// As the IR numbers it.
 static int idOf(size_t counter) { return int(counter % kNumCrossCoreIds); }
 
-bool Machine::usesPairs() const { return target.arch == Arch::Dav3510 && vectorsPerBlock == 2; }
-
 void Machine::crossSet(SiteId site, Mode mode, Pipe pipe, int64_t id) {
   Place place = beginSync(site);
   issueCross(Task::Kind::CrossSet, place, mode == Mode::Unspecified ? Mode::IntraBlock : mode, pipe,
@@ -21,45 +19,37 @@ void Machine::crossSet(SiteId site, Mode mode, Pipe pipe, int64_t id) {
 void Machine::crossWait(SiteId site, Mode mode, Pipe pipe, int64_t id) {
   Place place = beginSync(site);
   if (current->heldLock)
-    findings.report(FindingKind::Incomplete, current->id, place,
+    reporter.report(FindingKind::Incomplete, current->id, place,
                     "a cross-core wait under an unordered lock may hang in an order of the blocks "
                     "that this run did not take");
-  issueCross(Task::Kind::CrossWait, place, mode, target.crossCoreWaitBlocksIssue() ? Pipe::S : pipe,
-             id);
+  issueCross(Task::Kind::CrossWait, place, mode, pipe, id);
   settle(place);
 }
 
-void Machine::issueCross(Task::Kind kind, const Place &place, Mode mode, Pipe pipe, int64_t id) {
+void Machine::issueCross(Task::Kind kind, const Place &place, Mode mode, Pipe named, int64_t id) {
   Core &core = *current;
-  bool onCube = core.id.kind == CoreKind::Cube;
-  if (!checkPipe(place, pipe))
+  sem::SyncRules rules = rulesFor(core);
+  bool isSet = kind == Task::Kind::CrossSet, onCube = core.id.kind == CoreKind::Cube;
+  Pipe pipe = isSet ? named : rules.crossCoreWaitPipe(named);
+  // Where the launch lacks the unit for them, running the flags all the same shows other faults.
+  sem::Ruling ruling = rules.crossCore(sites[place.site].op, isSet, mode, named);
+  if (!obeys(place, ruling) && (launch.hasSyncUnit != false || !core.has(pipe) ||
+                                mode == Mode::Pair || (mode == Mode::SubBlocks && onCube)))
     return;
-  if (mode == Mode::Pair && !usesPairs())
-    return findings.report(FindingKind::IllegalSync, core.id, place,
-                           "mode 4 needs dav-3510 and two vector cores in a block");
-  if (mode == Mode::SubBlocks && onCube)
-    return findings.report(FindingKind::IllegalSync, core.id, place,
-                           "mode 1 joins vector cores, and this is a cube core");
-  if (mode == Mode::SubBlocks && !launch.cubeProgram && kind == Task::Kind::CrossSet)
-    findings.report(FindingKind::DoubtfulSync, core.id, place,
-                    "in a vector-only launch each vector core is a block of its own, so this "
-                    "sub-block barrier joins it with no other");
 
-  int count = mode == Mode::Pair && onCube ? 2 * kNumCrossCoreIds : kNumCrossCoreIds;
-  auto wrapped = uint8_t(checkId(place, "cross-core flag", id, count));
+  auto wrapped = uint8_t(checkId(place, "cross-core flag", id, rules.numCrossCoreIds(mode)));
   auto add = [&](Mode actual, int actualId) {
     submit(core[pipe], {.kind = kind, .mode = actual, .id = uint8_t(actualId), .place = place});
   };
   if (mode != Mode::IntraBlock)
     return add(mode, wrapped);
-  if (!usesPairs())
+  if (!rules.usesPairs())
     return add(Mode::Group, wrapped);
   if (onCube)
     add(Mode::Pair, wrapped + kNumCrossCoreIds);
   add(Mode::Pair, wrapped);
 }
 
-/// Makes a set or wait an instruction that others can be ordered after.
 Epoch Machine::tickSync(Core &core, PipeState &pipe) {
   if (pipe.pipe != Pipe::S)
     return {core.block->index, ++pipe.started, pipe.lane};
@@ -71,22 +61,12 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
   Block &block = *core.block;
   Epoch epoch = tickSync(core, pipe);
   Signal signal;
-  give(core, pipe, task.place.site, timing.crossCoreLatency, signal);
+  give(core, pipe, task.place.site, estimate.timing.crossCoreLatency, signal);
 
   Sender &sender = core.senders[Core::senderIndex(task.mode, task.id)];
-  if (sender.sets && sender.lastPipe != pipe.pipe && !signal.clock.covers(sender.lastClock)) {
-    if (Finding *finding =
-            findings.add(FindingKind::AmbiguousPairing, core.id, task.place, sender.lastSet.site)) {
-      findings.say(*finding, task.place,
-                   cat("cross-core flag ", idOf(task.id), " is set on ", pipe.pipe,
-                       " with nothing to order it after the set on ", sender.lastPipe,
-                       ", so either may release the first wait"));
-      finding->notes.push_back(
-          findings.remark(sender.lastSet, cat("set on ", sender.lastPipe, " here")));
-      finding->fix = findings.remark(task.place.site, "give each pipe a flag id of its own");
-    }
-  }
-  uint64_t number = sender.sets++;
+  CrossCoreSet set = {core, pipe.pipe, task, signal, sender.sets};
+  checks.notify([&](auto &check) { check.sending(set, sender); });
+  ++sender.sets;
   sender.lastClock = signal.clock;
   sender.lastSet = task.place;
   sender.lastPipe = pipe.pipe;
@@ -95,18 +75,18 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
   if (task.mode == Mode::Pair) {
     if (onCube)
       return increment(*block.vectors[task.id / kNumCrossCoreIds],
-                       Core::kPairCounters + idOf(task.id), signal, core, task);
+                       Core::kPairCounters + idOf(task.id), signal, set);
     return increment(*block.cube,
                      Core::kPairCounters + core.id.subBlock * kNumCrossCoreIds + task.id, signal,
-                     core, task);
+                     set);
   }
   if (task.mode == Mode::Group && (!block.cube || block.vectors.empty()))
-    return findings.report(FindingKind::CounterLeak, core.id, task.place,
+    return reporter.report(FindingKind::CounterLeak, core.id, task.place,
                            cat("no core receives cross-core flag ", task.id, ": the launch has no ",
                                onCube ? "vector" : "cube", " cores"));
   if (task.mode == Mode::Group && onCube) {
     for (Core *vector : block.vectors)
-      increment(*vector, task.id, signal, core, task);
+      increment(*vector, task.id, signal, set);
     return;
   }
 
@@ -119,50 +99,32 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
     block.joinedAllCores = launch.blocks <= capacity;
     senders = block.joinedAllCores ? senders * launch.blocks : SIZE_MAX;
   }
-  if (!arrive(gather, senders, core, task, number, signal, epoch))
+  if (!arrive(gather, senders, set, epoch))
     return;
 
   Gather::Round &round = gather.open.front();
   if (task.mode == Mode::Group) {
-    increment(*block.cube, task.id, round.signal, core, task);
+    increment(*block.cube, task.id, round.signal, set);
   } else if (task.mode == Mode::SubBlocks) {
     for (Core *vector : block.vectors)
-      increment(*vector, task.id, round.signal, core, task);
+      increment(*vector, task.id, round.signal, set);
   } else {
     round.senderBlocks.join(round.signal.clock.otherBlocks);
     for (auto &other : resident) {
       Signal arrival = {Clock::of(round.senderBlocks, other->index), round.signal.time};
       for (auto &receiver : other->cores)
         if (receiver->id.kind == core.id.kind)
-          increment(*receiver, task.id, arrival, core, task);
+          increment(*receiver, task.id, arrival, set);
     }
   }
   std::swap(gather.recentSets[gather.completed++ % kMaxCounterValue], round.sets);
   gather.open.pop();
 }
 
-bool Machine::arrive(Gather &gather, size_t senders, Core &core, const Task &task, uint64_t number,
-                     const Signal &signal, Epoch epoch) {
-  int32_t block = core.block->index;
-  if (senders > 1 && number >= kMaxCounterValue) {
-    uint64_t needed = number - kMaxCounterValue;
-    auto knows = [&](Epoch other) { return signal.clock.knows(other, block); };
-    // Having waited for that round itself settles it, without asking after every other sender.
-    const Counter *own = task.mode == Mode::Group ? nullptr : core.counters.find(task.id);
-    bool waited = own && own->increments == gather.completed && own->waits > needed &&
-                  knows(own->recentWaits[(own->waits - 1) % kMaxCounterValue]);
-    if (!waited && (gather.completed <= needed ||
-                    !std::ranges::all_of(gather.recentSets[needed % kMaxCounterValue], knows))) {
-      if (Finding *finding = findings.add(FindingKind::CounterOverflow, core.id, task.place)) {
-        findings.say(*finding, task.place,
-                     cat("nothing holds back set ", number + 1, " of cross-core flag ", task.id,
-                         ", so more than ", kMaxCounterValue, " may be outstanding"));
-        finding->fix = findings.remark(
-            task.place.site, "make the receiver set a flag in return, and wait for it here");
-      }
-    }
-  }
-
+bool Machine::arrive(Gather &gather, size_t senders, const CrossCoreSet &set, Epoch epoch) {
+  if (senders > 1)
+    checks.notify([&](auto &check) { check.joiningRound(set, gather); });
+  const auto &[core, pipe, task, signal, number] = set;
   if (number - gather.completed == gather.open.size()) {
     Gather::Round &round = gather.open.push();
     round.signal = {};
@@ -175,79 +137,29 @@ bool Machine::arrive(Gather &gather, size_t senders, Core &core, const Task &tas
   round.signal.clock.join(signal.clock);
   round.signal.time.delayTo(signal.time);
   if (task.mode == Mode::AllCores)
-    round.senderBlocks.join({block, signal.clock.lanes});
+    round.senderBlocks.join({core.block->index, signal.clock.lanes});
   round.sets.push_back(epoch);
   return round.sets.size() == senders;
 }
 
-void Machine::increment(Core &receiver, int index, const Signal &signal, const Core &setter,
-                        const Task &task) {
+void Machine::increment(Core &receiver, int index, const Signal &signal, const CrossCoreSet &set) {
+  checks.notify([&](auto &check) { check.incrementing(set, signal.clock, receiver, index); });
   Counter &counter = receiver.counters[index];
-  if (counter.increments && counter.lastMode != task.mode &&
-      !signal.clock.covers(counter.lastIncrement)) {
-    if (Finding *finding = findings.add(FindingKind::AmbiguousPairing, setter.id, task.place,
-                                        counter.lastSet.site)) {
-      findings.say(*finding, task.place,
-                   cat("cross-core flag ", idOf(index), " of ", receiver.id,
-                       " is fed in two modes with nothing to order them, so either may release "
-                       "the first wait"));
-      finding->notes.push_back(
-          findings.remark(counter.lastSet, cat("also set here by ", counter.lastSetter)));
-      finding->fix = findings.remark(task.place.site, "give each mode a flag id of its own");
-    }
-  }
-
-  if (counter.increments >= kMaxCounterValue) {
-    uint64_t needed = counter.increments - kMaxCounterValue;
-    if (counter.waits <= needed ||
-        !signal.clock.knows(counter.recentWaits[needed % kMaxCounterValue],
-                            receiver.block->index)) {
-      if (Finding *finding = findings.add(FindingKind::CounterOverflow, setter.id, task.place)) {
-        findings.say(*finding, task.place,
-                     cat("set ", counter.increments + 1, " of cross-core flag ", idOf(index),
-                         " is not ordered after wait ", needed + 1, " on ", receiver.id,
-                         ", so the counter may pass ", kMaxCounterValue));
-        finding->cores.push_back(receiver.id);
-        if (counter.waits)
-          finding->notes.push_back(
-              findings.remark(counter.lastWait.site, cat(receiver.id, " waits here")));
-        finding->fix = findings.remark(
-            task.place.site, "make the receiver set a flag in return, and wait for it here");
-      }
-    }
-  }
-
   ++counter.increments;
   counter.pending.push() = signal;
   counter.lastIncrement = signal.clock;
-  counter.lastMode = task.mode;
-  counter.lastSet = task.place;
-  counter.lastSetter = setter.id;
+  counter.lastMode = set.task.mode;
+  counter.lastSet = set.task.place;
+  counter.lastSetter = set.core.id;
   wake(receiver);
 }
 
 bool Machine::receive(Core &core, PipeState &pipe, const Task &task) {
-  auto checkOrder = [&](const Counter &counter) {
-    if (!counter.waits || counter.lastWaitPipe == pipe.pipe ||
-        pipe.clock.knows(counter.recentWaits[(counter.waits - 1) % kMaxCounterValue],
-                         core.block->index))
-      return;
-    if (Finding *finding = findings.add(FindingKind::AmbiguousPairing, core.id, task.place,
-                                        counter.lastWait.site, task.order)) {
-      findings.say(*finding, task.place,
-                   cat(pipe.pipe, " waits for cross-core flag ", idOf(task.id),
-                       " with nothing to order it after the wait on ", counter.lastWaitPipe,
-                       ", so either may take the first set"));
-      finding->notes.push_back(
-          findings.remark(counter.lastWait, cat(counter.lastWaitPipe, " waits here")));
-      finding->fix = findings.remark(task.place.site, "give each pipe a flag id of its own");
-    }
-  };
   // Takes one from every counter or from none.
   auto takeFrom = [&](std::initializer_list<int> indices) {
     bool ready = true;
     for (int index : indices) {
-      checkOrder(core.counters[index]);
+      checks.notify([&](auto &check) { check.receiving(core, pipe, task, core.counters[index]); });
       ready &= !core.counters[index].pending.empty();
     }
     if (!ready)
@@ -271,46 +183,10 @@ bool Machine::receive(Core &core, PipeState &pipe, const Task &task) {
     return takeFrom({pair});
   if (takeFrom({task.id}))
     return true;
-  if (task.mode != Mode::Unspecified || !usesPairs())
+  if (task.mode != Mode::Unspecified || !rulesFor(core).usesPairs())
     return false;
   return core.id.kind == CoreKind::Cube ? takeFrom({pair + kNumCrossCoreIds, pair})
                                         : takeFrom({pair});
-}
-
-void Machine::reportOpenRounds(const LazyTable<Gather, kNumCrossCoreIds> &gathers) {
-  for (size_t id : gathers.used()) {
-    const Gather &gather = *gathers.find(id);
-    if (!gather.open.empty())
-      findings.report(FindingKind::CounterLeak, gather.open.front().firstSetter,
-                      gather.open.front().firstSet,
-                      cat("set ", gather.completed + 1, " of cross-core flag ", id,
-                          " is still outstanding when the kernel ends, because not every core "
-                          "that takes part has made it"));
-  }
-}
-
-void Machine::reportCounterLeaks(Block &block) {
-  reportOpenRounds(block.groupGathers);
-  reportOpenRounds(block.subBlockGathers);
-  for (auto &core : block.cores) {
-    for (size_t index : core->counters.used()) {
-      const Counter &counter = core->counters[index];
-      if (counter.pending.empty())
-        continue;
-      if (Finding *finding =
-              findings.add(FindingKind::CounterLeak, counter.lastSetter, counter.lastSet)) {
-        findings.say(*finding, counter.lastSet,
-                     cat("cross-core flag ", idOf(index), " of ", core->id, " is left at ",
-                         counter.pending.size(), " when the kernel ends, after ",
-                         counted(counter.increments, "set"), " and ",
-                         counted(counter.waits, "wait")));
-        finding->cores.push_back(core->id);
-        finding->fix = findings.remark(
-            counter.lastSet.site,
-            cat("add ", counted(counter.pending.size(), "wait"), " before the receiver returns"));
-      }
-    }
-  }
 }
 
 } // namespace hivm::rt

@@ -74,9 +74,6 @@ bool Footprint::intersects(const Footprint &other) const {
 }
 
 std::optional<ByteRange> boundsOf(const View &view) {
-  // Far beyond any buffer, and small enough that nothing below overflows.
-  constexpr int64_t kWild = int64_t(1) << 52;
-  auto isWild = [](int64_t value) { return value > kWild || value < -kWild; };
   if (isWild(view.base) || isWild(view.offset))
     return std::nullopt;
   int64_t low = view.offset, high = view.offset;
@@ -100,8 +97,7 @@ struct BitFootprint {
   /// Keeps what dimensions it can, from `index` on, and takes the others one index at a time.
   bool split(int64_t start, size_t index, Shape shape) const {
     if (index == dimensions.size()) {
-      shape.run = (start + run + 7) / 8 - start / 8;
-      Footprint footprint = Footprint::of({start / 8, start / 8 + shape.run});
+      Footprint footprint = Footprint::of({start >> 3, (start + run + 7) >> 3});
       for (unsigned d = 0; d < shape.rank; ++d)
         footprint = footprint.repeated(shape.dimensions[d].stride, shape.dimensions[d].count);
       return visit(footprint);

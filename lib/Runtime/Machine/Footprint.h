@@ -71,6 +71,10 @@ struct Footprint {
   bool intersects(const Footprint &other) const;
 };
 
+/// Far beyond any buffer, and small enough that sums of a few such numbers do not overflow.
+inline constexpr int64_t kWildAddress = int64_t(1) << 52;
+inline bool isWild(int64_t value) { return value > kWildAddress || value < -kWildAddress; }
+
 /// The bytes that a view that is not empty lies within. Absent if its numbers overflow.
 std::optional<ByteRange> boundsOf(const View &view);
 

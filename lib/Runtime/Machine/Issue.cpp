@@ -1,10 +1,8 @@
-// Issues ops that have operands.
+// Issues an op with operands, by carrying out the actions of its description.
 
 #include "Machine.h"
 
 namespace hivm::rt {
-
-using Role = SiteInfo::Role;
 
 Marks Machine::marksOf(const Origin &origin) const {
   Marks marks = origin.subBlock && vectorsPerBlock > 1 ? kSubBlock : 0;
@@ -18,24 +16,6 @@ View Machine::issuedView(SiteId site, unsigned index) {
   const int64_t *words = &current->issuing->words[operand.firstWord];
   Memory *memory = resolve(*current, words[0]);
   return operand.view(memory ? memory->buffer : nullptr, words);
-}
-
-void Machine::issuePhases(const Place &place) {
-  Core &core = *current;
-  const std::vector<Phase> &phases = sites[place.site].phases;
-  for (size_t index = 0; index < phases.size(); ++index) {
-    Pipe pipe = phases[index].pipe;
-    if (!core.has(pipe))
-      return stop(core, place,
-                  cat(sites[place.site].op, " runs on ", pipe, ", which an ", core.id.kind, " of ",
-                      target.arch, " does not have"));
-    if (index && phases[index - 1].pipe != pipe)
-      issueEdge(phases[index - 1].pipe, pipe, place);
-    submit(core[pipe], {.kind = Task::Kind::Run,
-                        .phase = uint8_t(index),
-                        .place = place,
-                        .operation = core.issuing});
-  }
 }
 
 void Machine::issue(SiteId id, const int64_t *words) {
@@ -56,51 +36,100 @@ void Machine::issue(SiteId id, const int64_t *words) {
   operation.scalarMarks = marksOf(site.origin);
   operation.control = core.control;
   operation.lock = core.heldLock;
+  if (!operation.plan || !fits(*operation.plan, operation))
+    choosePlan(id, operation);
 
-  switch (info.role) {
-  case Role::Data:
-    for (unsigned word : info.eventWords)
-      if (operation.words[word] != -1)
-        stop(core, place, cat("the events inside ", site.op, " are not modelled"));
-    issuePhases(place);
-    break;
-  case Role::Matmul:
-    issueMatmul(place);
-    break;
-  case Role::Fixpipe:
-    issueFixpipe(place);
-    break;
-  case Role::Debug:
-    // The compiler gives it no sync, so it must order itself against both sides.
-    joinPipes(place);
-    issuePhases(place);
-    joinPipes(place);
-    break;
-  case Role::SetControl:
-  case Role::SetAtomic:
-    core.control = (core.control & ~info.controlMask) | info.controlBits;
-    break;
-  case Role::FlushCache:
-    if (info.flushesOneLine)
-      flushCache(resolve(core, operation.words[site.operands[0].firstWord]),
-                 issuedView(id, 0).firstBit() / 8);
+  const Plan &plan = *operation.plan;
+  const PlannedWork *work = plan.works.data();
+  for (const sem::Action &action : plan.description) {
+    if (std::holds_alternative<sem::Work>(action.what))
+      issueWork(place, *work++);
     else
-      flushCache(nullptr, 0);
-    break;
-  case Role::Lock:
-  case Role::Unlock:
-  case Role::FreeLock:
-    if (BlockLock *lock = findLock(place)) {
-      if (info.role == Role::Lock)
-        takeLock(place, *lock);
-      else if (info.role == Role::Unlock)
-        releaseLock(place, *lock);
-      else
-        freeLock(place, *lock);
-    }
-    break;
+      std::visit([&](const auto &what) { perform(place, what); }, action.what);
+    if (stopped)
+      break;
   }
+  // So that the limit on steps bounds the time of long products too.
+  steps += plan.works.size() / 4;
   settle(place);
+}
+
+void Machine::issueWork(const Place &place, const PlannedWork &planned) {
+  Core &core = *current;
+  Pipe pipe = planned.work->pipe;
+  if (!core.has(pipe))
+    return stop(core, place,
+                cat(sites[place.site].op, " runs on ", pipe, ", which an ", core.id.kind, " of ",
+                    target.arch, " does not have"));
+  if (isReady(core[pipe]))
+    return runWork(core, core[pipe], place, *core.issuing, planned);
+  submit(core[pipe],
+         {.kind = Task::Kind::Run, .place = place, .work = &planned, .operation = core.issuing});
+}
+
+void Machine::perform(const Place &place, const sem::FlagAction &action) {
+  Core &core = *current;
+  // The op's work says that the core lacks the pipe.
+  if (!core.has(action.source) || !core.has(action.destination))
+    return;
+  int64_t id = action.id.raw();
+  if (action.kind == sem::FlagAction::Use) {
+    if (const Flag *flag = core.flags.find(Flag::indexOf(action.source, action.destination, id)))
+      checks.notify([&](auto &check) { check.routineUses(core, *flag, place); });
+    return;
+  }
+  stats.syncInstructions += action.slot.has_value();
+  Flag *flag = action.isPrivate
+                   ? &flagOf(action.source, action.destination, kFirstPrivateEventId + int(id))
+                   : findFlag(place, action.source, action.destination, id);
+  if (action.kind == sem::FlagAction::Set)
+    issueSet(*flag, place);
+  else
+    issueWait(*flag, place);
+}
+
+void Machine::perform(const Place &place, const sem::Barrier &barrier) {
+  if (barrier.pipe == Pipe::All)
+    joinPipes(place);
+  else if (current->has(barrier.pipe))
+    submit((*current)[barrier.pipe], {.kind = Task::Kind::Barrier, .place = place});
+}
+
+void Machine::perform(const Place &place, const sem::Order &order) {
+  if (!current->has(order.source) || !current->has(order.destination))
+    return;
+  Ref<Latch> latch = new Latch;
+  latch->source = order.source;
+  submit((*current)[order.source], {.kind = Task::Kind::Fire, .place = place, .latch = latch});
+  submit((*current)[order.destination],
+         {.kind = Task::Kind::Await, .place = place, .latch = latch});
+}
+
+void Machine::perform(const Place &place, const sem::Assignment &assignment) {
+  Core &core = *current;
+  uint64_t &bits = core.at(assignment.target);
+  bits = (bits & ~assignment.mask) | (uint64_t(assignment.value.raw()) & assignment.mask);
+  if (assignment.target.kind == sem::Register::Control &&
+      (assignment.mask & bits & sem::Control::kAtomicType))
+    core.atomicModeSetAt = place;
+}
+
+void Machine::perform(const Place &place, const sem::CacheFlush &flush) {
+  Memory *memory = nullptr;
+  int64_t address = 0;
+  if (flush.operand) {
+    const Operand &operand = sites[place.site].operands[*flush.operand];
+    memory = resolve(*current, current->issuing->words[operand.firstWord]);
+    address = issuedView(place.site, *flush.operand).firstBit() / 8;
+    if (!memory)
+      return;
+  }
+  checks.notify([&](auto &check) { check.cacheFlushed(*current, memory, address); });
+}
+
+void Machine::perform(const Place &place, const sem::Fault &fault) {
+  if (Finding *finding = reporter.add(fault.kind, current->id, place))
+    reporter.say(*finding, place, cat(sites[place.site].op, " ", fault.message));
 }
 
 } // namespace hivm::rt

@@ -7,36 +7,46 @@
 
 namespace hivm::rt {
 
-BlockLock *Machine::findLock(const Place &place) {
+void Machine::perform(const Place &place, const sem::LockAction &action) {
   View word = issuedView(place.site, 0);
-  if (!word.buffer) {
-    findings.report(FindingKind::OutOfBounds, current->id, place, "the lock lies in no buffer");
-    return nullptr;
-  }
+  if (!word.buffer)
+    return reporter.report(FindingKind::OutOfBounds, current->id, place,
+                           "the lock lies in no buffer");
   BlockLock &lock = locks[{word.buffer, word.firstBit()}];
   if (!lock.id)
     lock.id = locks.size();
-  return &lock;
+
+  if (action.kind == sem::LockAction::Take)
+    return takeLock(place, action, lock);
+  if (action.kind == sem::LockAction::Release)
+    return releaseLock(place, action, lock);
+  // Freeing it releases a lock that is held, or takes and passes on a turn that is still to come.
+  joinPipes(place);
+  bool hasTurn = !action.isUnordered && lock.turn <= turnOf(action);
+  if (hasTurn)
+    takeLock(place, action, lock);
+  if (hasTurn || (action.isUnordered && current->heldLock == lock.id))
+    releaseLock(place, action, lock);
 }
 
-int64_t Machine::turnOf(const SiteInfo &info) const {
+int64_t Machine::turnOf(const sem::LockAction &action) const {
   const CoreId &core = current->id;
-  return info.lockCountsSubBlocks ? core.block * numSubBlocks() + core.subBlock : core.block;
+  return action.countsSubBlocks ? core.block * numSubBlocks() + core.subBlock : core.block;
 }
 
-void Machine::takeLock(const Place &place, BlockLock &lock) {
+void Machine::takeLock(const Place &place, const sem::LockAction &action, BlockLock &lock) {
   Core &core = *current;
-  const SiteInfo &info = program.infos[place.site];
-  bool unordered = info.lockIsUnordered;
+  bool unordered = action.isUnordered;
   if (core.heldLock)
-    findings.report(FindingKind::Incomplete, core.id, place,
+    reporter.report(FindingKind::Incomplete, core.id, place,
                     "a lock taken under an unordered lock may hang in an order of the blocks that "
                     "this run did not take");
   lock.isContended |= lock.firstBlock.value_or(core.id.block) != core.id.block;
   lock.firstBlock = lock.firstBlock.value_or(core.id.block);
 
   core.awaitedLock = &lock;
-  core.awaitedTurn = turnOf(info);
+  core.awaitedHow = action;
+  core.awaitedTurn = turnOf(action);
   // An unordered lock knows blocks, so it does not keep apart the vector cores of one.
   while (unordered ? lock.holder && lock.holder->block != core.id.block
                    : lock.turn != core.awaitedTurn) {
@@ -46,68 +56,46 @@ void Machine::takeLock(const Place &place, BlockLock &lock) {
 
   if (unordered) {
     core.heldLock = lock.id;
-    idleUntil(core, core.scalar(), place.site, Timeline::Event::Kind::Wait, lock.releasedAt);
+    estimate.wait(core, core.scalar(), place.site, lock.releasedAt);
   } else {
     if (lock.holder && lock.holder != core.id)
-      findings.report(FindingKind::Deadlock, core.id, place,
+      reporter.report(FindingKind::Deadlock, core.id, place,
                       cat("this core and ", *lock.holder, " both take turn ", lock.turn,
                           " of the block lock, and one hangs if the other unlocks first"));
     take(core, core.scalar(), place.site,
          {Clock::of(lock.released, core.block->index), lock.releasedAt});
   }
   lock.holder = core.id;
+  lock.isUnordered = unordered;
   lock.takenAt = place;
 }
 
-void Machine::releaseLock(const Place &place, BlockLock &lock) {
+void Machine::releaseLock(const Place &place, const sem::LockAction &action, BlockLock &lock) {
   joinPipes(place);
   Core &core = *current;
-  const SiteInfo &info = program.infos[place.site];
   Signal signal;
-  give(core, core.scalar(), place.site, timing.gmLatency, signal);
-  if (info.lockIsUnordered) {
+  give(core, core.scalar(), place.site, estimate.timing.gmLatency, signal);
+  if (action.isUnordered) {
     core.heldLock = 0;
     if (lock.holder && lock.holder->block != core.id.block)
       return;
   } else {
-    if (lock.turn != turnOf(info))
-      findings.report(FindingKind::IllegalSync, core.id, place,
+    if (lock.turn != turnOf(action))
+      reporter.report(FindingKind::IllegalSync, core.id, place,
                       cat("the block lock is passed on during turn ", lock.turn,
-                          ", and this core has turn ", turnOf(info)));
-    lock.turn = turnOf(info) + 1;
+                          ", and this core has turn ", turnOf(action)));
+    lock.turn = turnOf(action) + 1;
     lock.released = signal.clock.otherBlocks;
     lock.released.join({core.block->index, signal.clock.lanes});
   }
   lock.releasedAt = signal.time;
   lock.holder.reset();
   std::erase_if(lock.waiters, [&](Core *waiter) {
-    bool mayGo = info.lockIsUnordered || waiter->awaitedTurn == lock.turn;
+    bool mayGo = action.isUnordered || waiter->awaitedTurn == lock.turn;
     if (mayGo)
       makeRunnable(*waiter);
     return mayGo;
   });
-}
-
-void Machine::freeLock(const Place &place, BlockLock &lock) {
-  joinPipes(place);
-  const SiteInfo &info = program.infos[place.site];
-  if (info.lockIsUnordered) {
-    if (current->heldLock == lock.id)
-      releaseLock(place, lock);
-  } else if (lock.turn <= turnOf(info)) {
-    takeLock(place, lock);
-    releaseLock(place, lock);
-  }
-}
-
-void Machine::reportHeldLocks() {
-  std::map<uint32_t, const BlockLock *> byId;
-  for (const auto &[word, lock] : locks)
-    byId[lock.id] = &lock;
-  for (auto [id, lock] : byId)
-    if (lock->holder && lock->isContended && program.infos[lock->takenAt.site].lockIsUnordered)
-      findings.report(FindingKind::Deadlock, *lock->holder, lock->takenAt,
-                      "this lock is never released, so any block that asks for it later hangs");
 }
 
 } // namespace hivm::rt

@@ -2,7 +2,7 @@
 
 #include "Machine.h"
 
-#include <cmath>
+#include <limits>
 
 namespace hivm::rt {
 
@@ -15,48 +15,37 @@ constexpr Tick kMaxTick = std::numeric_limits<Tick>::max() - (1 << 26);
 
 Machine::Machine(const Launch &launch)
     : launch(launch), target(launch.target), sites(launch.sites),
-      timing(launch.timing.value_or(Timing::of(target.arch))), timeline(launch.timeline),
-      program(sites), findings(sites), globals(launch.buffers.size()) {
-  vectorsPerBlock = !launch.vectorProgram ? 0 : launch.cubeProgram ? launch.subBlocks : 1;
-  capacity = std::max(1, launch.cubeProgram ? target.cubeCores : target.vectorCores);
-  int64_t cores = std::min(launch.blocks, capacity) * (vectorsPerBlock + bool(launch.cubeProgram));
-  gmRate = std::min(timing.gmPipeRate, timing.gmRate / double(std::max<int64_t>(1, cores)));
+      vectorsPerBlock(!launch.vectorProgram ? 0
+                      : launch.cubeProgram  ? launch.subBlocks
+                                            : 1),
+      capacity(std::max(1, launch.cubeProgram ? target.cubeCores : target.vectorCores)),
+      reporter(sites), estimate(launch, std::min(launch.blocks, capacity) *
+                                            (vectorsPerBlock + bool(launch.cubeProgram))),
+      polls(*this), program(sites), checks(*this), globals(launch.buffers.size()) {
   for (size_t index = 0; index < globals.size(); ++index)
     globals[index].buffer = launch.buffers[index];
-  if (timeline)
-    *timeline = {.maxEvents = timeline->maxEvents};
 }
 
 Report run(const Launch &launch) { return Machine(launch).run(); }
 
 Report Machine::run() {
-  auto refuse = [](Report &report, std::string reason) {
-    report.findings.push_back({.kind = FindingKind::Incomplete, .primary = {std::move(reason)}});
-  };
   Report report;
-  int64_t maxBlocks = std::min<int64_t>(launch.limits.blocks, std::numeric_limits<int32_t>::max());
-  if (launch.blocks > maxBlocks) {
-    refuse(report, cat("the launch has ", launch.blocks, " blocks, and the limit is ", maxBlocks));
+  auto refuse = [&](FindingKind kind, std::string reason) {
+    report.findings.push_back({.kind = kind, .primary = {std::move(reason)}});
+  };
+  if (launch.blocks > launch.limits.blocks)
+    refuse(FindingKind::Incomplete, cat("the launch has ", launch.blocks,
+                                        " blocks, and the limit is ", launch.limits.blocks));
+  else if (launch.blocks > kMaxLaunchBlocks)
+    refuse(FindingKind::BadOperand, cat("the launch has ", launch.blocks,
+                                        " blocks, and the chip takes at most ", kMaxLaunchBlocks));
+  if (!report.findings.empty())
     return report;
-  }
 
   Machine *outer = std::exchange(active, this);
   try {
     schedule();
-    if (!stopped)
-      reportDeadlocks();
-    bool complete = !stopped && nextBlock >= launch.blocks &&
-                    std::ranges::none_of(resident, [](auto &block) { return block->running; });
-    for (auto &block : resident) {
-      reportDeferredRaces(*block);
-      if (complete)
-        reportCounterLeaks(*block);
-    }
-    if (complete) {
-      reportHeldLocks();
-      for (auto &gathers : allCoreGathers)
-        reportOpenRounds(gathers);
-    }
+    endLaunch();
   } catch (const std::bad_alloc &) {
     outOfMemory = true;
   }
@@ -66,26 +55,57 @@ Report Machine::run() {
     resident.clear();
     globals.clear();
   }
-  report.findings = findings.take();
+  report.findings = reporter.take();
   if (outOfMemory)
-    refuse(report, "the checker ran out of memory");
+    refuse(FindingKind::Incomplete, "the checker ran out of memory");
+  report.leftovers = std::move(leftovers);
   report.stats = stats;
-  summarize(report.stats);
-  if (timeline)
-    findCriticalPath();
+  for (size_t site = 0; site < sites.size(); ++site)
+    report.stats.syncOpsNeverRun += sites[site].isSync && !program.infos[site].ran;
+  estimate.summarize(resident, report.stats);
   return report;
+}
+
+void Machine::endLaunch() {
+  // The chip's queues are shorter still, but how long is not known.
+  for (auto &block : resident)
+    for (auto &core : block->cores)
+      if (core->stall == Stall::QueueFull)
+        stop(*core, core->stalledAt,
+             cat("stopped at the limit of ", launch.limits.queuedTasks,
+                 " instructions that are queued behind a wait"));
+  if (!stopped)
+    reportDeadlocks(*this);
+  bool complete = !stopped && nextBlock >= launch.blocks &&
+                  std::ranges::none_of(resident, [](auto &block) { return block->running; });
+  for (auto &block : resident) {
+    for (auto &core : block->cores)
+      if (!stopped && core->stall != Stall::Poll)
+        polls.endPolls(*core);
+    checks.notify([&](auto &check) { check.blockEnded(*block); });
+    if (complete)
+      gatherLeftovers(*block);
+  }
+  if (complete)
+    for (auto &gathers : allCoreGathers)
+      gatherLeftovers(gathers);
+  checks.notify([](auto &check) { check.launchEnded(); });
+}
+
+void Machine::resumeBacklogged() {
+  for (auto &block : resident)
+    for (auto &core : block->cores)
+      if (core->stall == Stall::Backlog)
+        makeRunnable(*core);
 }
 
 void Machine::schedule() {
   while (!stopped) {
-    if (std::exchange(wantsCompany, false) || runnable.empty())
+    if ((std::exchange(wantsCompany, false) || runnable.empty()) && canAdmitBlock())
       admitBlock();
     // Nothing else can run, so the cores that were only being polite go on.
     if (runnable.empty())
-      for (auto &block : resident)
-        for (auto &core : block->cores)
-          if (core->stall == Stall::Backlog)
-            makeRunnable(*core);
+      resumeBacklogged();
     if (runnable.empty())
       return;
 
@@ -125,19 +145,13 @@ std::unique_ptr<Block> Machine::makeBlock() {
   return block;
 }
 
-bool Machine::admitBlock() {
-  if (nextBlock >= launch.blocks || int64_t(resident.size()) >= capacity)
-    return false;
+void Machine::admitBlock() {
   if (spare.empty())
     spare.push_back(makeBlock());
   Block &block = *resident.emplace_back(std::move(spare.back()));
   spare.pop_back();
 
-  block.startCycle = 0;
-  if (nextBlock >= capacity) {
-    block.startCycle = freeGroups.top();
-    freeGroups.pop();
-  }
+  estimate.startBlock(block, nextBlock >= capacity);
   block.index = int32_t(nextBlock++);
   block.running = block.cores.size();
   block.joinedAllCores = false;
@@ -147,7 +161,6 @@ bool Machine::admitBlock() {
     resetCore(*core);
     makeRunnable(*core);
   }
-  return true;
 }
 
 void Machine::resetCore(Core &core) {
@@ -157,8 +170,6 @@ void Machine::resetCore(Core &core) {
     pipe.started = 0;
     pipe.clock = {};
     pipe.issueVersion = 0;
-    pipe.free = pipe.done = {core.block->startCycle};
-    pipe.busy = pipe.stalled = 0;
   }
   core.flags.clear();
   core.counters.clear();
@@ -168,7 +179,9 @@ void Machine::resetCore(Core &core) {
   auto forget = [](Memory &memory) {
     memory.shadow.clear();
     memory.cacheLines.clear();
+    memory.garbage.clear();
     memory.buffer->resetMarks(kUninitialized);
+    memory.buffer->fillWithGarbage(0, std::exchange(memory.writtenEnd, 0));
   };
   for (size_t space : core.spaces.used())
     forget(core.spaces[space]);
@@ -179,29 +192,19 @@ void Machine::resetCore(Core &core) {
 }
 
 void Machine::finishCore(Core &core) {
-  reportFlagLeaks(core);
-  dropCache(core);
-
+  polls.endPolls(core);
+  gatherLeftovers(core);
+  checks.notify([&](auto &check) { check.coreEnded(core); });
+  estimate.endCore(core);
   Block &block = *core.block;
-  end.delayTo(core.scalar().free);
-  Usage &total = usage[size_t(core.id.kind)];
-  total.cycles += core.scalar().free.cycle - block.startCycle;
-  for (unsigned index = 0; index < kNumPipes; ++index) {
-    total.busy[index] += core.pipes[index].busy;
-    total.stalled[index] += core.pipes[index].stalled;
-  }
   if (--block.running == 0 && !block.joinedAllCores)
     retire(block);
 }
 
 void Machine::retire(Block &block) {
-  reportDeferredRaces(block);
-  reportCounterLeaks(block);
-  double cycle = 0;
-  for (auto &core : block.cores)
-    cycle = std::max(cycle, core->scalar().free.cycle);
-  freeGroups.push(cycle);
-
+  checks.notify([&](auto &check) { check.blockEnded(block); });
+  gatherLeftovers(block);
+  estimate.endBlock(block);
   auto found = std::ranges::find(resident, &block, &std::unique_ptr<Block>::get);
   spare.push_back(std::move(*found));
   resident.erase(found);
@@ -221,15 +224,18 @@ void Machine::stall(Stall reason, const Place &place) {
 
 void Machine::checkpoint() {
   bool first = steps == 1 && !stopped;
-  if (poll(*current, placeOf(lastSite)) && first)
-    return;
+  if (!withinLimits(*current, placeOf(lastSite)) || !first)
+    yield();
+}
+
+void Machine::yield() {
   // It may be spinning on what a block that has not started will write.
   wantsCompany = true;
   makeRunnable(*current);
   current->fiber.suspend();
 }
 
-bool Machine::poll(const Core &core, const Place &place) {
+bool Machine::withinLimits(const Core &core, const Place &place) {
   if (stopped)
     return false;
   uint64_t limit = launch.limits.steps;
@@ -247,7 +253,7 @@ bool Machine::poll(const Core &core, const Place &place) {
 
 void Machine::stop(const Core &core, const Place &place, std::string_view reason) {
   if (!stopped)
-    findings.report(FindingKind::Incomplete, core.id, place, reason);
+    reporter.report(FindingKind::Incomplete, core.id, place, reason);
   stopped = true;
   nextCheckpoint = 0;
 }
@@ -262,23 +268,21 @@ void Machine::runOutOfMemory() {
   current->fiber.suspend();
 }
 
-void Machine::summarize(Stats &result) {
-  for (auto &block : resident)
-    for (auto &core : block->cores)
-      for (PipeState &pipe : core->pipes)
-        end.delayTo(pipe.free);
-  result.cycles = uint64_t(std::min(std::ceil(end.cycle), 1e19));
+std::pair<CoreId, Pipe> Machine::ownerOf(Epoch epoch) const {
+  // Every block has the same lanes.
+  for (const auto &core : resident.front()->cores)
+    for (const PipeState &pipe : core->pipes)
+      if (pipe.exists && pipe.lane == epoch.lane)
+        return {{core->id.kind, epoch.block, core->id.subBlock}, pipe.pipe};
+  return {};
+}
 
-  for (size_t site = 0; site < sites.size(); ++site)
-    result.syncOpsNeverRun += sites[site].isSync && !program.infos[site].ran;
-  for (CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
-    const Usage &total = usage[size_t(kind)];
-    for (Pipe pipe : kPipes) {
-      double busy = total.busy[pipeIndex(pipe)], stalled = total.stalled[pipeIndex(pipe)];
-      if (busy + stalled > 0)
-        result.pipes.push_back({kind, pipe, busy / total.cycles, stalled / total.cycles});
-    }
-  }
+Core *Machine::findCore(CoreId id) const {
+  for (const auto &block : resident)
+    for (const auto &core : block->cores)
+      if (core->id == id)
+        return core.get();
+  return nullptr;
 }
 
 } // namespace hivm::rt

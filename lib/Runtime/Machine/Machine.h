@@ -1,12 +1,15 @@
-// The executor. Each group of its methods is defined in the file that the group names.
+// The cores, queues, clocks and flags of a launch. It knows no op, and judges nothing that a check
+// can. Each group of its methods is defined in the file that the group names.
 
 #pragma once
 
-#include "Findings.h"
+#include "Checks/Checks.h"
+#include "Polls.h"
 #include "Program.h"
+#include "Reporter.h"
+#include "Timing/Estimate.h"
 #include "hivm/Runtime/Launch.h"
-
-#include <queue>
+#include "hivm/Semantics/SyncRules.h"
 
 namespace hivm::rt {
 
@@ -46,34 +49,69 @@ public:
   void giveUp(SiteId site);
   /// Ends the run because an allocation failed.
   void runOutOfMemory();
-
-  void describeSite(SiteId site) { program.describe(site, sites[site]); }
+  void describeSite(SiteId site) { program.add(site, sites[site]); }
 
   const CoreId &runningCore() const { return current->id; }
   int64_t numBlocks() const { return launch.blocks; }
   int numSubBlocks() const { return std::max(1, vectorsPerBlock); }
 
+  // What the checks may use.
+
+  const Launch &launch;
+  const Target &target;
+  const std::span<const Site> sites;
+  const int vectorsPerBlock;
+  /// How many blocks the chip runs at once.
+  const int64_t capacity;
+  Reporter reporter;
+  Estimate estimate;
+  Polls polls;
+
+  /// Numbers the tasks that are queued and the instructions that touch memory.
+  uint64_t instructionNumber() const { return serial; }
+  std::span<const std::unique_ptr<Block>> residentBlocks() const { return resident; }
+  std::span<const Memory> globalMemories() const { return globals; }
+  std::pair<CoreId, Pipe> ownerOf(Epoch epoch) const;
+  /// Null if its block has left the chip.
+  Core *findCore(CoreId id) const;
+  Memory *resolve(Core &core, Handle handle) {
+    Memory *known = uint64_t(handle) < kNumSpaces ? core.spaces.find(size_t(handle)) : nullptr;
+    return known ? known : resolveAny(core, handle);
+  }
+  sem::SyncRules rulesFor(const Core &core) const {
+    return {target, core.id.kind, {bool(launch.cubeProgram), vectorsPerBlock, launch.hasSyncUnit}};
+  }
+  /// Ends the run as incomplete.
+  void stop(const Core &core, const Place &place, std::string_view reason);
+  /// Leftovers.cpp. Records state that outlives the kernel.
+  void leave(Leftover leftover, const Place &place);
+
 private:
   friend class DeadlockAnalysis;
+  friend class Polls;
   friend class RunningInstruction;
-  friend class MatmulIssuer;
 
   // Machine.cpp: blocks, and the scheduling of their cores.
   static void coreMain();
   void schedule();
-  bool admitBlock();
+  void endLaunch();
+  bool canAdmitBlock() const {
+    return nextBlock < launch.blocks && int64_t(resident.size()) < capacity;
+  }
+  void admitBlock();
   std::unique_ptr<Block> makeBlock();
   void resetCore(Core &core);
   void finishCore(Core &core);
   void retire(Block &block);
   void makeRunnable(Core &core);
+  void resumeBacklogged();
   /// Suspends the running core until something makes it runnable.
   void stall(Stall reason, const Place &place);
+  /// Lets the other cores run, and those of one more block.
+  void yield();
   void checkpoint();
-  /// Checks the limits. False if the run is stopping.
-  bool poll(const Core &core, const Place &place);
-  void stop(const Core &core, const Place &place, std::string_view reason);
-  void summarize(Stats &stats);
+  /// False if the run is stopping.
+  bool withinLimits(const Core &core, const Place &place);
 
   void step() {
     if (++steps >= nextCheckpoint)
@@ -85,8 +123,7 @@ private:
     program.infos[site].ran = true;
     lastSite = site;
     idleLoads = 0;
-    current->scalar().free.cycle += timing.issueLatency;
-    current->scalar().busy += timing.issueLatency;
+    estimate.issue(*current);
     return placeOf(site);
   }
   Place beginSync(SiteId site) {
@@ -101,7 +138,7 @@ private:
     return place;
   }
 
-  // Pipes.cpp: queues, clocks and time.
+  // Pipes.cpp: queues and clocks.
   /// Hands a task to a pipe of the running core, which runs it now unless it is blocked.
   void submit(PipeState &pipe, Task &&task);
   /// Whether a task for `pipe` can run at once. If so, the pipe now knows what issue does.
@@ -112,11 +149,11 @@ private:
       pipe.issueVersion = current->issueVersion;
       pipe.clock.join(current->scalar().clock);
     }
-    pipe.free.delayTo(current->scalar().free);
+    pipe.time.free.delayTo(current->scalar().time.free);
     return true;
   }
   /// False, with no effect, if the task is blocked.
-  bool execute(Core &core, PipeState &pipe, const Task &task);
+  bool runTask(Core &core, PipeState &pipe, const Task &task);
   /// Ends an instruction: runs what it has unblocked, and suspends the core if it must wait.
   void settle(const Place &place) {
     if (current->queued || !toDrain.empty())
@@ -139,42 +176,20 @@ private:
   void give(Core &core, PipeState &pipe, SiteId site, double latency, Signal &signal) {
     signal.clock = pipe.clock;
     signal.clock.lanes[pipe.lane] = pipe.started;
-    signal.time = pipe.free;
-    signal.time.delayTo(pipe.done);
-    if (timeline)
-      recordSet(core, pipe, site, signal.time);
-    signal.time.cycle += latency;
+    signal.time = estimate.fire(core, pipe, site, latency);
   }
   void take(Core &core, PipeState &pipe, SiteId site, const Signal &signal) {
     pipe.clock.join(signal.clock);
     core.issueVersion += pipe.pipe == Pipe::S;
-    idleUntil(core, pipe, site, Timeline::Event::Kind::Wait, signal.time);
+    estimate.wait(core, pipe, site, signal.time);
   }
-  void idleUntil(Core &core, PipeState &pipe, SiteId site, Timeline::Event::Kind kind,
-                 Moment until) {
-    double from = pipe.free.cycle;
-    pipe.free.delayTo(until);
-    pipe.stalled += pipe.free.cycle - from;
-    if (timeline)
-      recordStall(core, pipe, site, kind, from, until);
-  }
-  void occupy(Core &core, PipeState &pipe, SiteId site, double cycles, double latency) {
-    pipe.free.cycle += cycles;
-    pipe.busy += cycles;
-    if (timeline)
-      recordWork(core, pipe, site, cycles);
-    pipe.done.delayTo({pipe.free.cycle + latency, pipe.free.event});
-  }
-
-  // Timeline.cpp
-  Timeline::EventId record(const Timeline::Event &event);
-  void recordWork(Core &core, PipeState &pipe, SiteId site, double cycles);
-  void recordSet(Core &core, PipeState &pipe, SiteId site, Moment &time);
-  void recordStall(Core &core, PipeState &pipe, SiteId site, Timeline::Event::Kind kind,
-                   double from, Moment until);
-  void findCriticalPath();
 
   // Flags.cpp
+  /// Reports a broken rule. False if the instruction cannot run.
+  bool obeys(const Place &place, const sem::Ruling &ruling) {
+    return !ruling || reportBroken(place, *ruling);
+  }
+  [[gnu::cold]] bool reportBroken(const Place &place, const sem::BrokenRule &broken);
   /// Null, after a report, if the core has no such flag.
   Flag *findFlag(const Place &place, Pipe source, Pipe destination, int64_t id);
   /// Checks a flag that is used for the first time, or is not legal.
@@ -184,92 +199,78 @@ private:
   void issueWait(Flag &flag, const Place &place);
   void raise(Core &core, PipeState &pipe, Flag &flag, SiteId site);
   bool lower(Core &core, PipeState &pipe, Flag &flag, SiteId site);
-  /// Orders later work on `destination` after earlier work on `source`, with no flag.
-  void issueEdge(Pipe source, Pipe destination, const Place &place);
-  bool checkPipe(const Place &place, Pipe pipe);
   /// Reports an id that is not below `count`, and wraps it as the hardware does.
   int checkId(const Place &place, std::string_view what, int64_t id, int count);
-  void reportFlagLeaks(Core &core);
 
   // Counters.cpp
-  bool usesPairs() const;
   void issueCross(Task::Kind kind, const Place &place, CrossCoreMode mode, Pipe pipe, int64_t id);
+  /// Makes a set or wait an instruction that others can be ordered after.
   Epoch tickSync(Core &core, PipeState &pipe);
   void send(Core &core, PipeState &pipe, const Task &task);
   /// Adds a set to its round. True if that completes the first open round.
-  bool arrive(Gather &gather, size_t senders, Core &core, const Task &task, uint64_t number,
-              const Signal &signal, Epoch epoch);
-  void increment(Core &receiver, int index, const Signal &signal, const Core &setter,
-                 const Task &task);
+  bool arrive(Gather &gather, size_t senders, const CrossCoreSet &set, Epoch epoch);
+  void increment(Core &receiver, int index, const Signal &signal, const CrossCoreSet &set);
   bool receive(Core &core, PipeState &pipe, const Task &task);
-  void reportCounterLeaks(Block &block);
-  void reportOpenRounds(const LazyTable<Gather, kNumCrossCoreIds> &gathers);
 
-  // Locks.cpp
-  BlockLock *findLock(const Place &place);
-  int64_t turnOf(const SiteInfo &info) const;
-  void takeLock(const Place &place, BlockLock &lock);
-  void releaseLock(const Place &place, BlockLock &lock);
-  void freeLock(const Place &place, BlockLock &lock);
-  void reportHeldLocks();
-
-  // Issue.cpp
-  void issuePhases(const Place &place);
+  // Issue.cpp, and the files of the actions that have one.
+  bool fits(const Plan &plan, const Operation &operation) const {
+    int64_t differences = 0;
+    for (auto [word, mask, value] : plan.conditions)
+      differences |= (operation.words[word] & mask) ^ value;
+    for (auto [which, value] : plan.registers)
+      differences |= int64_t(current->at(which) ^ value);
+    return !differences;
+  }
+  void choosePlan(SiteId site, Operation &operation);
+  void issueWork(const Place &place, const PlannedWork &planned);
+  void runWork(Core &core, PipeState &pipe, const Place &place, Operation &operation,
+               const PlannedWork &planned);
+  void perform(const Place &place, const sem::FlagAction &action);
+  void perform(const Place &place, const sem::Barrier &barrier);
+  void perform(const Place &place, const sem::Order &order);
+  void perform(const Place &place, const sem::UnitFlags &action);
+  void perform(const Place &place, const sem::Assignment &assignment);
+  void perform(const Place &place, const sem::CacheFlush &flush);
+  void perform(const Place &place, const sem::LockAction &action);
+  void perform(const Place &place, const sem::Fault &fault);
+  /// Work is issued from its plan, and only a description over terms borrows flags.
+  void perform(const Place &, const sem::Work &) {}
+  void perform(const Place &, const sem::BorrowedFlags &) {}
   Marks marksOf(const Origin &origin) const;
   /// A view operand of the op being issued.
   View issuedView(SiteId site, unsigned operand);
 
-  // Matmul.cpp
-  void issueMatmul(const Place &place);
-  void issueFixpipe(const Place &place);
-  UnitFlagMode unitFlagMode(const SiteInfo &info) const;
-  void issueUnits(Task::Kind kind, Pipe pipe, const Place &place, unsigned operand, bool full);
+  // UnitFlags.cpp
   bool awaitUnits(Core &core, PipeState &pipe, const Task &task);
   void updateUnits(Core &core, PipeState &pipe, const Task &task);
 
+  // Locks.cpp
+  int64_t turnOf(const sem::LockAction &action) const;
+  void takeLock(const Place &place, const sem::LockAction &action, BlockLock &lock);
+  void releaseLock(const Place &place, const sem::LockAction &action, BlockLock &lock);
+
   // Memory.cpp
-  Memory *resolve(Core &core, Handle handle);
+  Memory *resolveAny(Core &core, Handle handle);
   Memory *spaceOf(Core &core, Space space);
   Core *ownerOf(Core &core, Space space) const;
-  void runPhase(Core &core, PipeState &pipe, const Task &task);
-  /// Checks and records a scalar access. Null if it is out of bounds.
-  Buffer *touchScalar(SiteId site, Handle handle, View &view, AccessKind kind, Marks marks);
-  /// Checks a load that decides an address or a branch.
-  void checkControl(SiteId site, const View &view, Marks marks);
+  Memory &memoryOf(Block &block, const Buffer &buffer);
+  /// Touches one element on S, and hands it to `use` unless it is out of bounds.
+  void accessScalar(SiteId site, Handle handle, View &view, AccessKind kind, Marks marks, auto use);
+  void watchForSpin(RunningInstruction &load, const View &view);
 
-  // Races.cpp
-  /// See `Accessor::conflict`.
-  bool judge(Block &block, Memory &memory, const Access &earlier, const Access &later);
-  Finding *reportRace(FindingKind kind, const Memory &memory, const Access &earlier,
-                      const Access &later);
-  Remark suggestFix(const Access &earlier, const Access &later) const;
-  void reportDeferredRaces(Block &block);
-  std::pair<CoreId, Pipe> ownerOf(Epoch epoch) const;
+  // Polls.cpp
+  /// After a poll that found nothing new.
+  void spin();
 
-  // ScalarCache.cpp
-  void checkCaches(Core &core, PipeState &pipe, Memory &memory, const Access &access);
-  void accessThroughCache(Core &core, Memory &memory, const Access &access);
-  /// Writes back and drops one of the running core's lines, or with no memory all of them.
-  void flushCache(Memory *memory, int64_t address);
-  void dropCache(Core &core);
+  // Leftovers.cpp
+  void gatherLeftovers(Core &core);
+  void gatherLeftovers(Block &block);
+  void gatherLeftovers(const LazyTable<Gather, kNumCrossCoreIds> &gathers);
 
-  // Deadlock.cpp
-  void reportDeadlocks();
-
-  const Launch &launch;
-  const Target &target;
-  std::span<const Site> sites;
-  Timing timing;
-  Timeline *timeline;
   Program program;
-  Findings findings;
+  Checks checks;
   Stats stats;
-
-  int vectorsPerBlock;
-  /// How many blocks the chip runs at once.
-  int64_t capacity;
-  /// The bytes a cycle that one pipe gets of GM.
-  double gmRate;
+  std::vector<Leftover> leftovers;
 
   std::vector<Memory> globals;
   /// Blocks start only when no other can run, so most launches need only one.
@@ -284,7 +285,6 @@ private:
 
   uint64_t steps = 0;
   uint64_t nextCheckpoint = 0;
-  /// Numbers the tasks that are queued and the instructions that touch memory.
   uint64_t serial = 0;
   SiteId lastSite = 0;
   bool stopped = false;
@@ -293,16 +293,6 @@ private:
   /// Loads that decide control, from one address, with no other instruction between them.
   uint64_t idleLoads = 0;
   std::pair<const Buffer *, int64_t> idleAddress;
-
-  /// When each physical core group that has finished a block is free again.
-  std::priority_queue<double, std::vector<double>, std::greater<>> freeGroups;
-  Moment end;
-  struct Usage {
-    double cycles = 0;
-    std::array<double, kNumPipes> busy = {}, stalled = {};
-  };
-  /// By core kind.
-  std::array<Usage, 2> usage;
 };
 
 /// "[MTE2, V, 0]"

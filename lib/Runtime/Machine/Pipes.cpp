@@ -6,18 +6,17 @@
 namespace hivm::rt {
 
 using Kind = Task::Kind;
-using EventKind = Timeline::Event::Kind;
 
 /// A core with this many tasks queued lets the others run first.
 constexpr size_t kBacklog = 256;
 
 void Machine::submit(PipeState &pipe, Task &&task) {
   Core &core = *current;
-  if (isReady(pipe) && execute(core, pipe, task))
+  if (isReady(pipe) && runTask(core, pipe, task))
     return;
 
   auto enqueue = [&](Task &&entry) {
-    entry.issued = core.scalar().free;
+    entry.issued = core.scalar().time.free;
     entry.order = ++serial;
     pipe.queue.push() = std::move(entry);
     ++core.queued;
@@ -31,32 +30,23 @@ void Machine::submit(PipeState &pipe, Task &&task) {
   enqueue(std::move(task));
 }
 
-bool Machine::execute(Core &core, PipeState &pipe, const Task &task) {
+bool Machine::runTask(Core &core, PipeState &pipe, const Task &task) {
   SiteId site = task.place.site;
   switch (task.kind) {
   case Kind::Run:
-    runPhase(core, pipe, task);
-    break;
-  case Kind::Work:
-    pipe.started += task.ticks;
-    occupy(core, pipe, site, task.cycles,
-           pipe.pipe == Pipe::M ? timing.cubeLatency : timing.onChipLatency);
+    runWork(core, pipe, task.place, *task.operation, *task.work);
     break;
   case Kind::SetFlag:
     raise(core, pipe, *task.flag, site);
     break;
   case Kind::WaitFlag:
     return lower(core, pipe, *task.flag, site);
-  case Kind::Barrier: {
+  case Kind::Barrier:
     pipe.clock.lanes[pipe.lane] = pipe.started;
-    Moment until = pipe.free;
-    until.delayTo(pipe.done);
-    until.cycle += timing.barrierLatency;
-    idleUntil(core, pipe, site, EventKind::Barrier, until);
+    estimate.barrier(core, pipe, site);
     break;
-  }
   case Kind::Fire:
-    give(core, pipe, site, timing.flagLatency, task.latch->signal);
+    give(core, pipe, site, estimate.timing.flagLatency, task.latch->signal);
     task.latch->fired = true;
     wake(core);
     break;
@@ -94,8 +84,8 @@ void Machine::drain(Core &core) {
       break;
 
     Task &task = oldest->queue.front();
-    oldest->free.delayTo(task.issued);
-    if (!execute(core, *oldest, task)) {
+    oldest->time.free.delayTo(task.issued);
+    if (!runTask(core, *oldest, task)) {
       blocked |= 1 << pipeIndex(oldest->pipe);
       continue;
     }
@@ -130,6 +120,7 @@ bool Machine::canResume(const Core &core) const {
     return core.queued < launch.limits.queuedTasks;
   case Stall::None:
   case Stall::Lock:
+  case Stall::Poll:
   case Stall::Finished:
     break;
   }
@@ -158,23 +149,16 @@ void Machine::joinPipes(const Place &place, Stall reason) {
     stall(reason, place);
 
   PipeState &scalar = core.scalar();
-  Moment until = scalar.free;
   for (PipeState &pipe : core.pipes) {
     if (!pipe.exists)
       continue;
     if (&pipe != &scalar)
       scalar.clock.join(pipe.clock);
     scalar.clock.lanes[pipe.lane] = pipe.started;
-    until.delayTo(pipe.free);
-    until.delayTo(pipe.done);
   }
   ++core.issueVersion;
-  if (reason == Stall::Exit) {
-    scalar.free = until;
-    return;
-  }
-  until.cycle += timing.barrierLatency;
-  idleUntil(core, scalar, place.site, EventKind::Barrier, until);
+  if (reason != Stall::Exit)
+    estimate.barrierOfAll(core, place.site);
 }
 
 } // namespace hivm::rt

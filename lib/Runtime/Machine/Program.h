@@ -1,4 +1,4 @@
-// What the executor works out about each site before a run, so that it looks up no names during it.
+// What the executor keeps about each site during a run.
 
 #pragma once
 
@@ -6,64 +6,34 @@
 
 namespace hivm::rt {
 
-enum class UnitFlagMode : uint8_t { Disabled, WithoutUpdate, WithUpdate };
-
 struct SiteInfo {
-  enum class Role : uint8_t {
-    /// Its phases are queued, and its kernel runs them.
-    Data,
-    Matmul,
-    Fixpipe,
-    Debug,
-    SetControl,
-    SetAtomic,
-    FlushCache,
-    Lock,
-    Unlock,
-    FreeLock,
-  };
   static constexpr unsigned kNoSlot = ~0u;
 
-  Role role = Role::Data;
   bool ran = false;
-  /// A vector op that runs at the rate of exp.
-  bool isSlow = false;
-  bool lockIsUnordered = false;
-  bool lockCountsSubBlocks = false;
-  bool flushesOneLine = false;
-  /// The bits of the control register that it writes, and their values.
-  uint64_t controlMask = 0;
-  uint64_t controlBits = 0;
-
   /// For a loop, or a load that others depend on: where a core keeps its value.
   unsigned slot = kNoSlot;
   unsigned numLoops = 0;
   std::array<unsigned, kReportedLoops> loopSlots = {};
 
-  /// The words of operands that the executor reads itself.
-  std::vector<unsigned> eventWords;
-  std::vector<unsigned> unitFlagConditionWords;
-  std::vector<UnitFlagMode> unitFlagModes;
-  int64_t unitFlagGroup = 0;
-  struct MatmulOperands {
-    unsigned a = 0, b = 0, c = 0, m = 0, k = 0, n = 0;
-    bool transposesA = false, transposesB = false, isHF32 = false, hasBias = false;
-  } matmul;
-
-  /// Made when the site first runs.
-  std::unique_ptr<Kernel> kernel;
   /// The last issue of it. The next reuses it unless a queue still holds it.
   Ref<Operation> operation;
+  /// Made when the site first runs, as is the kernel of a vector function.
+  std::unique_ptr<sem::Meaning> meaning;
+  std::unique_ptr<Kernel> kernel;
+  /// A loop cycles through a few sets of sizes and flags.
+  std::array<Ref<Plan>, 8> plans;
+  unsigned plansMade = 0;
 };
 
 struct Program {
   explicit Program(std::span<const Site> sites);
   /// Fills in `infos[id]`.
-  void describe(SiteId id, const Site &site);
+  void add(SiteId id, const Site &site);
 
   std::vector<SiteInfo> infos;
   unsigned numLoops = 0;
   unsigned numLoads = 0;
+  bool mayPoll = false;
   /// Numbered as they first run.
   std::map<SiteId, size_t> allocationSlots;
 };

@@ -2,10 +2,11 @@
 
 #pragma once
 
-#include "Fiber.h"
 #include "Checks/Shadow.h"
+#include "Fiber.h"
+#include "Plan.h"
+#include "Timing/Moment.h"
 #include "hivm/Runtime/Kernel.h"
-#include "hivm/Runtime/Timeline.h"
 
 namespace hivm::rt {
 
@@ -13,17 +14,6 @@ struct Block;
 struct BlockLock;
 struct CacheLine;
 struct Core;
-
-/// A time in the estimate, and the event that decided it.
-struct Moment {
-  double cycle = 0;
-  Timeline::EventId event = Timeline::kNoEvent;
-
-  void delayTo(const Moment &other) {
-    if (other.cycle > cycle)
-      *this = other;
-  }
-};
 
 /// What a set hands to its wait.
 struct Signal {
@@ -53,6 +43,10 @@ struct Flag {
   /// The last wait that was issued ahead of its set.
   Place earlyWait;
   Queue<Signal> raised;
+
+  static size_t indexOf(Pipe source, Pipe destination, int64_t id) {
+    return (pipeIndex(source) * kNumPipes + pipeIndex(destination)) * kEventIdsWithPrivate + id;
+  }
 };
 
 /// One of the cross-core counters that a core receives on.
@@ -97,6 +91,7 @@ struct Gather {
 /// An op with operands, as it was issued.
 struct Operation : Counted<Operation> {
   std::vector<int64_t> words;
+  Ref<Plan> plan;
   std::any carried;
   Marks scalarMarks = 0;
   uint64_t control = 0;
@@ -106,10 +101,8 @@ struct Operation : Counted<Operation> {
 /// One entry of a pipe's queue.
 struct Task {
   enum class Kind : uint8_t {
-    /// Runs a phase of `operation`.
+    /// Runs `work`, which lies in the plan of `operation`.
     Run,
-    /// Occupies the pipe for `cycles`, on behalf of a phase that ran ahead.
-    Work,
     SetFlag,
     WaitFlag,
     Barrier,
@@ -127,15 +120,10 @@ struct Task {
   Kind kind = Kind::Barrier;
   CrossCoreMode mode = CrossCoreMode::Unspecified;
   uint8_t id = 0;
-  uint8_t phase = 0;
-  /// If not 0, a `Run` takes no time and counts as the instruction that many ticks from now.
-  uint8_t ticksAhead = 0;
-  /// Whether a `Work` is the instruction that such a `Run` counted as.
-  bool ticks = false;
   bool full = false;
   std::pair<uint16_t, uint16_t> units;
   Place place;
-  double cycles = 0;
+  const PlannedWork *work = nullptr;
   Flag *flag = nullptr;
   Ref<Operation> operation;
   Ref<Latch> latch;
@@ -158,10 +146,14 @@ struct PipeState {
   uint64_t issueVersion = 0;
   /// Empty unless a wait blocks it.
   Queue<Task> queue;
+  PipeTime time;
+};
 
-  /// When it can start another instruction, and when those that it has started are complete.
-  Moment free, done;
-  double busy = 0, stalled = 0;
+/// A read of bytes that nothing had written.
+struct GarbageOrigin {
+  const Buffer *buffer;
+  ByteRange bytes;
+  Place place;
 };
 
 struct Memory {
@@ -170,9 +162,23 @@ struct Memory {
   Buffer *buffer = nullptr;
   /// For an allocation: the bytes asked for.
   std::optional<int64_t> limit;
+  /// Nothing has been written from here on.
+  int64_t writtenEnd = 0;
   Shadow shadow;
+  /// Bytes that garbage was lately copied to, oldest first.
+  std::vector<std::pair<ByteRange, GarbageOrigin>> garbage;
   /// The lines that scalar units have cached or written, by number. Only in GM.
   std::map<int64_t, std::shared_ptr<CacheLine>> cacheLines;
+};
+
+/// Bytes of GM that a core has read, and may be about to read again.
+struct Poll {
+  Memory *memory;
+  Access read;
+  /// The last write that it has been shown, and one that its last read is not ordered with.
+  std::optional<Access> seen, missed;
+  /// The core's `pollNews` at its last read, and its reads since that last changed.
+  uint64_t news = ~uint64_t(0), idleReads = 0;
 };
 
 /// Why a core's scalar program is suspended.
@@ -188,6 +194,8 @@ enum class Stall : uint8_t {
   /// The same, with a queue that may grow no further.
   QueueFull,
   Lock,
+  /// In a loop that polls for a write that will never come.
+  Poll,
   Finished,
 };
 
@@ -197,6 +205,7 @@ struct CoreRegisters {
   Place stalledAt;
   BlockLock *awaitedLock = nullptr;
   int64_t awaitedTurn = 0;
+  sem::LockAction awaitedHow = {};
   /// The unordered lock that it holds, or 0.
   uint32_t heldLock = 0;
 
@@ -208,7 +217,22 @@ struct CoreRegisters {
   size_t backlogAllowance = 0;
   bool awaitsDrain = false;
 
-  uint64_t control = 0;
+  uint64_t control = 0, nextHalf = 0;
+  std::map<sem::Register, uint64_t> otherRegisters;
+  Place atomicModeSetAt;
+  uint64_t &at(sem::Register which) {
+    return which.kind == sem::Register::Control    ? control
+           : which.kind == sem::Register::NextHalf ? nextHalf
+                                                   : otherRegisters[which];
+  }
+
+  std::vector<Poll> polls;
+  /// The writes that its polls have been shown, and its polls in a row that found none.
+  uint64_t pollNews = 0, spins = 0;
+  bool isSpinning = false, yieldedInPoll = false;
+
+  /// Where the garbage that it last read came from.
+  std::optional<GarbageOrigin> lastGarbage;
   /// Whether it has written anything but its own memories.
   bool wroteSharedMemory = false;
 
@@ -223,12 +247,8 @@ struct CoreRegisters {
   };
   std::map<int, Mutex> mutexes;
 
-  /// The L0 half of the next matmul step, on dav-3510.
-  int nextHalf = 0;
-  /// The unit-flag groups that have fallen back to plain flags.
-  std::set<int64_t> fallenBack;
-  /// The first matmul that had nothing to multiply, and so did not set its unit flag.
-  std::optional<Place> emptyMatmul;
+  /// The first op that had nothing to multiply, and so did not set its unit flag.
+  std::optional<Place> skippedUnitUpdate;
 
   struct Unit {
     bool full = false;
@@ -306,6 +326,7 @@ struct BlockLock {
   Moment releasedAt;
   /// Unordered: who holds it.
   std::optional<CoreId> holder;
+  bool isUnordered = false;
   Place takenAt;
   /// Whether more than one block has asked for it.
   bool isContended = false;

@@ -1,12 +1,12 @@
 // Records the events of a run, and follows their causes back from its end.
 
-#include "Machine/Machine.h"
+#include "Estimate.h"
 
 namespace hivm::rt {
 
 using Event = Timeline::Event;
 
-Timeline::EventId Machine::record(const Event &event) {
+Timeline::EventId Estimate::record(const Event &event) {
   if (timeline->events.size() >= std::min<size_t>(timeline->maxEvents, Timeline::kNoEvent)) {
     timeline->truncated = true;
     return event.cause;
@@ -15,24 +15,25 @@ Timeline::EventId Machine::record(const Event &event) {
   return Timeline::EventId(timeline->events.size() - 1);
 }
 
-void Machine::recordWork(Core &core, PipeState &pipe, SiteId site, double cycles) {
-  pipe.free.event = record({Event::Kind::Work, pipe.pipe, core.id, site, pipe.free.cycle - cycles,
-                            pipe.free.cycle, Timeline::kNoEvent, pipe.free.event});
+void Estimate::recordWork(Core &core, PipeState &pipe, SiteId site, double cycles) {
+  pipe.time.free.event =
+      record({Event::Kind::Work, pipe.pipe, core.id, site, pipe.time.free.cycle - cycles,
+              pipe.time.free.cycle, Timeline::kNoEvent, pipe.time.free.event});
 }
 
-void Machine::recordSet(Core &core, PipeState &pipe, SiteId site, Moment &time) {
+void Estimate::recordSet(Core &core, PipeState &pipe, SiteId site, Moment &time) {
   time.event = record({Event::Kind::Set, pipe.pipe, core.id, site, time.cycle, time.cycle,
                        Timeline::kNoEvent, time.event});
 }
 
-void Machine::recordStall(Core &core, PipeState &pipe, SiteId site, Event::Kind kind, double from,
-                          Moment until) {
-  pipe.free.event =
-      record({kind, pipe.pipe, core.id, site, from, pipe.free.cycle,
-              kind == Event::Kind::Wait ? until.event : Timeline::kNoEvent, pipe.free.event});
+void Estimate::recordStall(Core &core, PipeState &pipe, SiteId site, Event::Kind kind, double from,
+                           Moment until) {
+  pipe.time.free.event =
+      record({kind, pipe.pipe, core.id, site, from, pipe.time.free.cycle,
+              kind == Event::Kind::Wait ? until.event : Timeline::kNoEvent, pipe.time.free.event});
 }
 
-void Machine::findCriticalPath() {
+void Estimate::findCriticalPath() {
   std::map<std::pair<SiteId, Pipe>, Timeline::CriticalWait> waits;
   for (Timeline::EventId id = end.event; id != Timeline::kNoEvent;) {
     Event &event = timeline->events[id];

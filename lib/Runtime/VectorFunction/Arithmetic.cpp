@@ -268,13 +268,12 @@ Loop vf::findFunction(std::string_view name, ElementType type) {
   static constexpr struct {
     std::string_view name;
     Loop onDoubles;
-    /// The data kernel that does the same in `f32`.
-    std::string_view kernel = {};
+    std::optional<sem::Function> onFloats = {};
   } functions[] = {
-      {"exp", onDoubles([](double x) { return std::exp(x); }), "vexp"},
-      {"log", onDoubles([](double x) { return std::log(x); }), "vln"},
-      {"sqrt", onDoubles([](double x) { return std::sqrt(x); }), "vsqrt"},
-      {"rsqrt", onDoubles([](double x) { return 1 / std::sqrt(x); }), "vrsqrt"},
+      {"exp", onDoubles([](double x) { return std::exp(x); }), sem::Function::Exp},
+      {"log", onDoubles([](double x) { return std::log(x); }), sem::Function::Log},
+      {"sqrt", onDoubles([](double x) { return std::sqrt(x); }), sem::Function::Sqrt},
+      {"rsqrt", onDoubles([](double x) { return 1 / std::sqrt(x); }), sem::Function::Rsqrt},
       {"exp2", onDoubles([](double x) { return std::exp2(x); })},
       {"expm1", onDoubles([](double x) { return std::expm1(x); })},
       {"log2", onDoubles([](double x) { return std::log2(x); })},
@@ -314,8 +313,8 @@ Loop vf::findFunction(std::string_view name, ElementType type) {
       continue;
     if (type == ElementType::F64)
       return function.onDoubles;
-    if (type == ElementType::F32 && !function.kernel.empty())
-      return findArithmetic(function.kernel)->floats;
+    if (type == ElementType::F32 && function.onFloats)
+      return arithmeticOf(*function.onFloats).floats;
   }
   return nullptr;
 }

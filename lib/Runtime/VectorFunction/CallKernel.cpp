@@ -169,6 +169,8 @@ void CallKernel::run(Instruction &instruction) {
       return;
     auto [marks, even] =
         view.buffer->mayHave(wanted) ? view.buffer->summarize(view) : MarkSummary();
+    if (marks & wanted & kUninitialized)
+      instruction.readsGarbage(view);
     readMarks.push_back(marks);
     evenlyMarked &= even;
     seen |= marks;

@@ -64,7 +64,8 @@ struct Signature {
     Region shape = d.operand(results[0]);
     d.on(Pipe::V, [&](Work &work) {
       work.isModelled = isModelled && refusal.empty();
-      work.effort.kind = rate == Rate::Slow ? Effort::SlowElements : Effort::Bytes;
+      if (rate == Rate::Slow && d.operands.areNumbers())
+        work.effort = {Effort::SlowElements, shape.count()};
       for (size_t i = 0; i < sources.size(); ++i) {
         Region source = d.operand(sources[i]).as(types[i]);
         if (source.rank && !transpose.empty())
@@ -123,7 +124,7 @@ Decoded decodeHalves(const Spelling &spelling, bool isUnsigned, bool highFirst) 
                   : width == 16 ? Function::HighHalf16
                   : width == 32 ? Function::HighHalf32
                                 : Function::HighHalf64;
-  WideProduct product = {{signature.sources[0], signature.sources[1]}};
+  WideProduct product = {{signature.sources[0], signature.sources[1]}, type};
   bool isHigh = highFirst || signature.results.size() == 1;
   for (unsigned result : signature.results)
     product.results.emplace_back(result,
@@ -160,7 +161,8 @@ Decoded decodeElementwise(const Spelling &spelling, Function function) {
   signature.rate = row.rate;
   if (selects || (function >= Function::Equal && function <= Function::GreaterEqual))
     signature.test = AlignmentTest::Offset;
-  return Meaning{signature, Elementwise{function, signature.sources, signature.results[0]}};
+  return Meaning{signature,
+                 Elementwise{function, signature.sources, signature.results[0], signature.types}};
 }
 
 Decoded decodeComparison(const Spelling &spelling) {
@@ -214,14 +216,15 @@ Decoded decodeCast(const Spelling &spelling) {
                                     Function::Ceil, Function::Truncate};
     signature.isModelled = to != ElementType::F64 && *rounding != Rounding::Odd;
     Function function = toWhole[signature.isModelled ? size_t(*rounding) : 0];
-    return Meaning{signature, Elementwise{function, signature.sources, signature.results[0]}};
+    return Meaning{signature,
+                   Elementwise{function, signature.sources, signature.results[0], signature.types}};
   }
   bool saturates =
       isFloat(to) ? spelling.attribute<int64_t>("enable_saturate", 0)
                   : to == ElementType::I1 || (mode != "truncwithoverflow" &&
                                               spelling.attribute<int64_t>("enable_saturate", 1));
-  return Meaning{signature, Cast{signature.sources[0], signature.results[0], *rounding, saturates,
-                                 isFloat(from) && isFloat(to) && bitWidth(to) < 32}};
+  return Meaning{signature, Cast{signature.sources[0], signature.results[0], from, *rounding,
+                                 saturates, isFloat(from) && isFloat(to) && bitWidth(to) < 32}};
 }
 
 } // namespace hivm::sem

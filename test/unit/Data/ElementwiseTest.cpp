@@ -1,6 +1,5 @@
 // Elementwise ops and casts, against plain loops.
 
-#include "Compute/Loops.h"
 #include "Machine.h"
 
 #include <cmath>
@@ -105,12 +104,12 @@ TEST_P(EachOp, MatchesItsFormula) {
 INSTANTIATE_TEST_SUITE_P(Elementwise, EachOp, testing::ValuesIn(kReferences));
 
 TEST_F(Elementwise, EveryOpOfTheTableHasATest) {
-  std::set<std::string, std::less<>> tested = {"vsel", "visinf", "visnan", "identity"};
+  std::set<std::string, std::less<>> tested = {"vsel", "visinf", "visnan", ""};
   for (const Reference &reference : kReferences)
     tested.insert(reference.op);
-  for (const Arithmetic &arithmetic : std::span(loops().arithmetic, loops().arithmeticCount))
-    EXPECT_TRUE(arithmetic.name.find('.') != std::string::npos || tested.contains(arithmetic.name))
-        << arithmetic.name;
+#define HIVM_ELEMENTWISE(function, op, operands, domain, rate, value)                              \
+  EXPECT_TRUE(tested.contains(std::string_view(op))) << (op);
+#include "hivm/Semantics/Elementwise.def"
 }
 
 TEST_F(Elementwise, LongRowsInPlaceWithAScalar) {

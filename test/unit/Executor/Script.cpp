@@ -4,7 +4,10 @@
 
 namespace hivm::rt::test {
 
-Script::Script(Arch arch) { launch.target = Target::of(arch); }
+Script::Script(Arch arch) {
+  launch.target = Target::of(arch);
+  launch.hasSyncUnit = true;
+}
 
 SiteId Script::addSite(std::string op, bool isSync) {
   auto id = SiteId(sites.size());

@@ -62,6 +62,11 @@ struct Kernel {
 /// core.
 llvm::SmallVector<Kernel> getKernels(mlir::ModuleOp module);
 
+/// The bytes of workspace that the launcher allocates for each block, if a host function says.
+std::optional<int64_t> getWorkspaceBytes(const Kernel &kernel);
+/// Whether the kernel has SIMT code, which takes part of UB for a cache.
+bool usesSIMT(const Kernel &kernel);
+
 bool isHostFunction(mlir::Operation *function);
 /// An outlined body that runs as one instruction of the V pipe.
 bool isVectorFunction(mlir::Operation *function);

@@ -10,9 +10,9 @@
 
 namespace hivm::rt {
 
-class Findings {
+class Reporter {
 public:
-  explicit Findings(std::span<const Site> sites) : sites(sites) {}
+  explicit Reporter(std::span<const Site> sites) : sites(sites) {}
 
   /// Counts one occurrence at `place`, in which the op at `other` has a part too. Returns the
   /// finding if it is new, for the caller to `say` what happened. An `instruction` other than 0
@@ -22,6 +22,9 @@ public:
   Finding *add(FindingKind kind, CoreId core, const Place &place) {
     return add(kind, core, place, place.site);
   }
+  /// An `ambiguous-pairing`, already worded. A run takes one of the pairings, so it is incomplete.
+  Finding *addAmbiguous(CoreId core, const Place &place, SiteId other, std::string_view message,
+                        uint64_t instruction = 0);
   /// Words a new finding, as "message (AIV 0.1, iteration i=1)".
   void say(Finding &finding, const Place &place, std::string_view message) const;
   /// For a finding that is one sentence.
@@ -40,14 +43,16 @@ private:
   struct Group {
     Finding finding;
     uint64_t lastInstruction = 0;
+    SiteId site = 0, other = 0;
   };
 
+  void addCallers(Group &group) const;
   std::string iteration(const Place &place) const;
 
   std::span<const Site> sites;
   std::deque<Group> groups;
   std::map<std::tuple<FindingKind, SiteId, SiteId>, Group *> bySites;
-  /// Several sites may share a source location.
+  /// Several sites may share a source location and a call stack.
   std::map<std::string, Group *> byLocations;
 };
 

@@ -1,0 +1,147 @@
+// Every check of a run. Each is defined in the file of its name.
+
+#pragma once
+
+#include "Check.h"
+
+namespace hivm::rt {
+
+class Races : public Check, Accessor {
+public:
+  using Check::Check;
+  void accessed(RunningInstruction &instruction, const Touched &touched);
+  void unordered(Block &block, Memory &memory, const Access &earlier, const Access &later) {
+    judge(block, memory, earlier, later);
+  }
+  void blockEnded(Block &block);
+
+private:
+  bool conflict(const Access &earlier, const Access &later) override;
+  /// See `Accessor::conflict`.
+  bool judge(Block &block, Memory &memory, const Access &earlier, const Access &later,
+             bool isUnread = false);
+  Finding *report(FindingKind kind, const Memory &memory, const Access &ranFirst,
+                  const Access &ranSecond, bool isUnread = false);
+  Remark suggestFix(const Access &earlier, const Access &later) const;
+
+  // Of the access being made: the earlier writes of its core that it races with, and the bytes of a
+  // read that it races with.
+  RunningInstruction *running = nullptr;
+  Memory *memory = nullptr;
+  std::vector<Access> ownWrites;
+  ByteRange racingRead = {0, 0};
+};
+
+class ScalarCache : public Check {
+public:
+  using Check::Check;
+  void accessed(RunningInstruction &instruction, const Touched &touched) {
+    if (touched.memory.buffer->space() == Space::GM)
+      accessedGM(instruction, touched);
+  }
+  void cacheFlushed(Core &core, Memory *memory, int64_t address);
+  void sawWrite(Core &core, Memory &memory, const Access &write);
+  void coreEnded(Core &core);
+
+private:
+  void accessedGM(RunningInstruction &instruction, const Touched &touched);
+  void checkLines(RunningInstruction &instruction, Memory &memory, bool isScalar);
+  void accessThroughCache(RunningInstruction &instruction, Memory &memory);
+  void writeThroughCache(RunningInstruction &instruction, Memory &memory);
+};
+
+class Overlaps : public Check {
+public:
+  using Check::Check;
+  void starting(RunningInstruction &instruction) {
+    if (instruction.planned->work->limitsOverlap.is(1))
+      check(instruction);
+  }
+
+private:
+  void check(RunningInstruction &instruction);
+};
+
+class Overruns : public Check {
+public:
+  using Check::Check;
+  void touched(RunningInstruction &instruction, const Touched &touched) {
+    if (touched.allocation.size() && !touched.allocation.contains(touched.bounds))
+      report(instruction, touched);
+  }
+
+private:
+  void report(RunningInstruction &instruction, const Touched &touched);
+};
+
+class Garbage : public Check {
+public:
+  using Check::Check;
+  void touched(RunningInstruction &instruction, const Touched &touched) {
+    if (touched.written & (kUninitialized | kPoisoned))
+      written(instruction, touched);
+  }
+  void readsGarbage(RunningInstruction &instruction, Memory &memory, const View &view);
+  void steers(RunningInstruction &instruction, const View &view, Marks marks);
+  void explain(Core &core, Finding &finding);
+  void launchEnded();
+
+private:
+  void written(RunningInstruction &instruction, const Touched &touched);
+
+  /// For each output, the last write of data that was not computed.
+  std::map<const Memory *, std::pair<CoreId, Place>> uncomputed;
+};
+
+class FlagOrder : public Check {
+public:
+  using Check::Check;
+  void setting(Core &core, const Flag &flag, const Place &place) {
+    if (flag.sets != flag.waits)
+      report(core, flag, place);
+  }
+  void routineUses(Core &core, const Flag &flag, const Place &place);
+
+private:
+  [[gnu::cold]] void report(Core &core, const Flag &flag, const Place &place);
+};
+
+class Pairings : public Check {
+public:
+  using Check::Check;
+  void sending(const CrossCoreSet &set, const Sender &sender);
+  void incrementing(const CrossCoreSet &set, const Clock &clock, Core &receiver, int index);
+  void receiving(Core &core, const PipeState &pipe, const Task &task, const Counter &counter);
+};
+
+class CounterOverflows : public Check {
+public:
+  using Check::Check;
+  void joiningRound(const CrossCoreSet &set, const Gather &gather);
+  void incrementing(const CrossCoreSet &set, const Clock &clock, Core &receiver, int index);
+};
+
+class Leaks : public Check {
+public:
+  using Check::Check;
+  void leftBehind(const Leftover &leftover, const Place &place);
+};
+
+template <typename... Each>
+class CheckList {
+public:
+  explicit CheckList(Machine &machine) : all(Each(machine)...) {}
+
+  void notify(auto event) { (event(std::get<Each>(all)), ...); }
+
+private:
+  std::tuple<Each...> all;
+};
+
+using Checks = CheckList<Races, ScalarCache, Overlaps, Overruns, Garbage, FlagOrder, Pairings,
+                         CounterOverflows, Leaks>;
+
+/// Deadlock.cpp. For a run in which no core can go on.
+void reportDeadlocks(Machine &machine);
+
+} // namespace hivm::rt
