@@ -113,9 +113,7 @@ Operand fractals(Address address, int64_t rows, int64_t columns, int64_t width,
 
 rt::SiteId reachScalarAccess(std::string_view op, Address address, Where where) {
   const Named operands[] = {{"memref", flat(address, 1)}};
-  rt::SiteId site = Call{op, operands}.reach(where);
-  Session::current().site(site).words.back() = address.bufferBytes;
-  return site;
+  return Call{op, operands}.reach(where);
 }
 
 } // namespace
@@ -201,12 +199,12 @@ void detail::fixpipe(Address to, Address from, int64_t m, int64_t n, int64_t blo
 
 int64_t detail::load(Address address, int64_t index, Where where) {
   return hivm_rt_load(reachScalarAccess("scalar_load", address, where), address.handle,
-                      address.base(), address.offset() + index);
+                      address.byte, index);
 }
 
 void detail::store(Address address, int64_t index, int64_t word, Where where) {
-  hivm_rt_store(reachScalarAccess("scalar_store", address, where), address.handle, address.base(),
-                address.offset() + index, word);
+  hivm_rt_store(reachScalarAccess("scalar_store", address, where), address.handle, address.byte,
+                index, word);
 }
 
 } // namespace hivm::asc

@@ -23,8 +23,6 @@ public:
   /// Says that the running core's next instruction is that of `site`.
   void reach(rt::SiteId site);
 
-  rt::Site &site(rt::SiteId id) { return sites[id]; }
-
   const Target &target() const { return launch.target; }
 
   /// Of modes 0 to 2, the one in which each cross-core flag was last set.

@@ -89,17 +89,16 @@ Ruling SyncRules::crossCore(std::string_view op, bool isSet, CrossCoreMode mode,
 
   if (block.isMixed())
     return std::nullopt;
-  if (block.hasSyncUnit == false)
+  if (block.hasSyncUnit == false && !isSet)
     return BrokenRule{FindingKind::IllegalSync,
                       "cross-core flags are off in a launch of only vector or only cube cores, so "
                       "the wait hangs: launch as KERNEL_TYPE_MIX_AIV_1_0 or "
                       "KERNEL_TYPE_MIX_AIC_1_0"};
-  // A wait is doubtful for the same cause as its set, which alone is reported.
   if (isSet && mode == CrossCoreMode::SubBlocks)
     return BrokenRule{FindingKind::DoubtfulSync,
                       "in a vector-only launch each vector core is a block of its own, so this "
                       "sub-block barrier joins it with no other"};
-  if (isSet && !block.hasSyncUnit)
+  if (isSet && !block.hasSyncUnit.has_value())
     return BrokenRule{FindingKind::DoubtfulSync,
                       cat("the documents say that cross-core flags are off in a launch of only ",
                           block.hasCube ? "cube" : "vector", " cores, so the wait may hang"),

@@ -164,7 +164,8 @@ class LocalTensor : public Tensor<T, LocalTensor<T>> {
 public:
   using Tensor<T, LocalTensor>::Tensor;
 
-  /// At `byte` of the position's memory. An access past its `elements` is an `overrun`.
+  /// At `byte` of the position's memory. A copy or a computation that goes past its `elements`
+  /// is an `overrun`; `GetValue` and `SetValue` may reach any element of the memory.
   LocalTensor(TPosition position, int64_t byte, int64_t elements)
       : LocalTensor({hivm::rt::Handle(position == TPosition::CO1  ? hivm::Space::L0C
                                       : position >= TPosition::A1 ? hivm::Space::L1

@@ -73,11 +73,10 @@ private:
   /// Scale (r, g) lies at [r / 16, g / 2, r % 16, g % 2]. The snapshot is [1, rows, groups].
   void readScales(Input side, const Array &blocks) {
     Array stored = blocks.as(ElementType::F8E8M0).swapped(1, 2);
-    Array factor = depthLast(side, inputs[side].values);
     auto flatten = [&](const Dense &nested) {
       Array flat = nested;
       flat.rank = 3;
-      flat.sizes = {1, factor.sizes[1], (factor.sizes[2] + kScaleGroup - 1) / kScaleGroup};
+      flat.sizes = {1, nested.sizes[0] * nested.sizes[1], nested.sizes[2] * nested.sizes[3]};
       flat.strides = {0, nested.strides[1], 1};
       return Dense::of(flat, flat.type);
     };
@@ -87,10 +86,18 @@ private:
       scales.marks = flatten(marksOf(stored));
   }
 
+  /// Scales come in whole blocks, which may cover more than their factor.
+  static void trimScales(const Array &factor, Snapshot &scales) {
+    for (Dense *part : {&scales.values, &scales.marks})
+      part->sizes = {1, factor.sizes[1], (factor.sizes[2] + kScaleGroup - 1) / kScaleGroup};
+  }
+
   void multiply(const Tile &c) {
     if (c.empty())
       return;
     bool fresh = run.integer(op.initializes);
+    for (Input side : {A, B})
+      trimScales(depthLast(side, inputs[side].values), inputs[side == A ? ScaleA : ScaleB]);
     // Garbage in a factor or a bias stays in its own rows or columns.
     run.selectsElements();
     if (run.mixed())

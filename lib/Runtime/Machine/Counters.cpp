@@ -31,11 +31,13 @@ void Machine::issueCross(Task::Kind kind, const Place &place, Mode mode, Pipe na
   sem::SyncRules rules = rulesFor(core);
   bool isSet = kind == Task::Kind::CrossSet, onCube = core.id.kind == CoreKind::Cube;
   Pipe pipe = isSet ? named : rules.crossCoreWaitPipe(named);
-  // Where the launch lacks the unit for them, running the flags all the same shows other faults.
-  sem::Ruling ruling = rules.crossCore(sites[place.site].op, isSet, mode, named);
-  if (!obeys(place, ruling) && (launch.hasSyncUnit != false || !core.has(pipe) ||
-                                mode == Mode::Pair || (mode == Mode::SubBlocks && onCube)))
-    return;
+  // Where the launch only lacks the unit for it, running a wait all the same shows other faults.
+  const std::string &op = sites[place.site].op;
+  if (!obeys(place, rules.crossCore(op, isSet, mode, named))) {
+    rules.block.hasSyncUnit = true;
+    if (sem::Ruling still = rules.crossCore(op, isSet, mode, named); still && still->isError())
+      return;
+  }
 
   auto wrapped = uint8_t(checkId(place, "cross-core flag", id, rules.numCrossCoreIds(mode)));
   auto add = [&](Mode actual, int actualId) {

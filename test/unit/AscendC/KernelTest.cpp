@@ -177,8 +177,7 @@ TEST_P(CppKernel, OneCallServesSeveralTypes) {
 TEST_P(CppKernel, BadAddresses) {
   expectAtMark(run([&](Floats x, Floats) { MARK(DataCopy(a, x[200], 64)); }),
                FindingKind::OutOfBounds);
-  expectAtMark(run([&](Floats x, Floats) { MARK(DataCopy(a[1], x, 64)); }),
-               FindingKind::OutOfBounds);
+  expectAtMark(run([&](Floats x, Floats) { MARK(DataCopy(a[1], x, 8)); }), FindingKind::Misaligned);
   expectAtMark(run([&](Floats, Floats y) { MARK(DataCopy(y, a, 64)); }),
                FindingKind::UninitializedRead);
 }

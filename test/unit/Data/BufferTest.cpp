@@ -6,14 +6,14 @@ using namespace hivm;
 using namespace hivm::rt;
 using namespace hivm::rt::test;
 
-TEST(Buffer, GrowsWithZerosAndItsFirstMarks) {
+TEST(Buffer, GrowsWithGarbageAndItsFirstMarks) {
   Buffer buffer("workspace", Space::GM, 10, true, kUninitialized);
   buffer.data()[9] = std::byte(7);
   buffer.setMarksOfBits(0, 80, 0);
   for (int64_t size : {11, 5000, 3 << 20, 9 << 20}) {
     ASSERT_TRUE(buffer.growTo(size));
     EXPECT_EQ(buffer.data()[9], std::byte(7));
-    EXPECT_EQ(buffer.data()[size - 1], std::byte(0));
+    EXPECT_EQ(buffer.data()[size - 1], kGarbage);
     EXPECT_EQ(buffer.summarizeBits(0, 80).any, 0);
     MarkSummary rest = buffer.summarizeBits(80, size * 8 - 80);
     EXPECT_TRUE(rest.uniform && rest.any == kUninitialized);

@@ -66,7 +66,7 @@ TEST_P(OnBothTargets, CountsLeftAtExitLeak) {
 TEST_P(OnBothTargets, SetsFromUnorderedPipesAreAmbiguous) {
   Ops cube = {s.crossWait(MTE2), s.crossWait(MTE2)};
   Op first = s.crossSet(MTE3), second = s.crossSet(V);
-  EXPECT_EQ(kinds(s.run(cube, Ops{first, second})), "ambiguous-pairing");
+  EXPECT_EQ(kinds(s.run(cube, Ops{first, second})), "incomplete ambiguous-pairing");
   EXPECT_EQ(kinds(s.run(cube, Ops{first, s.flag(MTE3, V), second})), "");
 }
 
@@ -74,7 +74,7 @@ TEST(CrossCore, WaitsOnUnorderedPipesAreAmbiguous) {
   Script s(Arch::Dav3510);
   Ops cube = {s.crossSet(FIX), s.crossSet(FIX)};
   Op first = s.crossWait(MTE3), second = s.crossWait(V);
-  EXPECT_EQ(kinds(s.run(cube, Ops{first, second})), "ambiguous-pairing");
+  EXPECT_EQ(kinds(s.run(cube, Ops{first, second})), "incomplete ambiguous-pairing");
   EXPECT_EQ(kinds(s.run(cube, Ops{first, s.flag(MTE3, V), second})), "");
   EXPECT_EQ(kinds(s.run(cube, Ops{s.crossWait(S), second})), "");
 }
@@ -84,7 +84,7 @@ TEST(CrossCore, ModesShareACounterExceptModeFour) {
     Script s(arch);
     Report report = s.run(Ops{s.crossSet(FIX)}, Ops{s.crossSet(V, 0, SubBlocks),
                                                     s.crossWait(S, 0, SubBlocks), s.crossWait(S)});
-    EXPECT_EQ(kinds(report), arch == Arch::Dav2201 ? "ambiguous-pairing" : "");
+    EXPECT_EQ(kinds(report), arch == Arch::Dav2201 ? "incomplete ambiguous-pairing" : "");
   }
 }
 

@@ -71,7 +71,7 @@ TEST(Flags, IssueDoesNotPublishScalarAccesses) {
   Script s;
   Op store = s.store(ub(0)), use = s.read(MTE3, ub(0));
   EXPECT_EQ(kinds(s.runVector({store, use})), "race");
-  EXPECT_EQ(kinds(s.runVector({store, s.barrier(S), s.flag(V, S), use})), "race");
+  EXPECT_EQ(kinds(s.runVector({store, s.barrier(S), s.flag(V, S), use})), "illegal-sync race");
   EXPECT_EQ(kinds(s.runVector({store, s.flag(S, MTE3), use})), "");
   EXPECT_EQ(kinds(s.runVector({store, s.barrier(All), use})), "");
 }
@@ -143,7 +143,7 @@ TEST(Deadlock, AFullBarrierOrQueueStopsIssue) {
   Op work = s.loop(2000, {s.read(V, ub(0))});
   EXPECT_EQ(kinds(s.runVector({wait, work, set})), "wait-before-set");
   s.launch.limits.queuedTasks = 1000;
-  EXPECT_EQ(kinds(s.runVector({wait, work, set})), "deadlock");
+  EXPECT_EQ(kinds(s.runVector({wait, work, set})), "incomplete");
 }
 
 TEST(Mutex, OrdersSectionsOnDifferentPipesOnly) {

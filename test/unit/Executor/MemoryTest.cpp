@@ -62,7 +62,7 @@ TEST(Memory, AtomicsRaceOnlyWithPlainAccesses) {
     return s.issue("hivm.hir.set_atomic", {}, {}, {{"kind", kind}});
   };
   Op store = s.move("store", MTE3, ub(0), gm(0));
-  EXPECT_EQ(kinds(s.runVector({mode("add"), store})), "");
+  EXPECT_EQ(kinds(s.runVector({mode("add"), store})), "state-leak");
   EXPECT_EQ(kinds(s.runVector({mode("add"), mode("none"), store})), "race");
   EXPECT_EQ(kinds(s.runVector({mode("add"), s.when(kOnFirstBlock, {store}),
                                s.when(kOnLaterBlocks, {s.read(MTE2, gm(0))})})),
