@@ -14,6 +14,9 @@
 !aHalfSlice = memref<32x4xf16, strided<[32, 1], offset: ?>, #gm>
 !bHalfSlice = memref<4x64xf16, strided<[64, 1], offset: ?>, #gm>
 !cRows = memref<2x64xf32, strided<[64, 1], offset: ?>, #gm>
+// Each row in UB starts a block of 32 bytes, as a DMA needs.
+!aBytes = memref<32x4xui8, strided<[32, 1]>, #ub>
+!aColumns = memref<32x4xf16, strided<[16, 1]>, #ub>
 !rows = memref<2x64xf32, #ub>
 // The cube's operands are in blocks of 16 by 16, column of blocks first.
 !aBlocks = memref<1x2x16x16xf16, #hivm.address_space<cbuf>>
@@ -39,15 +42,15 @@ func.func @matmul_leaky_relu(%A: !a, %B: !b, %C: !c, %halfA: !aHalves, %halfB: !
     %takesA = arith.cmpi eq, %subBlock, %c0 : i64
     scf.if %takesA {
       %slice = memref.subview %A[0, %start] [32, 4] [1, 1] : !a to !aSlice
-      %bytes = hivm.hir.pointer_cast(%c0) : memref<32x4xui8, #ub>
-      %halves = hivm.hir.pointer_cast(%c2048) : memref<32x4xf16, #ub>
-      hivm.hir.load ins(%slice : !aSlice) outs(%bytes : memref<32x4xui8, #ub>)
+      %bytes = hivm.hir.pointer_cast(%c0) : !aBytes
+      %halves = hivm.hir.pointer_cast(%c2048) : !aColumns
+      hivm.hir.load ins(%slice : !aSlice) outs(%bytes : !aBytes)
       hivm.hir.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
       hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
-      hivm.hir.vcast ins(%bytes : memref<32x4xui8, #ub>) outs(%halves : memref<32x4xf16, #ub>)
+      hivm.hir.vcast ins(%bytes : !aBytes) outs(%halves : !aColumns)
       hivm.hir.set_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
       hivm.hir.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
-      hivm.hir.store ins(%halves : memref<32x4xf16, #ub>) outs(%aHalf : !aHalfSlice)
+      hivm.hir.store ins(%halves : !aColumns) outs(%aHalf : !aHalfSlice)
     } else {
       %slice = memref.subview %B[%start, 0] [4, 64] [1, 1] : !b to !bSlice
       %bytes = hivm.hir.pointer_cast(%c0) : memref<4x64xui8, #ub>

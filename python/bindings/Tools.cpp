@@ -34,6 +34,15 @@ std::tuple<std::string_view, std::string, int, int> describeTarget(const std::st
   return {name(target->arch), vendorPartName(spelling), target->cubeCores, target->vectorCores};
 }
 
+/// The fields of `Chip` that the Python frontend asks for.
+nb::dict chipTraits(const std::string &spelling) {
+  const Chip &chip = Target::named(spelling).value().chip();
+  nb::dict traits;
+  traits["cores_share_memories"] = chip.coresShareMemories;
+  traits["slots_name_halves"] = chip.library.slotsNameHalves;
+  return traits;
+}
+
 std::string vendorCompile(const std::string &source, const std::string &target,
                           const std::vector<std::string> &flags, unsigned timeout,
                           const std::string &directory) {
@@ -47,6 +56,7 @@ void bindTools(nb::module_ &extension) {
   extension.def("run_main", command<runMain>);
   extension.def("opt_main", command<optMain>);
   extension.def("describe_target", describeTarget);
+  extension.def("chip_traits", chipTraits);
   extension.def("vendor_compile", vendorCompile);
 }
 

@@ -30,6 +30,9 @@ class Target:
     def named(name: str) -> "Target":
         return Target(*_hivm.describe_target(name))
 
+    def has(self, trait: str) -> bool:
+        return _hivm.chip_traits(self.arch)[trait]
+
 
 #: What kernels are compiled for. `set_target`, `hivm.triton.install` and pytest change it.
 target = Target.named("dav-2201")

@@ -5,7 +5,7 @@
 // PROOF: error: deadlock:
 
 // Blocks with no work skip a barrier that counts every launched core.
-func.func @block_skips_all_core_barrier(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+func.func @block_skips_all_core_barrier_mix_aiv(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>, hivm.core_ratio = #hivm.core_ratio<1, 1>} {
   %one = arith.constant 1.0 : f32
   %c4096_i64 = arith.constant 4096 : i64
   %c16 = arith.constant 16 : index
@@ -28,5 +28,10 @@ func.func @block_skips_all_core_barrier(%n: index, %W: memref<1024x16xf32, #hivm
   }
   %3 = memref.subview %W[%c0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
   hivm.hir.load ins(%3 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>) outs(%b : memref<16x16xf32, #hivm.address_space<ub>>)
+  return
+}
+
+// Only a mixed kernel is given a sync unit.
+func.func @block_skips_all_core_barrier_mix_aic(%n: index, %W: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.core_ratio = #hivm.core_ratio<1, 1>} {
   return
 }

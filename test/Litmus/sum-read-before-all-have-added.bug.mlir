@@ -4,7 +4,7 @@
 // PROOF: error: race:
 
 // Atomic adds never race with each other, but block 0 reads the sum with no barrier after them.
-func.func @sum_read_before_all_have_added(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>} {
+func.func @sum_read_before_all_have_added_mix_aiv(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIV>, hivm.core_ratio = #hivm.core_ratio<1, 1>} {
   %one = arith.constant 1.0 : f32
   %c4096_i64 = arith.constant 4096 : i64
   %c0 = arith.constant 0 : index
@@ -23,5 +23,10 @@ func.func @sum_read_before_all_have_added(%n: index, %Z: memref<1024x16xf32, #hi
     %2 = memref.subview %Z[%c0, 0] [16, 16] [1, 1] : memref<1024x16xf32, #hivm.address_space<gm>> to memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>
     hivm.hir.load ins(%2 : memref<16x16xf32, strided<[16, 1], offset: ?>, #hivm.address_space<gm>>) outs(%b : memref<16x16xf32, #hivm.address_space<ub>>)
   }
+  return
+}
+
+// Only a mixed kernel is given a sync unit.
+func.func @sum_read_before_all_have_added_mix_aic(%n: index, %Z: memref<1024x16xf32, #hivm.address_space<gm>>) attributes {hacc.entry, hacc.function_kind = #hacc.function_kind<DEVICE>, hivm.func_core_type = #hivm.func_core_type<AIC>, hivm.core_ratio = #hivm.core_ratio<1, 1>} {
   return
 }

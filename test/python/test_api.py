@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e5m2
 from numpy.testing import assert_array_equal
 
 import hivm
@@ -164,6 +164,33 @@ def test_a_launch_raises_or_warns():
     assert warned[0].filename == __file__
     with pytest.raises(hivm.IncompleteError, match="could not be checked in full"):
         launch(ADD.replace("arith.muli %i, %c64", "arith.divui %i, %c0"), 1)
+
+
+def test_an_output_that_was_not_computed_is_incomplete():
+    unknown = 'hivm.hir.custom {hivm.pipe = #hivm.pipe<PIPE_V>} "routine" ins('
+    kernel = hivm.parse(ADD.replace("hivm.hir.vadd ins(", unknown)).compile()
+    report = kernel.run(*np.ones((2, 64), np.float32), tiles=1)
+    assert report.verdict == "incomplete"
+    assert "argument y depends on an op whose arithmetic" in report.findings[0].message
+    assert kernel.run(tiles=1).verdict == "clean"
+
+
+def test_memory_that_nothing_wrote_is_loud():
+    lines = [line for line in ADD.splitlines() if "hivm.hir.load" not in line]
+    x, y = np.ones((2, 64), np.float32)
+    (finding,) = hivm.parse("\n".join(lines)).compile().run(x, y, tiles=1).findings
+    assert np.isnan(y).all()
+    assert finding.kind == "uninitialized-read"
+    assert "which hivm.hir.vadd read here before all of it was written" in finding.notes[0].message
+
+
+def test_a_scaled_product_reads_both_scales():
+    kernel = hivm.load(PATH.with_name("scaled-product.mlir")).compile(target="dav-3510")
+    a, b = np.ones((16, 64), float8_e5m2), np.ones((64, 16), float8_e5m2)
+    two, four = (np.full((16, 2), 127 + exponent, np.uint8) for exponent in (1, 2))
+    c = np.zeros((16, 16), np.float32)
+    assert kernel.run(a, b, two, four, c).verdict == "clean"
+    assert_array_equal(c, 512)
 
 
 def test_passes():

@@ -39,7 +39,7 @@ Array Execution::bind(const sem::Region &region) {
   const int64_t *words =
       hasOperand ? instruction.words + instruction.site->operands[region.operand].firstWord
                  : nullptr;
-  Array array = {viewOf(*instruction.site, instruction.words, region)};
+  auto array = viewOf<Array>(*instruction.site, instruction.words, region);
   if (region.isScalar)
     array.memory =
         hasOperand ? Array::scalar(region.type, words).memory : Array::zero(region.type).memory;

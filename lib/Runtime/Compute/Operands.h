@@ -53,9 +53,11 @@ private:
   const int64_t *words;
 };
 
-/// Where a region lies for one issue's words. Its buffer is left to the caller.
-inline View viewOf(const Site &site, const int64_t *words, const sem::Region &region) {
-  View view;
+/// Where a region lies for one issue's words. Its buffer is left to the caller. `Result` may extend
+/// `View`, which spares the hot path a copy.
+template <typename Result = View>
+Result viewOf(const Site &site, const int64_t *words, const sem::Region &region) {
+  Result view;
   view.buffer = nullptr;
   view.base = 0;
   view.offset = region.offset.raw();

@@ -153,8 +153,8 @@ def _multiply(
 ) -> None:
     emitter = current()
     m, k, n = (emitter.constant(size, "index") for size in sizes)
-    # On dav-2201 the op guards the halves of L0A and L0B by itself.
-    halves = ["EVENT_ID0", "EVENT_ID1"] if emitter.target.arch == "dav-3510" else []
+    # An op whose slots name no flags for the halves of L0A and L0B guards them by itself.
+    halves = [] if emitter.target.has("slots_name_halves") else ["EVENT_ID0", "EVENT_ID1"]
     emitter.require("cube")
     for event in halves:
         emitter.flag("set_flag", "M", "MTE1", event)

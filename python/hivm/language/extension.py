@@ -211,13 +211,13 @@ def pipe_barrier(pipe: Any) -> None:
 # Transfers that only dav-3510 has
 
 
-def _require_3510(name: str) -> None:
-    if current().target.arch != "dav-3510":
+def _require_shared_memories(name: str) -> None:
+    if not current().target.has("cores_share_memories"):
         raise RuntimeError(f'al.{name} needs dav-3510: call hivm.set_target("dav-3510")')
 
 
 def _copy(src: object, dst: object, *spaces: Space) -> None:
-    _require_3510("copy")
+    _require_shared_memories("copy")
     if not isinstance(src, Buffer) or not isinstance(dst, Buffer):
         raise TypeError(f"copy takes two buffers, not {describe(src)} and {describe(dst)}")
     if (src.dtype, src.view.shape) != (dst.dtype, dst.view.shape):
@@ -263,7 +263,7 @@ def fixpipe(
     dual_dst_mode: FixpipeDualDstMode = FixpipeDualDstMode.NO_DUAL,
 ) -> None:
     """Moves a product to the first vector core's UB, or half of it to each."""
-    _require_3510("fixpipe")
+    _require_shared_memories("fixpipe")
     if not isinstance(src, Tensor) or not isinstance(dst, Buffer) or dst.space != Space.UB:
         raise TypeError(
             f"fixpipe takes a tensor and a buffer in UB, not {describe(src)} and {describe(dst)}"

@@ -108,6 +108,22 @@ TEST_F(DialectTest, OptionsChangeTheAccess) {
               ElementsAre("V 0r* 1r 2w"));
 }
 
+TEST_F(DialectTest, MemoryEffectsFollowTheAccesses) {
+  auto effectsOf = [&](StringRef body) {
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    cast<MemoryEffectOpInterface>(parseOp(body)).getEffects(effects);
+    std::vector<std::string> lines;
+    for (const auto &effect : effects)
+      if (auto *operand = effect.getEffectValue<OpOperand *>())
+        lines.push_back(std::to_string(operand->getOperandNumber()) +
+                        (isa<MemoryEffects::Read>(effect.getEffect()) ? "r" : "w"));
+    return lines;
+  };
+  std::string store = "hivm.hir.store ins(%ub : !ub) outs(%gm : !gm)";
+  EXPECT_THAT(effectsOf(store), ElementsAre("0r", "1w"));
+  EXPECT_THAT(effectsOf(store + " atomic = <add>"), ElementsAre("0r", "1r", "1w"));
+}
+
 TEST_F(DialectTest, WhatIsNotModelledHasNoPhases) {
   for (StringRef body : {"hivm.hir.matmul ins(%gm, %gm : !gm, !gm) outs(%gm : !gm)",
                          "hivm.hir.custom \"no_pipe\" outs(%ub : !ub)",

@@ -51,8 +51,7 @@ protected:
     }
     for (int64_t slot : options.slots)
       arguments.push_back({"sync_related_args", Value(slot)});
-    return s.issue("hivm.hir.mmadL1", arguments, phases,
-                   {{"unit_flag_mode", std::vector{options.unitFlag}}});
+    return s.issue("hivm.hir.mmadL1", arguments, phases, unitFlagAttributes(options.unitFlag));
   }
 
   Op fixpipe(std::string unitFlag, Value base = 0) {
@@ -61,13 +60,22 @@ protected:
     out.base = std::move(base);
     return s.issue("hivm.hir.fixpipe", {{"src", result}, {"dst", out}},
                    {{FIX, {{0, AccessKind::Read}, {1, AccessKind::Write}}}},
-                   {{"unit_flag_mode", std::vector{unitFlag}}});
+                   unitFlagAttributes(unitFlag));
+  }
+
+  decltype(Site::attributes) unitFlagAttributes(std::string mode) const {
+    decltype(Site::attributes) attributes = {{"unit_flag_mode", std::vector{std::move(mode)}}};
+    if (hasFallback)
+      attributes["unit_flag_group_id"] = int64_t(0);
+    return attributes;
   }
 
   Op fill(int64_t base) { return s.write(MTE2, l1(base)); }
   std::string run(Ops ops) { return kinds(s.runCube(std::move(ops))); }
 
   Script s;
+  /// Only a later library has it, for ops that name a group.
+  bool hasFallback = false;
   Region result = fractal(Space::L0C, 0, 16, 128, ElementType::F32);
   std::string update = "ENABLED_WITH_UPDATE", keep = "ENABLED_WITHOUT_UPDATE";
 };
@@ -135,7 +143,12 @@ TEST_F(Matmul, AnEmptyProductSetsNoUnitFlag) {
   EXPECT_THAT(text(report.findings[0]), testing::HasSubstr("has an M, K or N of 0"));
 }
 
-TEST_F(Matmul, ATileThatIsNotFilledFallsBackToFlags) {
+TEST_F(Matmul, ATileThatIsNotFilledHangs) {
+  EXPECT_EQ(run({matmul({.n = 64, .unitFlag = update}), fixpipe(update)}), "deadlock");
+}
+
+TEST_F(Matmul, ATileThatIsNotFilledFallsBackToFlagsInAGroup) {
+  hasFallback = true;
   Op round = Script::sequence(
       {matmul({.n = 64, .unitFlag = update}), fixpipe(update, perIteration(1 << 13))});
   EXPECT_EQ(run({s.loop(3, {round})}), "");

@@ -62,11 +62,25 @@ TEST(Memory, AtomicsRaceOnlyWithPlainAccesses) {
     return s.issue("hivm.hir.set_atomic", {}, {}, {{"kind", kind}});
   };
   Op store = s.move("store", MTE3, ub(0), gm(0));
-  EXPECT_EQ(kinds(s.runVector({mode("add"), store})), "state-leak");
+  EXPECT_EQ(kinds(s.runVector({mode("add"), store, mode("none")})), "");
   EXPECT_EQ(kinds(s.runVector({mode("add"), mode("none"), store})), "race");
   EXPECT_EQ(kinds(s.runVector({mode("add"), s.when(kOnFirstBlock, {store}),
-                               s.when(kOnLaterBlocks, {s.read(MTE2, gm(0))})})),
+                               s.when(kOnLaterBlocks, {s.read(MTE2, gm(0))}), mode("none")})),
             "race");
+}
+
+TEST(Memory, AModeLeftOnFailsItsOwnLaunchAndNoLaterOne) {
+  Script s;
+  Op store = s.move("store", MTE3, ub(0), gm(0));
+  Report report = s.runVector({s.issue("hivm.hir.set_atomic", {}, {}, {{"kind", "add"}}), store});
+  EXPECT_EQ(kinds(report), "state-leak");
+  ASSERT_EQ(report.leftovers.size(), 1u);
+  EXPECT_EQ(report.leftovers[0].kind, Leftover::Kind::AtomicMode);
+
+  s.launch.blocks = 2;
+  report = s.runVector({store});
+  EXPECT_EQ(kinds(report), "race");
+  EXPECT_TRUE(report.leftovers.empty());
 }
 
 TEST(Memory, Bounds) {
