@@ -17,7 +17,7 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
     _vendor.require("triton-ascend")
     _vendor.require("ascendnpu-ir")
     try:
-        from hivm.triton import _autotune, _backend, _driver
+        from hivm.triton import _autotune, _backend, _driver, _extensions
     except ImportError as error:
         raise ImportError(
             f"Triton-Ascend does not import ({error}). Upstream Triton overwrites its files: "
@@ -30,3 +30,4 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
     _backend.register(compile_timeout)
     _driver.register()
     _autotune.register()
+    _extensions.register()

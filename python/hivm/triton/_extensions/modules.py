@@ -1,0 +1,56 @@
+"""Which names each module offers, and its place under `triton`."""
+
+import importlib.machinery
+import sys
+from collections.abc import Mapping
+from types import ModuleType
+from typing import NoReturn
+
+import triton
+import triton.language as tl
+from triton.language.extra.ascend import libdevice as ascend_libdevice
+
+from hivm.triton._extensions import libdevice
+
+
+def _publish(name: str, members: Mapping[str, object]) -> None:
+    def refuse(member: str) -> NoReturn:
+        raise AttributeError(
+            f"hivm-sync supplies {name} for Triton-Ascend {triton.__version__}, without `{member}`"
+        )
+
+    # Kernels may use a global only if its type is exactly this.
+    module = ModuleType(name)
+    module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=True)
+    vars(module).update(members, __all__=list(members), __path__=[], __getattr__=refuse)
+    sys.modules[name] = module
+    parent, _, child = name.rpartition(".")
+    setattr(sys.modules[parent], child, module)
+
+
+def _take(module: ModuleType, names: str) -> dict[str, object]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+def _exports(module: ModuleType) -> dict[str, object]:
+    return {name: getattr(module, name) for name in module.__all__}
+
+
+def _builtins(module: ModuleType) -> dict[str, object]:
+    return {name: value for name, value in vars(module).items() if tl.core.is_builtin(value)}
+
+
+def publish_all() -> None:
+    floats = _take(tl.math, "atan2 finitef isfinited")
+    _publish("triton.language.extra.cann", {})
+    _publish(
+        "triton.language.extra.cann.libdevice",
+        _builtins(ascend_libdevice) | floats | _take(tl.math, "flip rint") | _exports(libdevice),
+    )
+    _publish(
+        "triton.language.extra.cann.extension",
+        floats
+        | _take(tl, "cast extract_slice flip get_element insert_slice parallel sort")
+        | _take(tl, "compile_hint multibuffer")
+        | _take(ascend_libdevice, "index_select_simd"),
+    )
