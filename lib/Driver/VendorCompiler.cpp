@@ -141,9 +141,9 @@ std::string lastDump(const std::string &dumps) {
 } // namespace
 
 std::string vendorPartName(StringRef target) {
-  for (Arch arch : {Arch::Dav2201, Arch::Dav3510})
-    if (target == StringRef(name(arch)))
-      return hacc::getUsualPart(arch).str();
+  for (const Chip &chip : chips())
+    if (target == StringRef(chip.name))
+      return std::string(chip.usualPart);
   return target.str();
 }
 

@@ -102,6 +102,10 @@ nb::tuple run(const CompiledKernel &kernel, const std::vector<Memory> &memories,
   options.launch.limits.steps = maxSteps.value_or(options.launch.limits.steps);
   options.launch.print = [&](std::string_view more) { printed += more; };
   std::vector<Argument> arguments = makeArguments(memories, values);
+  options.inspected.emplace();
+  for (auto [position, value] : llvm::enumerate(values))
+    if (value)
+      options.inspected->push_back(position);
   rt::Report report = valueOrThrow<std::invalid_argument>(
       runInterruptibly(*kernel.program, arguments, std::move(options)));
   if (!fixes)
