@@ -22,13 +22,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may import kernels, and `triton.autotune` needs a device when it decorates."""
+    _start(early_config, early_config.known_args_namespace.hivm_target)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "hivm_target(*targets): run only on these --hivm-target")
-    if targets := list(dict.fromkeys(config.getoption("hivm_target"))):
-        try:
-            config.pluginmanager.register(_Session(targets), "hivm-session")
-        except (ImportError, ValueError) as error:
-            raise pytest.UsageError(f"--hivm-target: {error}") from error
+    # A conftest.py that names this plug-in loads it too late for the hook above.
+    if not config.pluginmanager.has_plugin("hivm-session"):
+        _start(config, config.getoption("hivm_target"))
+
+
+def _start(config: pytest.Config, targets: list[str]) -> None:
+    if not targets:
+        return
+    try:
+        config.pluginmanager.register(_Session(list(dict.fromkeys(targets))), "hivm-session")
+    except (ImportError, ValueError) as error:
+        raise pytest.UsageError(f"--hivm-target: {error}") from error
 
 
 class _Session:
@@ -39,7 +51,6 @@ class _Session:
         self.pending: list[dict[str, Any]] = []
         self.verdicts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self.findings: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        # Before collection, since `triton.autotune` needs a device when it decorates.
         self._select(targets[0])
         _launch.observers.append(self._observe)
 

@@ -45,6 +45,22 @@ def test_each_target_runs_and_is_summed_up(pytester, run, workers):
     )
 
 
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_a_conftest_may_autotune(pytester, run, workers):
+    pytester.makeconftest(
+        """
+        import triton
+
+        @triton.autotune([triton.Config({})], key=[])
+        @triton.jit
+        def nothing():
+            pass
+        """
+    )
+    pytester.makepyfile("def test(hivm_target): assert hivm_target == 'dav-3510'")
+    run("--hivm-target", "dav-3510", workers).assert_outcomes(passed=1)
+
+
 def test_it_does_nothing_unless_asked(pytester, run):
     pytester.makepyfile("import sys\ndef test(): assert 'triton' not in sys.modules")
     result = run()
