@@ -52,6 +52,9 @@ class Window:
             return view
         return _part(view, self.starts, self.sizes)
 
+    def at_origin_of(self, view: View) -> View:
+        return _part(view, [scalars.constant(0, int64)] * len(self.sizes), self.sizes)
+
     def rest_of(self, view: View) -> list[View]:
         """The parts before and after the window, dimension by dimension."""
         zero = scalars.constant(0, int64)
@@ -199,8 +202,10 @@ class Loaded(Deferred):
         load_block(self.window.memory, self.window.of(view))
 
     def _pad(self, view: View) -> None:
-        # Only the rest is filled, so the fill and the load need no order between them.
         with current().unseen():
+            # Only the rest is filled, but the load writes each row to the end of its block.
+            if self.window.sizes[-1].known != self.window.shape[-1]:
+                current().order_steps("MTE2", "V")
             for part in self.window.rest_of(view):
                 vector.fill(part, self.other)
 

@@ -1,11 +1,16 @@
 """Stores to global memory, from UB or straight from L0C."""
 
+import math
+
 from hivm._frontend import arithmetic, cube, loads, vector
 from hivm._frontend.cube import Product
 from hivm._frontend.emitter import current
 from hivm._frontend.errors import Unsupported
 from hivm._frontend.loads import Loaded
 from hivm._frontend.values import Stored, View
+
+#: A plain store is right without its copy, which should not be what makes UB overflow.
+_LARGEST_COPY_BLOCKS = 256
 
 
 def store(pointers: object, given: object, mask: object, *, adds: bool = False) -> None:
@@ -34,11 +39,37 @@ def store(pointers: object, given: object, mask: object, *, adds: bool = False) 
     has_steps = not is_given and emitter.effects != effects
     if has_steps:
         emitter.order_steps("V", "MTE3")
+    part = window.of(source)
+    if aligned := _with_aligned_rows(window, part, adds):
+        part, has_steps = aligned, True
     kind = {"atomic_kind": emitter.keyword("hivm.atomic_kind", "add")} if adds else {}
     with cube.first_vector_core():
-        emitter.instruction("vector", "store", window.of(source), window.memory, attributes=kind)
+        emitter.instruction("vector", "store", part, window.memory, attributes=kind)
     if has_steps:
         emitter.order_steps("MTE3", "V")
+
+
+def _with_aligned_rows(window: loads.Window, part: View, adds: bool) -> View | None:
+    """A copy that a DMA can take, where the library would store `part` with scalar code.
+
+    That code cannot be atomic, and its cache lines can undo the stores of another core.
+    """
+    *rows, width = window.shape
+    per_block = loads.BLOCK_BYTES * 8 // part.dtype.primitive_bitwidth
+    start = window.starts[-1].known
+    starts_aligned = start is not None and start % per_block == 0
+    if starts_aligned and (width % per_block == 0 or math.prod(rows) == 1):
+        return None
+    shape = (*rows, -(-width // per_block) * per_block)
+    if not adds and math.prod(shape) > _LARGEST_COPY_BLOCKS * per_block:
+        return None
+    emitter = current()
+    copy = window.at_origin_of(emitter.allocate(part.dtype, shape))
+    # The kernel's own sync has ordered the source before MTE3, and not before V.
+    emitter.order_steps("MTE3", "V")
+    vector.assign(copy, part)
+    emitter.order_steps("V", "MTE3")
+    return copy
 
 
 def _store_product(value: Product, memory: View, adds: bool) -> None:
