@@ -3,6 +3,7 @@
 #include "Array.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace hivm;
 using namespace hivm::rt;
@@ -101,6 +102,13 @@ bool mayOverlap(const Array &a, const Array &b) {
 void rt::copy(const Array &to, const Array &from) {
   if (to.empty())
     return;
+  // Most loads and stores are one row, for which setting up a walk would cost as much as the copy.
+  if (to.type == from.type && bitWidth(to.type) >= 8 && to.rank == 1 && from.rank == 1 &&
+      to.strides[0] == 1 && from.strides[0] == 1 && to.sizes[0] == from.sizes[0]) {
+    std::memmove(to.bytes() + to.firstBit() / 8, from.bytes() + from.firstBit() / 8,
+                 to.sizes[0] * (bitWidth(to.type) / 8));
+    return;
+  }
   if (mayOverlap(to, from))
     return copy(to, Dense::of(from, from.type));
   Converter converter = loops().converter(from.type, to.type);
