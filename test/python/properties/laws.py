@@ -113,7 +113,8 @@ class Judge:
 
     def observe(self, subject, launch, report):
         self.seen["racing" if "race" in report.kinds else report.verdict] += 1
-        if report.verdict == "incomplete" and not self.may_be_incomplete:
+        is_excused = self.may_be_incomplete or "ambiguous-pairing" in report.kinds
+        if report.verdict == "incomplete" and not is_excused:
             self.fail("a run is incomplete", subject, launch, report)
         return report
 

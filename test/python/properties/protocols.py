@@ -194,12 +194,21 @@ def unit_flags(w, either):
         others = {"DISABLED", "ENABLED_WITHOUT_UPDATE", "ENABLED_WITH_UPDATE"} - {right}
         return f" unit_flag_mode([#hivm.unit_flag<{either(right, *sorted(others))}>])"
 
+    # The library of dav-3510 updates the flag after every product that has one.
+    first, adds = (
+        product(w, "mmadL1", ab, c, 16),
+        product(w, "mmadL1", ab, c, 16, w.scalar(0, "i1")),
+    )
+    products = (
+        [first + mode("ENABLED_WITH_UPDATE")]
+        if w.chip == "dav-3510"
+        else [first + mode("ENABLED_WITHOUT_UPDATE"), adds + mode("ENABLED_WITH_UPDATE")]
+    )
     return loop(
         w,
         on(
             "CUBE",
-            product(w, "mmadL1", ab, c, 16) + mode("ENABLED_WITHOUT_UPDATE"),
-            product(w, "mmadL1", ab, c, 16, w.scalar(0, "i1")) + mode("ENABLED_WITH_UPDATE"),
+            *products,
             write(w, "%to", TO_ROWS, c, [16, 16]) + mode("ENABLED_WITH_UPDATE"),
             # Unit flags are not taken to order two writes of FIX.
             "hivm.hir.pipe_barrier[<PIPE_FIX>]",
