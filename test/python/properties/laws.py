@@ -151,6 +151,7 @@ class Judge:
             launch
             for launch in subject.launches
             if not errors(self.observe(reference, launch, reference.report(launch)))
+            and "ambiguous-pairing" not in reference.report(launch).kinds
         ]
         result = subject.after(passes) if clean else reference
         if result.text == str(reference.module):

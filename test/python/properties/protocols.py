@@ -201,7 +201,7 @@ def unit_flags(w, either):
     )
     products = (
         [first + mode("ENABLED_WITH_UPDATE")]
-        if w.chip == "dav-3510"
+        if w.target == "dav-3510"
         else [first + mode("ENABLED_WITHOUT_UPDATE"), adds + mode("ENABLED_WITH_UPDATE")]
     )
     return loop(
