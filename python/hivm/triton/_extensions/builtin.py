@@ -23,3 +23,12 @@ def builtin(function: Callable[..., Any]) -> Callable[..., Any]:
 
     marked: Callable[..., Any] = tl.core.builtin(unwrapping)
     return marked
+
+
+def integer(value: Any, role: str, builder: Any) -> Any:
+    """An integer scalar of the kernel, from a Python `int` or from one that it already has."""
+    if isinstance(value, int):
+        return tl.semantic.to_tensor(value, builder)
+    if not isinstance(value, tl.tensor) or not value.type.is_int():
+        raise TypeError(f"{role} is an integer, not {value}")
+    return value

@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 from triton.language.extra.ascend import libdevice as ascend_libdevice
 
-from hivm.triton._extensions import libdevice
+from hivm.triton._extensions import buffers, cores, hints, libdevice, statements, transfers
 
 
 def _publish(name: str, members: Mapping[str, object]) -> None:
@@ -24,6 +24,10 @@ def _publish(name: str, members: Mapping[str, object]) -> None:
     module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=True)
     vars(module).update(members, __all__=list(members), __path__=[], __getattr__=refuse)
     sys.modules[name] = module
+    for member in members.values():
+        # And a class that they imported by its name only if it is from `triton.language`.
+        if isinstance(member, type) and name.startswith("triton.language"):
+            member.__module__ = name
     parent, _, child = name.rpartition(".")
     setattr(sys.modules[parent], child, module)
 
@@ -32,12 +36,16 @@ def _take(module: ModuleType, names: str) -> dict[str, object]:
     return {name: getattr(module, name) for name in names.split()}
 
 
-def _exports(module: ModuleType) -> dict[str, object]:
-    return {name: getattr(module, name) for name in module.__all__}
+def _exports(*modules: ModuleType) -> dict[str, object]:
+    return {name: getattr(module, name) for module in modules for name in module.__all__}
 
 
 def _builtins(module: ModuleType) -> dict[str, object]:
     return {name: value for name, value in vars(module).items() if tl.core.is_builtin(value)}
+
+
+def _load_nothing(context: object) -> None:
+    """Carriers need no dialect."""
 
 
 def publish_all() -> None:
@@ -50,7 +58,12 @@ def publish_all() -> None:
     _publish(
         "triton.language.extra.cann.extension",
         floats
-        | _take(tl, "cast extract_slice flip get_element insert_slice parallel sort")
-        | _take(tl, "compile_hint multibuffer")
-        | _take(ascend_libdevice, "index_select_simd"),
+        | _take(tl, "cast extract_slice flip get_element insert_slice sort")
+        | _take(ascend_libdevice, "index_select_simd")
+        | _exports(cores, hints, statements, transfers),
     )
+    _publish("triton.extension", {})
+    _publish("triton.extension.buffer", {})
+    _publish("triton.extension.buffer.language", _exports(buffers))
+    for name in ("buffer_ir", "ascend.ir"):
+        _publish(f"triton._C.libtriton.{name}", {"load_dialects": _load_nothing})
