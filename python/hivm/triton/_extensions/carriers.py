@@ -5,6 +5,7 @@ operands. No pass moves or removes such a call. A scope is an `scf.if` on a carr
 the real ops in their place, in printed IR: one op on a line, and a region's end below its start.
 """
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import Any
 from triton._C.libtriton import ir
 
 _PREFIX = "hivm-sync: "
+_HAS_RESULT = "= "
 _SCOPE = "scope.scope "
 #: The text of a carrier that only holds the IR in shape.
 _NOTHING = "nothing "
@@ -25,6 +27,8 @@ _CALL = re.compile(
     rf"{_HEAD}(tt\.|func\.)?call {_NAME}\((?P<operands>[^)]*)\).*?(?P<location> loc\(.*\))?$"
 )
 _IF = re.compile(rf"{_HEAD}scf\.if (?P<condition>%\S+)( -> (?P<types>.*))? {{$")
+#: The function that the adapter declares for one of the prints of `emit`.
+_PRINTER = re.compile(rf'^ *func\.func private (@\w+)\(.*prefix = "{_PREFIX}"', re.M)
 _SPACE = re.compile(rf', "{_PREFIX}(\w+)">')
 
 
@@ -36,8 +40,11 @@ def _escape(byte: int) -> str:
     return chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\$' else f"\\{byte:02X}"
 
 
-def _unescape(name: str) -> str:
-    return re.sub(r"\\(\\|\w\w)", lambda m: m[1] if m[1] == "\\" else chr(int(m[1], 16)), name)
+def _unescape(literal: str) -> str:
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return escape[1] if escape[1] == b"\\" else bytes.fromhex(escape[1].decode())
+
+    return os.fsdecode(re.sub(rb"\\(\\|\w\w)", byte, literal.encode()))
 
 
 class Verbatim(str):
@@ -84,14 +91,20 @@ def parse_type(context: Any, text: str) -> Any:
 def emit(generator: Any, text: str, *operands: Any, result: Any = None) -> Any:
     """Adds the op `text`, in which `$T0` is the type of `$0`, and `$T` that of the result."""
     builder, module = generator.builder, generator.module
-    types, results = [value.get_type() for value in operands], [] if result is None else [result]
-    name = _PREFIX + re.sub(r"\$T(\d*)", lambda m: str(types[int(m[1])] if m[1] else result), text)
+    types = [value.get_type() for value in operands]
+    text = re.sub(r"\$T(\d*)", lambda m: str(types[int(m[1])] if m[1] else result), text)
+    name = _PREFIX + (text if result is None else _HAS_RESULT + text)
+
+    # The adapter erases a tensor that feeds addresses, unless it knows of a use as data. Printing
+    # is one. It also takes every user without a result for a part of an address.
+    for value, type in zip(operands, types, strict=True):
+        if str(type).startswith("tensor<"):
+            builder.create_print(_PREFIX, False, [value], [1])
     if not module.has_function(name):
-        signature = builder.get_function_ty(types, results)
+        signature = builder.get_function_ty(types, [result or builder.get_int1_ty()])
         outside = ir.builder(generator.context)
         module.push_back(outside.get_or_insert_function(module, name, signature, "private", False))
-    call = builder.call(module.get_function(name), list(operands))
-    return call.get_result(0) if results else None
+    return builder.call(module.get_function(name), list(operands)).get_result(0)
 
 
 def emit_scope(generator: Any, properties: str, body: Any, results: Sequence[Any]) -> list[Any]:
@@ -114,22 +127,45 @@ def emit_scope(generator: Any, properties: str, body: Any, results: Sequence[Any
     return [carrier.get_result(index) for index in range(len(results))]
 
 
+def _refuse_pointer_results(ttir: str) -> None:
+    """No Triton-Ascend follows a pointer out of a scope, and the adapter would crash on it."""
+    scopes: dict[str, str] = {}
+    for line in ttir.split("\n"):
+        if (call := _CALL.match(line)) and call["text"].startswith(_HAS_RESULT + _SCOPE):
+            scopes[call["result"]] = call["location"]
+        elif (start := _IF.match(line)) and (location := scopes.pop(start["condition"], None)):
+            if "!tt.ptr" in (start["types"] or ""):
+                raise NotImplementedError(
+                    f"{_place(location, ttir)}: a pointer that this scope sets is used after it, "
+                    "or in the next iteration. Set it outside the scope, or move the loop inside"
+                )
+
+
+def _place(location: str, text: str) -> str:
+    """`file:line` of a location, which may be a chain of aliases."""
+    aliases = dict(re.findall(r"^(#loc\d*) = (.*)$", text, re.M))
+    while alias := re.match(r'[^"]*?(#loc\d*)', location):
+        location = aliases[alias[1]]
+    place = re.search(r'"([^"]*)":(\d+)', location)
+    return f"{_unescape(place[1])}:{place[2]}" if place else "<unknown>"
+
+
 def for_adapter(ttir: str) -> str:
     """Rewrites the carriers for `triton-adapter-opt`, which takes each `tt.func` for a kernel."""
-    lines = []
-    for line in ttir.split("\n"):
-        if _DECLARATION.match(line):
-            line = line.replace("tt.func", "func.func", 1)
-        elif _CALL.match(line):
-            line = line.replace("tt.call", "func.call", 1)
-        lines.append(line)
-    return "\n".join(lines)
+    _refuse_pointer_results(ttir)
+    return re.sub(rf'tt\.(func private|call) (?=@"{_PREFIX})', r"func.\1 ", ttir)
 
 
 def reveal(text: str) -> str:
     if _PREFIX not in text:
         return text
-    lines = (line for line in text.split("\n") if not _DECLARATION.match(line))
+    printers = "".join(f"|call {name}\\(" for name in _PRINTER.findall(text))
+    print_op = re.compile(rf' *(tt\.|func\.)?(print "{_PREFIX}"{printers})')
+    lines = (
+        line
+        for line in text.split("\n")
+        if not (_DECLARATION.match(line) or _PRINTER.match(line) or print_op.match(line))
+    )
     return _SPACE.sub(r", #hivm.address_space<\1>>", "\n".join(_reveal_lines(lines)))
 
 
@@ -138,20 +174,21 @@ def _reveal_lines(lines: Iterator[str]) -> Iterator[str]:
     for line in lines:
         if call := _CALL.match(line):
             text = _unescape(call["text"])
-            if text.startswith(_SCOPE):
-                scopes[call["result"]] = text.removeprefix(_SCOPE)
-            elif not text.startswith(_NOTHING):
-                yield _reveal_op(call, text)
+            op = text.removeprefix(_HAS_RESULT)
+            if op.startswith(_SCOPE):
+                scopes[call["result"]] = op.removeprefix(_SCOPE)
+            elif not op.startswith(_NOTHING):
+                head = call["indent"] if op == text else call["head"]
+                yield head + _with_operands(op, call["operands"]) + (call["location"] or "")
         elif (start := _IF.match(line)) and start["condition"] in scopes:
             yield from _reveal_scope(start, scopes.pop(start["condition"]), lines)
         else:
             yield line
 
 
-def _reveal_op(call: re.Match[str], text: str) -> str:
-    operands = call["operands"].split(", ")
-    op = re.sub(r"\$(\d+)", lambda m: operands[int(m[1])], text)
-    return f"{call['head']}{op}{call['location'] or ''}"
+def _with_operands(op: str, operands: str) -> str:
+    names = operands.split(", ")
+    return re.sub(r"\$(\d+)", lambda m: names[int(m[1])], op)
 
 
 def _reveal_scope(start: re.Match[str], properties: str, lines: Iterator[str]) -> Iterator[str]:
