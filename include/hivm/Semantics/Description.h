@@ -7,7 +7,13 @@
 #include "hivm/Semantics/Registers.h"
 #include "hivm/Semantics/Tile.h"
 
+#include <memory>
+
 namespace hivm::sem {
+
+namespace cce {
+struct Arithmetic;
+} // namespace cce
 
 /// Which bytes of a region an instruction touches.
 enum class Reach : uint8_t {
@@ -92,12 +98,16 @@ struct Work {
   /// If 1, `mayOverlap` has to hold of each result and each source that share a byte.
   Int limitsOverlap = 0;
   Effort effort;
+  /// It may overtake earlier work of its pipe, even if that pipe orders other work by itself.
+  bool needsBarrier = false;
 
   // The rest is for arithmetic alone.
 
   /// If 0, its results are poisoned.
   Int isModelled = 1;
   std::vector<Move> moves;
+  /// What a builtin computes after its moves, which depends on its arguments and on registers.
+  std::shared_ptr<const cce::Arithmetic> arithmetic;
   /// The matrices that its touches are pieces of.
   std::vector<Tile<Region>> tiles;
   /// For an `Indexed` touch: the elements that one step of an index moves by, and the bound from

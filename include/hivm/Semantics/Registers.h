@@ -15,7 +15,11 @@ struct Register {
     NextHalf,
     /// The library's: 1 while the unit-flag group `index` has fallen back to plain flags.
     FallenBack,
+    /// One that only builtins use. `index` is a `cce::Setting`.
+    Setting,
   };
+  static constexpr size_t kMaxSettings = 24;
+
   Kind kind;
   int64_t index = 0;
 
