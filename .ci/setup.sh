@@ -18,6 +18,8 @@ test_requirements=(
   lit ml_dtypes mypy 'numpy<2.4' pytest pytest-xdist ruff 'scikit-build-core>=1.0'
 )
 vendor_requirements=(ascendnpu-ir==1.2.0 triton-ascend==3.2.0 pybind11 setuptools)
+# PyPI's torch brings CUDA, and a Triton that overwrites Triton-Ascend.
+torch_environment=$root/.torch
 toolchain_flags=()
 
 say() { echo "dev: $*" >&2; }
@@ -83,3 +85,14 @@ set_up_tests() {
   pip_install vendor "${vendor_requirements[@]}" ||
     say "the vendor's packages do not install here, so the tests that need them will skip"
 }
+
+# An environment of its own, with the Python that the extension is built for.
+set_up_torch() (
+  environment=$torch_environment
+  [ -x "$environment/bin/pip" ] || {
+    say "installing conda-forge's pytorch-cpu into .torch"
+    micromamba create -qy -p "$environment" --override-channels -c conda-forge pip 'numpy<2.4' \
+      'pytorch-cpu>=2.10' "python=$(python3 -c 'import sys; print(sys.version[:4])')" >&2
+  }
+  PATH=$environment/bin:$PATH pip_install torch ml_dtypes pytest "${vendor_requirements[@]}"
+)
