@@ -75,7 +75,7 @@ def address(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _bounds(array: Array) -> tuple[int, int]:
+def bounds(array: Array) -> tuple[int, int]:
     start = address(array)
     if array.size == 0:
         return start, start
@@ -110,8 +110,8 @@ class Memory:
 def memories(arrays: Mapping[str, Array]) -> list[Memory]:
     """Arrays that overlap share one memory, so that a race between them is seen."""
     found: list[Memory] = []
-    for name, array in sorted(arrays.items(), key=lambda item: _bounds(item[1])):
-        start, end = _bounds(array)
+    for name, array in sorted(arrays.items(), key=lambda item: bounds(item[1])):
+        start, end = bounds(array)
         if found and start < found[-1].end:
             found[-1].end = max(found[-1].end, end)
             found[-1].arrays[name] = array

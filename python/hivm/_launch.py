@@ -6,13 +6,16 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hivm import _hivm
 from hivm._errors import IncompleteError, SyncError, SyncWarning
 from hivm._kernel import Kernel
 from hivm._module import parse
 from hivm._report import Finding, Report
+
+if TYPE_CHECKING:
+    from hivm._arrays import Memory
 
 Grid = tuple[int, int, int]
 
@@ -65,6 +68,16 @@ class Launch:
     #: Whether the user can act on advice about flags.
     places_flags: bool = True
 
+    @property
+    def heading(self) -> str:
+        return f"{self.name}[{self.grid}] on {self.kernel.target}"
+
+    def memories(self) -> list["Memory"]:
+        from hivm import _arrays  # NumPy takes longer to import than the commands take to run.
+
+        arrays = {name: value for name, value in self.arguments.items() if _arrays.is_array(value)}
+        return _arrays.memories({name: _arrays.as_numpy(v, name) for name, v in arrays.items()})
+
     def run(self, explain: Callable[[SyncError], None] | None = None) -> Report | None:
         """Raises unless the verdict is clean, after `explain` has added its advice.
 
@@ -76,7 +89,7 @@ class Launch:
         report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
         for observer in observers:
             observer(self.name, report)
-        heading = f"{self.name}[{self.grid}] on {self.kernel.target}"
+        heading = self.heading
         if report.verdict == "incomplete":
             raise IncompleteError(f"{heading} could not be checked in full\n{report}", report)
         if report.verdict == "error":
@@ -85,7 +98,7 @@ class Launch:
                 explain(error)
             raise error
         if any(finding.kind != "harmless-race" for finding in report.findings):
-            warnings.warn(SyncWarning(f"{heading}\n{report}"), stacklevel=_caller_level())
+            warnings.warn(SyncWarning(f"{heading}\n{report}"), stacklevel=caller())
         return report
 
     def programs(self, finding: Finding) -> str:
@@ -96,9 +109,10 @@ class Launch:
         return f"{noun}{'s' * (len(names) > 1)} {' and '.join(names)}" if names else f"a {noun}"
 
 
-def _caller_level() -> int:
+def caller() -> int:
     """The `stacklevel` of the user's launch, for a warning from this function's caller."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] in ("hivm", "triton"):
+    ours = ("hivm", "triton", "contextlib")
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ours:
         level, frame = level + 1, frame.f_back
     return level

@@ -51,7 +51,11 @@ def require(package: str) -> importlib.metadata.Distribution:
     return found
 
 
+def directory() -> str:
+    """Where the compiler's programs are."""
+    return str(require("ascendnpu-ir").locate_file("ascendnpuir/bin"))
+
+
 def compile(source: str, target: str, flags: Sequence[str], timeout: int = TIMEOUT) -> str:
     """Takes a `.ttadapter` module to HIVM."""
-    directory = require("ascendnpu-ir").locate_file("ascendnpuir/bin")
-    return _hivm.vendor_compile(source, target, flags, timeout, str(directory))
+    return _hivm.vendor_compile(source, target, flags, timeout, directory())

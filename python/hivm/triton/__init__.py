@@ -1,6 +1,7 @@
 """Runs `@triton.jit` kernels through the vendor's compiler and on the executor."""
 
 from hivm import _launch, _vendor
+from hivm.triton import _torch_npu
 
 __all__ = ["install"]
 
@@ -9,7 +10,7 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
     """Makes Triton-Ascend launch on the CPU, checked. Call it again to switch the target.
 
     `target` is an architecture or a part, such as "Ascend910B4". The vendor's compiler is stopped
-    after `compile_timeout` seconds.
+    after `compile_timeout` seconds. PyTorch gets a device "npu", unless `torch_npu` is installed.
     """
     chosen = _launch.Target.named(target)
     if compile_timeout < 1:
@@ -17,7 +18,7 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
     _vendor.require("triton-ascend")
     _vendor.require("ascendnpu-ir")
     try:
-        from hivm.triton import _autotune, _backend, _driver, _extensions
+        from hivm.triton import _autotune, _backend, _cache, _driver, _extensions
     except ImportError as error:
         raise ImportError(
             f"Triton-Ascend does not import ({error}). Upstream Triton overwrites its files: "
@@ -27,7 +28,9 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
     if chosen != _launch.target:
         _autotune.forget_choices()
     _launch.target = chosen
+    _torch_npu.register()
     _backend.register(compile_timeout)
+    _cache.register()
     _driver.register()
     _autotune.register()
     _extensions.register()

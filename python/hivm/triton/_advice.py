@@ -1,18 +1,20 @@
-"""Says whether an error lies in the user's kernel or in the compiler's sync, and what to do."""
+"""Says whether an error lies in the user's kernel or in the compiler, and what to do."""
 
 import re
 import textwrap
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from hivm import _arrays, _vendor
 from hivm._errors import CompileError, IncompleteError, SyncError
-from hivm._launch import Launch
+from hivm._launch import Grid, Launch
 from hivm._module import parse
 from hivm._report import Finding
 from hivm.triton import _reproducer
 from hivm.triton._backend import Backend
 from hivm.triton._options import compiler_flags
+from hivm.triton._source.questions import Answer, Source
 
 # Those that cost the least speed on an NPU come first.
 _WORKAROUNDS: list[dict[str, Any]] = [
@@ -28,6 +30,29 @@ _WORKAROUNDS: list[dict[str, Any]] = [
     {"multibuffer": False, "inject_barrier_all": True, "inject_block_all": True},
 ]
 _CROSS_CORE = {"deadlock", "counter-overflow", "counter-leak", "ambiguous-pairing"}
+_BROKEN_RULES = {
+    "misaligned": "an address or a stride that the instruction cannot take",
+    "overlap": "an output that overlaps an input",
+    "bad-operand": "an operand that the instruction cannot take",
+    "state-leak": "a mode that stays on for the next kernel",
+    "overrun": "an access that leaves its buffer",
+}
+
+
+@dataclass(frozen=True)
+class _Blame:
+    fault: Literal["kernel", "compiler"] | None
+    advice: str
+    #: Whether a launch option may avoid it. None undoes a pass of Triton-Ascend's own.
+    depends_on_options: bool = True
+
+
+def _in_kernel(advice: str) -> _Blame:
+    return _Blame("kernel", f"The fault is in your kernel: {advice}")
+
+
+def _name(programs: Sequence[Grid]) -> str:
+    return f"program{'s' * (len(programs) > 1)} {' and '.join(map(str, programs))}"
 
 
 def _is_at(op: str, finding: Finding, metadata: Any) -> bool:
@@ -44,144 +69,213 @@ def _is_at(op: str, finding: Finding, metadata: Any) -> bool:
     return False
 
 
-def _is_in_argument(finding: Finding, launch: Launch) -> bool:
-    return all(name in launch.arguments for name in (finding.buffer or "").split("/"))
-
-
-def _lost_its_mask(finding: Finding, launch: Launch, metadata: Any) -> bool:
-    """Triton-Ascend turns a mask that is no plain bound into a whole copy and a select."""
-    cores = finding.cores[:2]
-    return (
-        _is_in_argument(finding, launch)
-        and (finding.kind == "out-of-bounds" or len({core.block for core in cores}) > 1)
-        and _is_at("arith.select", finding, metadata)
-    )
-
-
-def _kernel_fault(finding: Finding, launch: Launch, metadata: Any) -> str | None:
-    """What the user has to change, or None if the finding is not their doing."""
-    who = launch.programs(finding)
-    names = (finding.buffer or "").split("/")
-    in_argument = _is_in_argument(finding, launch)
-    cores = finding.cores[:2]
-    if finding.kind == "device-assert":
-        return f"its own assertion fails in {who}."
-    if finding.kind == "out-of-bounds" and in_argument:
-        return (
-            f"{who} reaches outside `{finding.buffer}`. Give the load or store a `mask=` for the "
-            "tail, and check the grid and the strides."
-        )
-    if finding.kind == "race" and in_argument and len({core.block for core in cores}) > 1:
-        return (
-            f"{who} touch the same bytes of `{finding.buffer}`, at least one writes them, and "
-            "programs run in no order. Give each its own tile, mask the overlap, or use an atomic."
-        )
-    if finding.kind == "race" and in_argument and len(names) > 1:
-        return (
-            f"the arguments {' and '.join(names)} overlap, and the compiler orders no accesses "
-            "through different pointers. Pass separate arrays, or use one pointer for both."
-        )
-
-    at_own_call = _is_at("hivm.hir.sync_block", finding, metadata)
-    hand_synced = "--disable-auto-inject-block-sync=True" in metadata.compiler_flags
-    if finding.kind in _CROSS_CORE | {"illegal-sync", "bad-id"} and at_own_call:
-        return (
-            f"its `sync_block` calls do not pair up in {who}. Each `sync_block_wait` needs one "
-            "`sync_block_set` with the same sides and id, at most 15 sets may be unanswered, and "
-            "every program has to reach a `sync_block_all`, on no more programs than cores."
-        )
-    if finding.kind == "race" and hand_synced and len({core.kind for core in cores}) > 1:
-        return (
-            f"nothing orders the cube and the vector side of {who} on `{finding.buffer}`, and "
-            "`disable_auto_inject_block_sync` leaves that to you. Call `sync_block_set` after the "
-            "first access and `sync_block_wait` before the second."
-        )
-    return None
-
-
-def _is_clean(launch: Launch, ir: str, part: str) -> bool:
-    kernel = parse(ir).compile(target=part, data=False)
-    with _arrays.preserved(launch.arguments.values()):
-        report = kernel._execute(launch.arguments, launch.grid, quiet=True)
-    return report.verdict == "clean" and not report.kinds & _CROSS_CORE
-
-
-def _find_workaround(launch: Launch, metadata: Any, ir: str) -> dict[str, Any] | None:
-    part, seen = metadata.target.arch, {ir}
-    # The failed launch may have overwritten the very data that led it into the fault.
-    if _is_clean(launch, ir, part):
-        return None
-    for changes in _WORKAROUNDS:
-        flags = compiler_flags(metadata._asdict() | changes, launch.kernel.target)
-        if flags == metadata.compiler_flags:
-            continue
-        try:
-            variant = _vendor.compile(metadata.compiler_input, part, flags, Backend.timeout)
-            if variant not in seen and _is_clean(launch, variant, part):
-                return changes
-        except CompileError:
-            continue
-        seen.add(variant)
-    return None
-
-
 def _spell(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in options.items())
 
 
-def explain(error: SyncError, launch: Launch, metadata: Any, ir: str) -> None:
-    def say(paragraph: str) -> None:
-        error._append(textwrap.fill(paragraph, 100, break_long_words=False, break_on_hyphens=False))
+class Adviser:
+    """Made before the launch, which may overwrite the indices that lead it into a fault."""
 
-    errors = [finding for finding in error.report.findings if finding.severity == "error"]
-    if "hivm.hir.pointer_cast" in metadata.compiler_input and any(
-        finding.kind == "out-of-bounds" and not finding.buffer for finding in errors
-    ):
-        raise IncompleteError(
-            f"{launch.name} makes a pointer from an integer, and only its arguments are modelled "
-            "memory. Pass one array and offsets into it, instead of a table of addresses.",
-            error.report,
-        )
+    def __init__(self, launch: Launch, metadata: Any, ir: str, outputs: Collection[str]) -> None:
+        self.launch, self.metadata, self.ir = launch, metadata, ir
+        self.memories = {memory.name: memory for memory in launch.memories()}
+        before = {}
+        for name, memory in self.memories.items():
+            if not memory.arrays.keys() & outputs:
+                before[name] = memory.bytes()
+            elif all(array.dtype.kind in "biu" for array in memory.arrays.values()):
+                before[name] = memory.bytes().copy()
+        self.source = Source(metadata.triton_ir, launch, before)
 
-    unmasked = [finding for finding in errors if _lost_its_mask(finding, launch, metadata)]
-    # A fault of the kernel can cause other findings, so it is the one to mend first.
-    faults = [
-        fault
-        for finding in errors
-        if finding not in unmasked and (fault := _kernel_fault(finding, launch, metadata))
-    ]
-    if faults:
-        error.fault = "kernel"
-        for fault in dict.fromkeys(faults):
-            say(f"The fault is in your kernel: {fault}")
-        return
+    def explain(self, error: SyncError) -> None:
+        errors = [finding for finding in error.report.findings if finding.severity == "error"]
+        if "hivm.hir.pointer_cast" in self.metadata.compiler_input and any(
+            finding.kind == "out-of-bounds" and not finding.buffer for finding in errors
+        ):
+            raise IncompleteError(
+                f"{self.launch.name} makes a pointer from an integer, and only its arguments are "
+                "modelled memory. Pass one array and offsets into it, instead of a table of "
+                "addresses.",
+                error.report,
+            )
 
-    if unmasked:
-        error.fault = "compiler"
-        say(
-            "Triton-Ascend applies this mask only after it has copied the whole block, so "
-            f"{launch.programs(unmasked[0])} can touch bytes of `{unmasked[0].buffer}` that the "
-            "mask leaves out. It shortens the copy for a plain bound such as `offsets < n`: write "
-            "the mask that way, or leave room in the array for the whole block."
-        )
-        return
+        def say(text: str) -> None:
+            error._append(textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False))
 
-    who = launch.programs(errors[0])
-    if any(finding.kind == "out-of-bounds" for finding in errors):
-        say(
-            f"In {who}, the access leaves a buffer that the compiler planned. If an index of yours "
-            "feeds it, as in a gather, check that index; if not, the fault is the compiler's."
-        )
-    else:
-        error.fault = "compiler"
-        say(
+        # A fault of the kernel can cause other findings, so it is the one to mend first.
+        blames = list(dict.fromkeys(map(self._blame, errors)))
+        for fault in ("kernel", None, "compiler"):
+            if chosen := [blame for blame in blames if blame.fault == fault]:
+                break
+        error.fault = chosen[0].fault
+        for blame in chosen if error.fault == "kernel" else chosen[:1]:
+            say(blame.advice)
+        if error.fault == "kernel":
+            return
+        if all(blame.depends_on_options for blame in blames):
+            error.workaround = self._find_workaround()
+            if error.workaround:
+                say(f"This launch is clean with the launch option `{_spell(error.workaround)}`.")
+            else:
+                say("None of the launch options that we tried avoids it; another block size may.")
+        error.reproducer = _reproducer.save(self.launch, self.metadata, self.ir, error.report)
+        error._append(f"For a bug report, attach {error.reproducer}")
+
+    def _blame(self, finding: Finding) -> _Blame:
+        who, memory = self.launch.programs(finding), self.memories.get(finding.buffer or "")
+        if finding.kind == "device-assert":
+            return _in_kernel(f"its own assertion fails in {who}.")
+        if finding.kind == "out-of-bounds":
+            return self._outside_argument(finding, memory) if memory else self._off_plan(finding)
+        if finding.kind in _BROKEN_RULES:
+            return self._broken_rule(finding)
+        if finding.kind == "race" and memory and (blame := self._shared_argument(finding, memory)):
+            return blame
+        return self._own_sync(finding) or _Blame(
+            "compiler",
             f"The fault is in the compiler's sync, not in your kernel. It shows first in {who}, "
-            "between operations that only the compiler can order."
+            "between operations that only the compiler can order.",
         )
-    error.workaround = _find_workaround(launch, metadata, ir)
-    if error.workaround:
-        say(f"This launch is clean with the launch option `{_spell(error.workaround)}`.")
-    else:
-        say("None of the launch options that we tried avoids it; another block size may.")
-    error.reproducer = _reproducer.save(launch, metadata, ir, error.report)
-    error._append(f"For a bug report, attach {error.reproducer}")
+
+    def _outside_argument(self, finding: Finding, memory: _arrays.Memory) -> _Blame:
+        answer = self.source.leaves(memory, finding)
+        advice = (
+            f"{self._culprits(answer, finding)} reaches outside `{memory.name}`. Give the load or "
+            "store a `mask=` for the tail, and check the grid and the strides."
+        )
+        return self._by_answer(answer, finding, advice)
+
+    def _shared_argument(self, finding: Finding, memory: _arrays.Memory) -> _Blame | None:
+        if len({core.block for core in finding.cores[:2]}) > 1:
+            answer = self.source.shares_between_programs(memory, finding)
+            who = self._culprits(answer, finding)
+            advice = (
+                f"{who}{' and others' * (len(answer.programs) == 1)} touch the same bytes of "
+                f"`{memory.name}`, at least one writes them, and programs run in no order. Give "
+                "each its own tile, mask the overlap, or use an atomic."
+            )
+            return self._by_answer(answer, finding, advice)
+        if len(memory.arrays) == 1:
+            return None
+        answer = self.source.shares_between_arguments(memory, finding)
+        advice = (
+            f"the arguments {' and '.join(memory.arrays)} overlap, and the compiler orders no "
+            "accesses through different pointers. Pass separate arrays, or use one pointer for "
+            "both."
+        )
+        return None if answer.asked == "no" else self._by_answer(answer, finding, advice)
+
+    def _culprits(self, answer: Answer, finding: Finding) -> str:
+        return _name(answer.programs) if answer.programs else self.launch.programs(finding)
+
+    def _by_answer(self, answer: Answer, finding: Finding, advice: str) -> _Blame:
+        if answer.asked == "yes":
+            return _in_kernel(advice)
+        if answer.asked == "unknown":
+            return _Blame(
+                None,
+                "We could not work out whether your kernel asks for this access, or the compiler "
+                f"made it up. In the compiled code, {advice}",
+                depends_on_options=False,
+            )
+        who, buffer = self.launch.programs(finding), finding.buffer
+        if finding.kind == "race" and self.source.has_atomic_at(finding):
+            advice = (
+                f"The compiler has broken this atomic into accesses of `{buffer}` that {who} make "
+                "in no order. It keeps an atomic whole if its result is unused and its block is "
+                "contiguous."
+            )
+        elif _is_at("arith.select", finding, self.metadata):
+            advice = (
+                "Triton-Ascend applies this mask only after it has copied the whole block, so "
+                f"{who} can touch bytes of `{buffer}` that the mask leaves out. It shortens the "
+                "copy for a plain bound such as `offsets < n`: write the mask that way, or leave "
+                "room in the array for the whole block."
+            )
+        else:
+            advice = (
+                f"The compiled code of {who} touches bytes of `{buffer}` that your kernel does not "
+                "ask for: it has lost a mask, or widened the access. A contiguous block with a "
+                "plain bound such as `offsets < n` is copied exactly."
+            )
+        return _Blame(
+            "compiler", f"The fault is the compiler's. {advice}", depends_on_options=False
+        )
+
+    def _off_plan(self, finding: Finding) -> _Blame:
+        answer = self.source.indexes_outside_a_tensor(finding)
+        who = self._culprits(answer, finding)
+        if answer.asked == "yes":
+            return _in_kernel(
+                f"in {who}, an index of a gather, a slice or an element is outside its tensor."
+            )
+        start = f"In {who}, the access leaves a buffer that the compiler planned."
+        if answer.asked == "no" and not self._places_buffers():
+            return _Blame("compiler", f"{start} No index of your kernel leads it there.")
+        return _Blame(
+            None,
+            f"{start} If an index of yours feeds it, as in a gather, check that index; if not, the "
+            "fault is the compiler's.",
+        )
+
+    def _places_buffers(self) -> bool:
+        return "#hivm.address_space" in self.metadata.compiler_input
+
+    def _broken_rule(self, finding: Finding) -> _Blame:
+        what = f"{self.launch.programs(finding)} has {_BROKEN_RULES[finding.kind]}"
+        if self._places_buffers() and _is_at("hivm.hir.", finding, self.metadata):
+            return _in_kernel(f"{what}. Check the buffers and subviews that you give this call.")
+        return _Blame(
+            "compiler",
+            f"The fault is the compiler's, which chooses instructions and buffers: {what}.",
+        )
+
+    def _own_sync(self, finding: Finding) -> _Blame | None:
+        who = self.launch.programs(finding)
+        at_own_call = _is_at("hivm.hir.sync_block", finding, self.metadata)
+        if finding.kind in _CROSS_CORE | {"illegal-sync", "bad-id", "no-partner"} and at_own_call:
+            return _in_kernel(
+                f"its `sync_block` calls do not pair up in {who}. Each `sync_block_wait` needs one "
+                "`sync_block_set` with the same sides and id, at most 15 sets may be unanswered, "
+                "and every program has to reach a `sync_block_all`, on no more programs than cores."
+            )
+        hand_synced = self.metadata.launch_options["disable_auto_inject_block_sync"]
+        crosses = len({core.kind for core in finding.cores[:2]}) > 1
+        if finding.kind == "race" and hand_synced and crosses:
+            return _in_kernel(
+                f"nothing orders the cube and the vector side of {who} on `{finding.buffer}`, and "
+                "`disable_auto_inject_block_sync` leaves that to you. Call `sync_block_set` after "
+                "the first access and `sync_block_wait` before the second."
+            )
+        return None
+
+    def _is_clean(self, ir: str) -> bool:
+        launch = self.launch
+        kernel = parse(ir).compile(target=self.metadata.target.arch, data=False)
+        with _arrays.preserved(launch.arguments.values()):
+            for name, contents in self.source.before.items():
+                if self.memories[name].writable:
+                    self.memories[name].bytes()[:] = contents
+            report = kernel._execute(launch.arguments, launch.grid, quiet=True)
+        return report.verdict == "clean" and not report.kinds & _CROSS_CORE
+
+    def _find_workaround(self) -> dict[str, Any] | None:
+        metadata, seen = self.metadata, {self.ir}
+        # The failed launch may have overwritten the very floats that led it into the fault.
+        if self._is_clean(self.ir):
+            return None
+        options = metadata._asdict() | {"mix_mode": metadata.launch_options["mix_mode"]}
+        for changes in _WORKAROUNDS:
+            flags = compiler_flags(options | changes, self.launch.kernel.target)
+            if flags == metadata.compiler_flags:
+                continue
+            try:
+                variant = _vendor.compile(
+                    metadata.compiler_input, metadata.target.arch, flags, Backend.timeout
+                )
+                if variant not in seen and self._is_clean(variant):
+                    return changes
+            except CompileError:
+                continue
+            seen.add(variant)
+        return None

@@ -1,34 +1,24 @@
 """Triton-Ascend's back end, ending in HIVM text instead of an NPU binary."""
 
-import hashlib
+import functools
 import importlib.metadata
 import os
-from collections.abc import Sequence
-from pathlib import Path
+import re
+import sys
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import triton.backends
 from triton.backends.ascend import compiler as ascend
-from triton.compiler import ASTSource
 
-from hivm import _arrays, _hivm, _launch, _vendor
-from hivm.triton._options import compiler_flags
+from hivm import _launch, _vendor
+from hivm.triton import _cache, _options
 
-_source_hash = ASTSource.hash
-
-
-def _alignment_of(argument: object) -> object:
-    """Triton reads an array's alignment from `data_ptr()`, which NumPy lacks."""
-    return _Pointer(argument) if isinstance(argument, np.ndarray) else argument
-
-
-class _Pointer:
-    def __init__(self, array: _arrays.Array) -> None:
-        self.array = array
-
-    def data_ptr(self) -> int:
-        return _arrays.address(self.array)
+# Triton-Ascend 3.2.0 leaves fp8 casts in Triton's dialect, on which the compiler aborts.
+_FLOAT_CAST = re.compile(
+    r"tt\.fp_to_fp (?P<value>%[\w#]+)(?: \{[^}]*\})?(?:, rounding = rtne)? : "
+    r"(?P<source>\S*f(?P<source_bits>\d+)\S*) -> (?P<result>\S*f(?P<result_bits>\d+)\S*)"
+)
 
 
 class Backend(ascend.AscendBackend):  # type: ignore[misc]
@@ -41,42 +31,61 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
     def hash(self) -> str:
         """Keeps our entries in Triton's cache apart from real binaries and from older ones."""
         version = importlib.metadata.version("ascendnpu-ir")
-        built = max(Path(file).stat().st_mtime_ns for file in (_hivm.__file__, __file__))
-        return f"hivm-{built}-{version}-{self.target}-{compiler_flags({}, self.arch)}"
+        flags = _options.compiler_flags({}, self.arch)
+        return f"hivm-{_cache.own_digest()}-{version}-{self.target}-{flags}"
 
-    def parse_options(self, options: dict[str, Any]) -> Any:
-        if options.get("force_simt_only") or options.get("compile_mode") == "simt_only":
+    def parse_options(self, given: dict[str, Any]) -> Any:
+        if given.get("force_simt_only") or given.get("compile_mode") == "simt_only":
             raise NotImplementedError("a SIMT-only kernel has no HIVM form, so it cannot be run")
-        build = _vendor.BUILDS[self.arch]
-        return super().parse_options({**options, "compile_on_910_95": build.compile_on_910_95})
+        chip = {"compile_on_910_95": _vendor.BUILDS[self.arch].compile_on_910_95}
+        options = super().parse_options(_options.defaults(self.arch) | given | chip)
+        return _options.extend(options, given, self.arch)
 
-    def compute_spec_key(self, argument: object, align: bool) -> Any:
-        return super().compute_spec_key(_alignment_of(argument), align)
+    def add_stages(self, stages: dict[str, Any], options: Any, *language: object) -> None:
+        super().add_stages(stages, options, *language)
+        stages["ttadapter"] = functools.partial(_to_ttadapter, stages["ttadapter"])
+        stages["npubin"] = functools.partial(self._to_hivm, options)
 
-    def get_attrs_descriptor(self, parameters: Sequence[Any], arguments: Sequence[object]) -> Any:
-        return super().get_attrs_descriptor(parameters, [*map(_alignment_of, arguments)])
-
-    def add_stages(self, stages: dict[str, Any], options: Any) -> None:
-        super().add_stages(stages, options)
-        stages["npubin"] = self._to_hivm
-
-    def _to_hivm(self, ttadapter: str, metadata: dict[str, Any]) -> bytes:
+    def _to_hivm(self, options: Any, ttadapter: str, metadata: dict[str, Any]) -> bytes:
         # The text that this returns lacks `mix_mode`, by which the compiler picks its pipeline.
         ascend._parse_linalg_metadata(ttadapter, metadata)
-        flags = compiler_flags(metadata, self.arch)
-        metadata.update(compiler_input=ttadapter, compiler_flags=flags)
+        # That has replaced the option `mix_mode` by what the kernel turned out to be.
+        flags = _options.compiler_flags(metadata | {"mix_mode": options.mix_mode}, self.arch)
+        metadata.update(
+            compiler_input=ttadapter, compiler_flags=flags, launch_options=vars(options)
+        )
         return _vendor.compile(ttadapter, self.target.arch, flags, self.timeout).encode()
 
 
-def _hash_with_file(source: Any) -> str:
-    """Triton's key leaves out the file, so a kernel that moved would keep its old locations."""
-    key = f"{_source_hash(source)}-{source.fn.fn.__code__.co_filename}"
-    return hashlib.sha256(os.fsencode(key)).hexdigest()
+def _to_ttadapter(lower: Callable[..., str], module: Any, metadata: dict[str, Any]) -> str:
+    # Blame is decided from the kernel as it was before any pass of the vendor's.
+    metadata["triton_ir"] = module.str()
+    _cache.note_paths(metadata)
+    return _FLOAT_CAST.sub(_spell_float_cast, lower(module, metadata))
+
+
+def _spell_float_cast(cast: re.Match[str]) -> str:
+    source, result = int(cast["source_bits"]), int(cast["result_bits"])
+    if source == result:
+        return cast[0]
+    op = "arith.extf" if source < result else "arith.truncf"
+    return f"{op} {cast['value']} : {cast['source']} to {cast['result']}"
+
+
+def _tell_frontend(on_910_95: bool) -> None:
+    """Triton-Ascend's modules each keep a copy of which card they found, and refuse fp8 by it."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("triton.") and "is_compile_on_910_95" in vars(module):
+            is_function = callable(module.is_compile_on_910_95)
+            vars(module)["is_compile_on_910_95"] = (lambda: on_910_95) if is_function else on_910_95
 
 
 def register(timeout: int) -> None:
     Backend.timeout = timeout
     os.environ["TRITON_DISABLE_LINE_INFO"] = "0"
-    ASTSource.hash = _hash_with_file
+    # From 3.5 on, Triton-Ascend has the compiler's `bishengir-opt` print the compiler's input.
+    if _options.VERSION >= (3, 5):
+        os.environ.setdefault("TRITON_NPU_COMPILER_PATH", _vendor.directory())
+    _tell_frontend(_vendor.BUILDS[_launch.target.arch].compile_on_910_95)
     backends = triton.backends.backends
     backends["ascend"] = triton.backends.Backend(Backend, backends["ascend"].driver)

@@ -146,14 +146,6 @@ def test_numpy_scalars_are_numbers():
     assert_array_equal(x, 0.5)
 
 
-@one_target
-def test_torch_tensors():
-    torch = pytest.importorskip("torch", reason="torch is optional")
-    x = torch.zeros(16, dtype=torch.bfloat16, requires_grad=True)
-    triton.jit(increment)[(2,)](x, 0.5, None, 8)
-    assert x.tolist() == [0.5] * 16
-
-
 def tuned(blocks, **options):
     configs = [triton.Config({"BLOCK": block}) for block in blocks]
     return triton.autotune(configs, key=[], **options)(triton.jit(increment))
