@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import triton.language as tl
 
-from hivm.triton._extensions import carriers
+from hivm.triton._extensions import carriers, syntax
 from hivm.triton._extensions.builtin import builtin, integer, plain
 
 __all__ = ["address_space", "alloc", "buffer", "subview", "to_buffer", "to_tensor"]
@@ -23,6 +23,10 @@ class address_space:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def create_address_space(space: address_space, builder: Any) -> Any:
+    return builder.get_str_attr(carriers.address_space(space.keyword))
 
 
 class buffer_type(tl.dtype):  # type: ignore[misc]
@@ -52,7 +56,7 @@ class buffer_type(tl.dtype):  # type: ignore[misc]
         if self.strides:
             parts.append(f"strided<{self.strides}, offset: ?>")
         if self.space:
-            parts.append(carriers.address_space(self.space.keyword))
+            parts.append(f'"{carriers.address_space(self.space.keyword)}"')
         self._built = carriers.parse_type(generator.context, f"memref<{', '.join(parts)}>")
         return self._built
 
@@ -115,9 +119,7 @@ def _cast(generator: Any, source: buffer, space: address_space | None) -> buffer
 
 
 def mark(generator: Any, handle: Any, name: str, value: object = None) -> None:
-    carriers.emit(
-        generator, f"annotation.mark $0 {carriers.attributes({name: value})} : $T0", handle
-    )
+    carriers.emit(generator, f"annotation.mark $0 {syntax.dictionary({name: value})} : $T0", handle)
 
 
 @builtin
@@ -135,7 +137,7 @@ def alloc(
     result = _emit(_generator, type, "memref.alloc() : $T")
     if is_mem_unique:
         mark(_generator, result.handle, "mem_unique")
-    mark(_generator, result.handle, "effects", carriers.Verbatim('["write", "read"]'))
+    mark(_generator, result.handle, "effects", syntax.Verbatim('["write", "read"]'))
     return result
 
 

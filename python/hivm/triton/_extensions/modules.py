@@ -40,8 +40,14 @@ def _exports(*modules: ModuleType) -> dict[str, object]:
     return {name: getattr(module, name) for module in modules for name in module.__all__}
 
 
-def _builtins(module: ModuleType) -> dict[str, object]:
-    return {name: value for name, value in vars(module).items() if tl.core.is_builtin(value)}
+def _older_libdevice() -> dict[str, object]:
+    # These have moved to `extension` since, or have gone.
+    others = {"gather_out_to_ub", "index_put", "index_select_simd", "set_element"}
+    return {
+        name: value
+        for name, value in vars(ascend_libdevice).items()
+        if tl.core.is_builtin(value) and name not in others
+    }
 
 
 def _load_nothing(context: object) -> None:
@@ -53,7 +59,7 @@ def publish_all() -> None:
     _publish("triton.language.extra.cann", {})
     _publish(
         "triton.language.extra.cann.libdevice",
-        _builtins(ascend_libdevice) | floats | _take(tl.math, "flip rint") | _exports(libdevice),
+        _older_libdevice() | floats | _take(tl.math, "flip rint") | _exports(libdevice),
     )
     _publish(
         "triton.language.extra.cann.extension",
@@ -61,6 +67,9 @@ def publish_all() -> None:
         | _take(tl, "cast extract_slice flip get_element insert_slice sort")
         | _take(ascend_libdevice, "index_select_simd")
         | _exports(cores, hints, statements, transfers),
+    )
+    _publish(
+        "triton.language.extra.cann.extension.semantic", _take(buffers, "create_address_space")
     )
     _publish("triton.extension", {})
     _publish("triton.extension.buffer", {})

@@ -8,7 +8,7 @@ from triton._C.libtriton import ir
 from triton.backends.ascend import compiler as ascend
 from triton.compiler import code_generator
 
-from hivm.triton._extensions import carriers, statements
+from hivm.triton._extensions import printed, statements
 from hivm.triton._extensions.buffers import buffer, buffer_type
 
 _mangle_type = code_generator.mangle_ty
@@ -25,7 +25,7 @@ def _mangle_buffers_too(type: Any) -> Any:
 
 
 def _print_revealed(module: Any) -> str:
-    return carriers.reveal(module.str())
+    return printed.reveal(module.str())
 
 
 def _name_target(linalg: str, part: str) -> str:
@@ -42,8 +42,8 @@ def _name_target(linalg: str, part: str) -> str:
 
 def _to_linalg_revealed(module: Any, metadata: Any, *arguments: object, **named: object) -> str:
     ttir = module if isinstance(module, str) else module.str()
-    linalg: str = _to_linalg(carriers.for_adapter(ttir), metadata, *arguments, **named)
-    revealed = carriers.reveal(linalg)
+    linalg: str = _to_linalg(printed.for_adapter(ttir), metadata, *arguments, **named)
+    revealed = printed.reveal(linalg)
     return linalg if revealed == linalg else _name_target(revealed, metadata["target"].arch)
 
 

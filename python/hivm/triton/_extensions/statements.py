@@ -8,7 +8,7 @@ from typing import Any
 import triton.language as tl
 from triton.compiler.code_generator import CodeGenerator, enter_sub_region
 
-from hivm.triton._extensions import carriers
+from hivm.triton._extensions import carriers, syntax
 from hivm.triton._extensions.builtin import plain
 from hivm.triton._extensions.cores import SIDES
 
@@ -42,7 +42,7 @@ def _scope_attributes(generator: Any, call: ast.Call) -> str:
     for keyword in call.keywords:
         match keyword.arg, keyword.value:
             case "core_mode", ast.Constant(str(side)) if side in SIDES:
-                core = carriers.Verbatim(f"#hivm.tcore_type<{side.upper()}>")
+                core = syntax.Verbatim(f"#hivm.tcore_type<{side.upper()}>")
                 attributes["hivm.tcore_type"] = core
             case "noinline", ast.Constant(wanted):
                 if not wanted:
@@ -62,7 +62,7 @@ def _scope_attributes(generator: Any, call: ast.Call) -> str:
             generator.file_name,
             generator.begin_line + call.lineno,
         )
-    return carriers.attributes(attributes)
+    return syntax.dictionary(attributes)
 
 
 def visit_with(generator: Any, node: ast.With) -> None:
@@ -111,7 +111,7 @@ def visit_for(generator: Any, node: ast.For) -> None:
     def create_marked(*arguments: Any) -> Any:
         loop = create(*arguments)
         if generator.cur_node is node:
-            loop.set_attr("hivm.parallel_loop", builder.get_unit_attr())
+            carriers.mark_parallel(generator, loop)
         return loop
 
     # Later Triton-Ascend takes `bind_sub_block`, and does nothing with it.
