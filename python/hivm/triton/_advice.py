@@ -1,5 +1,6 @@
 """Says whether an error lies in the user's kernel or in the compiler, and what to do."""
 
+import functools
 import re
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
@@ -13,6 +14,7 @@ from hivm._module import parse
 from hivm._report import Finding
 from hivm.triton import _reproducer
 from hivm.triton._backend import Backend
+from hivm.triton._extensions import printed
 from hivm.triton._options import compiler_flags
 from hivm.triton._source.questions import Answer, Source
 
@@ -131,7 +133,9 @@ class Adviser:
             return self._broken_rule(finding)
         if finding.kind == "race" and memory and (blame := self._shared_argument(finding, memory)):
             return blame
-        return self._own_sync(finding) or _Blame(
+        if blame := self._own_sync(finding) or self._own_parallelism(finding):
+            return blame
+        return _Blame(
             "compiler",
             f"The fault is in the compiler's sync, not in your kernel. It shows first in {who}, "
             "between operations that only the compiler can order.",
@@ -245,9 +249,43 @@ class Adviser:
             return _in_kernel(
                 f"nothing orders the cube and the vector side of {who} on `{finding.buffer}`, and "
                 "`disable_auto_inject_block_sync` leaves that to you. Call `sync_block_set` after "
-                "the first access and `sync_block_wait` before the second."
+                "the first access and `sync_block_wait` before the second, with the pipes of both."
             )
         return None
+
+    def _own_parallelism(self, finding: Finding) -> _Blame | None:
+        if finding.kind != "race":
+            return None
+        who, given = self.launch.programs(finding), self.metadata.compiler_input
+        halves = {core.sub_block for core in finding.cores[:2] if core.kind == "AIV"}
+        is_own = finding.buffer in self.memories or _is_at("hivm.hir.copy", finding, self.metadata)
+        if len(halves) > 1 and is_own and "hivm.disable_auto_tile_and_bind_subblock" in given:
+            return _in_kernel(
+                f"both vector cores of {who} touch the same bytes of `{finding.buffer}`. The "
+                "compiler does not divide the work of a kernel that calls `sub_vec_id`, so give "
+                "each core its own part."
+            )
+        if self._is_clean_in_order:
+            return _in_kernel(
+                f"`al.parallel` lets the iterations of {who} overlap, but they share "
+                f"`{finding.buffer}`. The launch is clean with `range`."
+            )
+        return None
+
+    @functools.cached_property
+    def _is_clean_in_order(self) -> bool:
+        """Whether the kernel has parallel loops, and no fault without them."""
+        metadata, mark = self.metadata, "hivm.parallel_loop"
+        if mark not in printed.reveal(metadata.triton_ir) or self._is_clean(self.ir):
+            return False
+        ordered = metadata.compiler_input.replace(mark, "in_order")
+        try:
+            flags = metadata.compiler_flags
+            return self._is_clean(
+                _vendor.compile(ordered, metadata.target.arch, flags, Backend.timeout)
+            )
+        except CompileError:
+            return False
 
     def _is_clean(self, ir: str) -> bool:
         launch = self.launch

@@ -183,6 +183,31 @@ def test_id_that_the_chip_lacks(normal):
     assert (caught.value.report.findings[0].kind, caught.value.fault) == ("bad-id", "kernel")
 
 
+@triton.jit
+def fill_halves(a, product, out, STRIDE: tl.constexpr):
+    tile = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    with al.scope(core_mode="cube"):
+        tl.store(product + tile, tl.dot(tl.load(a + tile), tl.load(a + tile)))
+    with al.scope(core_mode="vector"):
+        half = al.sub_vec_id()
+        places = out + half * STRIDE + tl.arange(0, 16)
+        tl.store(places, half + tl.arange(0, 16))
+
+
+@pytest.mark.parametrize(
+    ("stride", "advice"), [(16, None), (8, "both vector cores of"), (24, "reaches outside `out`")]
+)
+def test_each_vector_core_takes_its_part(stride, advice, normal):
+    arguments = (normal(256, dtype=np.float16), normal(256), out := np.zeros(32, np.int64), stride)
+    if not advice:
+        fill_halves[(1,)](*arguments)
+        assert out.tolist() == [*range(16), *range(1, 17)]
+        return
+    with pytest.raises(hivm.SyncError, match=advice) as caught:
+        fill_halves[(1,)](*arguments)
+    assert caught.value.fault == "kernel"
+
+
 def test_values_leave_nested_scopes(normal):
     @triton.jit
     def kernel(x, order, out):
@@ -304,9 +329,9 @@ def test_parallel_loop_goes_without_sync_between_iterations():
     x = np.zeros(128, np.int32)
     kernel[(1,)](x, False)
     assert_array_equal(x, 2)
-    with pytest.raises(hivm.SyncError) as caught:
+    with pytest.raises(hivm.SyncError, match="`al.parallel` lets the iterations") as caught:
         kernel[(1,)](x, True)
-    assert "race" in caught.value.report.kinds
+    assert (caught.value.report.kinds, caught.value.fault) == ({"race"}, "kernel")
 
 
 @one_target

@@ -12,6 +12,7 @@ import numpy as np
 from hivm import _arrays
 from hivm._arrays import Array
 from hivm._launch import Grid, Launch
+from hivm.triton._extensions import carriers
 from hivm.triton._source import values
 from hivm.triton._source.ir import Op, Region, Unreadable
 
@@ -28,6 +29,7 @@ _ATOMICS: dict[str, np.ufunc] = {
     "7": np.minimum,
 }
 _ONLY_MENTION_POINTERS = ("tt.print", "tt.annotation", "annotation.mark")
+_SUB_BLOCK = "hivm.hir.get_sub_block_idx"
 _ACCESSES = ("tt.load", "tt.store", "tt.atomic_rmw", "tt.atomic_cas")
 
 
@@ -86,6 +88,7 @@ class Replay:
     ) -> None:
         """`before` has the bytes of those memories whose contents before the launch are known."""
         self.kernel, self.grid, self.observe = kernel, launch.grid, observe
+        self.sub_blocks = 2 if any(_is(op, _SUB_BLOCK) for op in kernel.walk()) else 1
         self.steps = 0
         self.is_certain = True
         self.values: dict[str, Any] = {}
@@ -108,7 +111,9 @@ class Replay:
         """Raises Unreadable if it cannot follow the program to its end."""
         self.program = program
         with np.errstate(all="ignore"):
-            self._run_region(self.kernel.regions[0], self.arguments)
+            for sub_block in range(self.sub_blocks):
+                self.sub_block = sub_block
+                self._run_region(self.kernel.regions[0], self.arguments)
 
     def _run_region(self, region: Region, arguments: Sequence[Any], label: str = "") -> list[Any]:
         block = region[label] if label else next(iter(region.values()))
@@ -153,6 +158,10 @@ class Replay:
         if op.name in ("tt.get_program_id", "tt.get_num_programs"):
             numbers = self.program if op.name == "tt.get_program_id" else self.grid
             return [np.array(numbers[int(op.attribute("axis"))], np.int32)]
+        if _is(op, _SUB_BLOCK):
+            return [np.array(self.sub_block, np.int64)]
+        if _is(op, carriers.SCOPE):
+            return [np.True_]
         try:
             result = values.compute(op, operands) if len(op.results) == 1 else None
         except values.StrayIndex:
@@ -249,6 +258,11 @@ class Replay:
         result = np.array(np.broadcast_to(other, type.shape), type.element)
         result[selected] = old
         return [result]
+
+
+def _is(op: Op, name: str) -> bool:
+    """Whether it is that op, or carries it."""
+    return op.name == name or carriers.PREFIX + carriers.RESULT + name in op.attributes
 
 
 def _scalar(value: Any, type: str) -> Array:
