@@ -237,6 +237,8 @@ class Adviser:
     def _own_sync(self, finding: Finding) -> _Blame | None:
         who = self.launch.programs(finding)
         at_own_call = _is_at("hivm.hir.sync_block", finding, self.metadata)
+        if finding.kind == "illegal-sync" and at_own_call and self.metadata.mix_mode == "aiv":
+            return _in_kernel("a kernel gets a cube core only if it calls `tl.dot`.")
         if finding.kind in _CROSS_CORE | {"illegal-sync", "bad-id", "no-partner"} and at_own_call:
             return _in_kernel(
                 f"its `sync_block` calls do not pair up in {who}. Each `sync_block_wait` needs one "

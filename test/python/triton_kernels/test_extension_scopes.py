@@ -80,12 +80,21 @@ def test_prints_flags_from_the_cube(pipes):
     routes = [(number, f"<{pipe.name}>, <PIPE_MTE3>") for number, pipe in enumerate(pipes)]
     text = printed(cube_signals, ROUTES=tuple(pipes), COUNT=len(pipes))
     assert outline(text) == signalled("CUBE", "VECTOR", routes)
+    assert hivm.parse(text).compile().run().verdict == "clean"
 
 
 @one_target
 def test_prints_a_flag_from_the_vector_cores():
     expected = signalled("VECTOR", "CUBE", [(1, "<PIPE_V>, <PIPE_FIX>")])
-    assert outline(printed(vector_signals)) == expected
+    text = printed(vector_signals)
+    assert outline(text) == expected
+    assert hivm.parse(text).compile().run().verdict == "clean"
+
+
+def test_launch_without_a_product_has_no_cube():
+    with pytest.raises(hivm.SyncError, match="only if it calls `tl.dot`") as caught:
+        vector_signals[(1,)](disable_auto_inject_block_sync=True)
+    assert (caught.value.report.kinds, caught.value.fault) == ({"illegal-sync"}, "kernel")
 
 
 @triton.jit
