@@ -4,7 +4,7 @@ if(LLVM_LINK_LLVM_DYLIB)
   set(jit_libraries "$<BUILD_INTERFACE:${jit_libraries}>" $<INSTALL_INTERFACE:LLVM>)
 endif()
 hivm_add_mlir_library(HIVMDriver
-  HIVMConversion HIVMVendorSyntax MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
-  ${jit_libraries})
+  HIVMConversion HIVMReports HIVMVendorSyntax MLIRBuiltinToLLVMIRTranslation
+  MLIRLLVMToLLVMIRTranslation ${jit_libraries})
 set_source_files_properties(RunFlags.cpp PROPERTIES
   COMPILE_DEFINITIONS HIVM_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Profile.h"
+#include "hivm/Reports/Profile.h"
 #include "Scenario.h"
 #include "hivm/Driver/VendorCompiler.h"
 #include "hivm/VendorSyntax/Input.h"

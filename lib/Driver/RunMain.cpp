@@ -2,10 +2,10 @@
 
 #include "hivm/Driver/RunMain.h"
 
-#include "OutputFiles.h"
+#include "hivm/Reports/OutputFiles.h"
 #include "RunFlags.h"
 #include "Sweep.h"
-#include "hivm/Driver/Reporting.h"
+#include "hivm/Reports/Reporting.h"
 
 #include "llvm/Support/WithColor.h"
 

@@ -2,7 +2,7 @@
 
 #include "Sweep.h"
 
-#include "hivm/Driver/Reporting.h"
+#include "hivm/Reports/Reporting.h"
 
 #include "llvm/Support/Parallel.h"
 

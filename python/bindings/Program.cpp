@@ -3,7 +3,7 @@
 #include "Bindings.h"
 
 #include "hivm/Driver/Program.h"
-#include "hivm/Driver/Reporting.h"
+#include "hivm/Reports/Reporting.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

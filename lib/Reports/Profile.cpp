@@ -1,6 +1,6 @@
 // The timing flags, and the profile as text and JSON.
 
-#include "Profile.h"
+#include "hivm/Reports/Profile.h"
 
 #include "Remarks.h"
 

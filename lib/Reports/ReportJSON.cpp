@@ -1,6 +1,6 @@
 // A report as JSON. Scripts depend on every key here: add keys, and never change one.
 
-#include "hivm/Driver/Reporting.h"
+#include "hivm/Reports/Reporting.h"
 
 #include "Remarks.h"
 

@@ -1,6 +1,6 @@
 // Writes beside each file, and renames at the end.
 
-#include "OutputFiles.h"
+#include "hivm/Reports/OutputFiles.h"
 
 #include "llvm/Support/Path.h"
 

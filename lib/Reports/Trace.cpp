@@ -1,6 +1,6 @@
 // A timeline in Chrome's trace format: a process for each core, and a thread for each pipe.
 
-#include "Profile.h"
+#include "hivm/Reports/Profile.h"
 #include "Remarks.h"
 
 using namespace llvm;

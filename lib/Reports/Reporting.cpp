@@ -1,6 +1,6 @@
 // Prints a report as compiler diagnostics.
 
-#include "hivm/Driver/Reporting.h"
+#include "hivm/Reports/Reporting.h"
 
 #include "hivm/Findings/Text.h"
 
