@@ -11,9 +11,8 @@ namespace hivm {
 
 namespace {
 /// LLVM registers an option when it is constructed, so these exist only once `hivm-run` starts.
-struct Options {
-  cl::OptionCategory kernel{"Kernel and launch"}, results{"Results"}, time{"Estimated time"},
-      limits{"Limits"};
+struct Options : CheckOptions {
+  cl::OptionCategory kernel{"Kernel and launch"};
 
   cl::opt<std::string> input{cl::Positional, cl::Required,
                              cl::desc("<.mlir file, compiler log or .ttadapter file>"),
@@ -39,12 +38,6 @@ struct Options {
   cl::list<std::string> compilerFlags{
       "compiler-flag", cl::value_desc("FLAG"), cl::cat(kernel),
       cl::desc("Goes to the vendor's compiler, which compiles a .ttadapter file first")};
-  cl::opt<bool> noData{
-      "no-data", cl::cat(kernel),
-      cl::desc("Checks sync only, skipping arithmetic that no branch or address depends on")};
-  cl::opt<bool> overruns{
-      "overruns", cl::cat(kernel),
-      cl::desc("Warns of an access that leaves its own buffer but not its memory")};
 
   cl::list<std::string> outputs{"out", cl::value_desc("I=file.npy"), cl::cat(results),
                                 cl::desc("Saves a buffer after a clean run")};
@@ -54,27 +47,7 @@ struct Options {
                        cl::desc("Relative tolerance of --expect (default: by element type)")};
   cl::opt<double> atol{"atol", cl::cat(results),
                        cl::desc("Absolute tolerance of --expect (default: by element type)")};
-  cl::opt<std::string> json{"json", cl::value_desc("FILE"), cl::cat(results),
-                            cl::desc("Writes the report as JSON; '-' is standard output")};
-  cl::opt<bool> werror{"werror", cl::cat(results), cl::desc("Warnings fail the run")};
 
-  cl::opt<bool> profile{
-      "profile", cl::cat(time),
-      cl::desc("Prints each pipe's busy and stalled share, and the waits on the critical path")};
-  cl::opt<std::string> trace{"trace", cl::value_desc("FILE"), cl::cat(time),
-                             cl::desc("Writes a timeline for Perfetto, and implies --profile")};
-  cl::list<std::string> timing{"timing", cl::value_desc("NAME=V"), cl::cat(time),
-                               cl::CommaSeparated,
-                               cl::desc("Overrides a figure of the model, as in gm-latency=500")};
-  cl::opt<double> latencyScale{"latency-scale", cl::value_desc("F"), cl::init(1), cl::cat(time),
-                               cl::desc("Multiplies every assumed latency")};
-
-  cl::opt<uint64_t> maxSteps{"max-steps", cl::init(rt::Limits().steps), cl::cat(limits),
-                             cl::desc("Instructions and loop iterations of one run")};
-  cl::opt<int64_t> maxBlocks{"max-blocks", cl::init(rt::Limits().blocks), cl::cat(limits),
-                             cl::desc("Blocks of one launch")};
-  cl::opt<int64_t> maxBuffer{"max-buffer-bytes", cl::init(rt::Limits().bufferBytes),
-                             cl::cat(limits), cl::desc("Size of a buffer that no file gives")};
   cl::opt<unsigned> compileTimeout{"compile-timeout", cl::init(VendorOptions().timeoutSeconds),
                                    cl::cat(limits), cl::desc("Seconds for the vendor's compiler")};
   cl::opt<uint64_t> maxInput{"max-input-bytes", cl::init(InputLimits().maxBytes), cl::cat(limits),
@@ -101,48 +74,53 @@ static std::optional<std::array<int64_t, 3>> parseGrid(StringRef text) {
 
 std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   static Options options;
-  cl::HideUnrelatedOptions({&options.kernel, &options.results, &options.time, &options.limits});
+  cl::HideUnrelatedOptions(
+      {&options.kernel, &options.checks, &options.results, &options.time, &options.limits});
   cl::SetVersionPrinter([](raw_ostream &os) { os << "hivm-run " HIVM_VERSION "\n"; });
   if (!cl::ParseCommandLineOptions(
           argc, argv, "Runs an Ascend kernel on modelled cores, and checks its synchronisation.\n",
           &errs()))
     return std::nullopt;
 
-  RunFlags flags{options.input, options.stage, options.json, options.trace};
-  flags.printsProfile = options.profile || !flags.trace.empty();
-  flags.warningsAreErrors = options.werror;
-  flags.inputLimits = {options.maxInput, options.maxNesting};
-  flags.vendor.target = options.target;
-  flags.vendor.timeoutSeconds = options.compileTimeout;
-  append_range(flags.vendor.flags, options.compilerFlags);
-  flags.compile = {options.target, options.entry, !options.noData};
-  flags.run.blocks = ifGiven(options.blocks);
-  flags.run.launch.reportsOverruns = options.overruns;
-  flags.run.launch.limits.steps = options.maxSteps;
-  flags.run.launch.limits.blocks = options.maxBlocks;
-  flags.run.launch.limits.bufferBytes = options.maxBuffer;
-  flags.scenario = {options.arguments, options.expectations,  options.outputs,
-                    options.sweeps,    ifGiven(options.rtol), ifGiven(options.atol)};
-
   auto refuse = [](const Twine &why) {
     WithColor::error(errs(), "hivm-run") << why << '\n';
     return std::nullopt;
   };
+  RunFlags flags{options.input, options.stage};
+  CheckFlags &check = flags.check;
+  if (Error error = options.flags().moveInto(check))
+    return refuse(toString(std::move(error)));
+  check.report.jsonKeepsPaths = check.report.sourceRoot.empty();
+  flags.inputLimits = {options.maxInput, options.maxNesting};
+  flags.vendor.target = options.target;
+  flags.vendor.timeoutSeconds = options.compileTimeout;
+  append_range(flags.vendor.flags, options.compilerFlags);
+  flags.compile = {options.target, options.entry, check.computeData};
+  flags.run.blocks = ifGiven(options.blocks);
+  flags.run.launch.reportsOverruns = check.reportsOverruns;
+  flags.run.launch.limits = check.limits;
+  flags.scenario = {options.arguments, options.expectations,  options.outputs,
+                    options.sweeps,    ifGiven(options.rtol), ifGiven(options.atol)};
+
   if (options.grid.getNumOccurrences() && !(flags.run.grid = parseGrid(options.grid)))
     return refuse("--grid takes up to three integers, as in 8,1,1, not '" + options.grid + "'");
-  if (options.noData && !(options.outputs.empty() && options.expectations.empty()))
+  if (!check.computeData && !(options.outputs.empty() && options.expectations.empty()))
     return refuse("--no-data computes no results, so it cannot go with --out or --expect");
   if (!options.outputs.empty() && (!options.sweeps.empty() || options.stage == "all"))
     return refuse("--out saves one run, so it cannot go with --sweep or --stage all");
   if (!(options.rtol >= 0 && options.atol >= 0))
     return refuse("--rtol and --atol cannot be negative");
-  if (flags.printsProfile && (!options.sweeps.empty() || options.stage == "all"))
+  if (check.printsProfile && (!options.sweeps.empty() || options.stage == "all"))
     return refuse("--profile and --trace show one run, so they cannot go with --sweep or "
                   "--stage all");
-  if (!flags.trace.empty() && flags.trace == flags.json)
-    return refuse("--trace and --json cannot both write to '" + flags.trace + "'");
-  if (Error error =
-          TimingOverrides::parse(options.timing, options.latencyScale).moveInto(flags.timing))
+  if (!check.report.newBaseline.empty() && options.stage == "all")
+    return refuse("--write-baseline records one stage, so it cannot go with --stage all");
+
+  std::vector<std::string> files = {check.report.json, check.report.sarif, check.report.newBaseline,
+                                    check.trace};
+  for (StringRef output : options.outputs)
+    files.emplace_back(output.split('=').second);
+  if (Error error = OutputFiles::checkDistinct(files))
     return refuse(toString(std::move(error)));
   return flags;
 }

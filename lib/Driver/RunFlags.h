@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "hivm/Reports/Profile.h"
 #include "Scenario.h"
 #include "hivm/Driver/VendorCompiler.h"
+#include "hivm/Reports/Flags.h"
 #include "hivm/VendorSyntax/Input.h"
 
 namespace hivm {
@@ -13,10 +13,8 @@ struct RunFlags {
   /// Prints what is wrong, if it returns nothing.
   static std::optional<RunFlags> parse(int argc, char **argv);
 
-  std::string input, stage, json, trace;
-  bool warningsAreErrors = false;
-  bool printsProfile = false;
-  TimingOverrides timing;
+  std::string input, stage;
+  CheckFlags check;
   InputLimits inputLimits;
   VendorOptions vendor;
   CompileOptions compile;

@@ -2,7 +2,6 @@
 
 #include "hivm/Driver/RunMain.h"
 
-#include "hivm/Reports/OutputFiles.h"
 #include "RunFlags.h"
 #include "Sweep.h"
 #include "hivm/Reports/Reporting.h"
@@ -17,7 +16,7 @@ namespace hivm {
 
 namespace {
 
-enum ExitStatus : uint8_t { kClean = 0, kErrors = 1, kBadInput = 2, kIncomplete = 3 };
+using ExitStatus = int;
 
 /// A line on a terminal that says how far a long run has come.
 class Progress {
@@ -58,19 +57,21 @@ public:
 private:
   /// Nothing if the stage is unreadable, which has been reported.
   Expected<std::optional<Judgement>> judge(ReadResult read);
+  Expected<ExitStatus> runStage(StringRef name);
   Expected<ExitStatus> runAllStages();
   Expected<ExitStatus> conclude(const Judgement &judgement, json::Object extra = {});
 
   /// Standard output, unless a file goes there.
-  raw_ostream &console() { return flags.json == "-" || flags.trace == "-" ? errs() : outs(); }
+  raw_ostream &console() { return flags.check.usesStandardOutput() ? errs() : outs(); }
 
   RunFlags flags;
   Input input;
   SourceMgr sources;
+  std::optional<Ledger> ledger;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   mlir::SourceMgrDiagnosticHandler diagnostics{sources, &context};
   /// The exit status if a stage is unreadable.
-  ExitStatus unreadable = kBadInput;
+  ExitStatus unreadable = kCannotJudge;
 };
 
 } // namespace
@@ -85,7 +86,7 @@ Command::Command(RunFlags flags, Input input) : flags(std::move(flags)), input(s
 
 Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
   if (!read.module) {
-    unreadable = read.failedVerification ? kErrors : kBadInput;
+    unreadable = read.failedVerification ? exitStatusOf(rt::Verdict::Error) : kCannotJudge;
     return std::nullopt;
   }
   Judgement judgement;
@@ -101,8 +102,8 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
 
   Progress progress;
   RunOptions options = flags.run;
-  options.launch.timing = flags.timing.on(program.target().arch);
-  if (flags.printsProfile) {
+  options.launch.timing = flags.check.timing.on(program.target().arch);
+  if (flags.check.printsProfile) {
     judgement.profile = {program.sites(), *options.launch.timing};
     options.launch.timeline = &judgement.profile->timeline;
   }
@@ -114,17 +115,21 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
   auto showRuns = [&](uint64_t done, uint64_t all) {
     progress.show(formatv("{0:N} of {1:N} runs", done, all));
   };
-  if (Error error =
-          runScenario(program, *judgement.scenario, options, flags.warningsAreErrors, showRuns)
-              .moveInto(judgement.outcome))
+  if (Error error = runScenario(program, *judgement.scenario, options, *ledger,
+                                flags.check.report.keepsGoing, showRuns)
+                        .moveInto(judgement.outcome))
     return error;
   return judgement;
 }
 
 Expected<ExitStatus> Command::run() {
-  if (flags.stage == "all")
-    return runAllStages();
-  auto judgement = judge(input.read(flags.stage, context));
+  if (Error error = Ledger::open(flags.check.report, sources).moveInto(ledger))
+    return error;
+  return flags.stage == "all" ? runAllStages() : runStage(flags.stage);
+}
+
+Expected<ExitStatus> Command::runStage(StringRef name) {
+  auto judgement = judge(input.read(name, context));
   if (!judgement)
     return judgement.takeError();
   return *judgement ? conclude(**judgement) : unreadable;
@@ -144,108 +149,115 @@ Expected<ExitStatus> Command::runAllStages() {
     stages.push_back(&stage);
   }
   // The default stage says what the log lacks, or is all of a file that is not a log.
-  if (stages.empty() || stages.front()->pass.empty()) {
-    flags.stage.clear();
-    return run();
-  }
+  if (stages.empty() || stages.front()->pass.empty())
+    return runStage("");
   if (unsigned last = input.stages().back().attempt; stages.front()->attempt != last)
     console() << formatv("checking attempt {0} of {1}: the last has no complete stage with sync\n",
                          stages.front()->attempt, last);
 
   json::Array verdicts;
   std::optional<Judgement> shown;
+  rt::Verdict worst = rt::Verdict::Clean;
+  json::Object extra;
   for (auto [index, stage] : enumerate(stages)) {
     auto judgement = judge(input.read(*stage, context));
     if (!judgement)
       return createStringError("stage " + stage->name + ": " + toString(judgement.takeError()));
     if (!*judgement) {
       console() << formatv("{0,-10} {1} (line {2})\n", "unreadable", stage->name, stage->line);
+      if (worst == rt::Verdict::Error)
+        break;
       return unreadable;
     }
-    rt::Verdict verdict = verdictOf((*judgement)->outcome.report, flags.warningsAreErrors);
+    Ruling ruling =
+        ledger->preview(subjectOf(*(*judgement)->program), (*judgement)->outcome.report);
+    rt::Verdict outcome = ruling.outcome();
     verdicts.push_back(json::Object{{"name", json::fixUTF8(stage->name)},
                                     {"line", stage->line},
-                                    {"verdict", StringRef(rt::name(verdict))}});
-    console() << formatv("{0,-10} {1} (line {2})\n", rt::name(verdict), stage->name, stage->line);
-    if (verdict == rt::Verdict::Error) {
-      // A log need not show every pass, so the fault can lie anywhere since the stage before.
-      console() << "the kernel is first wrong " << describe(*stage)
-                << (index ? "; no error was found " + describe(*stages[index - 1])
-                          : "; the log has no earlier stage with sync that can be run")
-                << '\n';
-      return conclude(**judgement, json::Object{{"stages", std::move(verdicts)},
-                                                {"first_wrong_stage", json::fixUTF8(stage->name)}});
-    }
+                                    {"verdict", StringRef(rt::name(ruling.verdict()))}});
+    console() << formatv("{0,-10} {1} (line {2})\n", ruling.headline(), stage->name, stage->line);
+    if (worst == rt::Verdict::Error)
+      continue;
     // A stage that could not be judged outranks the clean ones.
-    if (!shown || shown->outcome.report.verdict() == rt::Verdict::Clean)
+    if (worst == rt::Verdict::Clean || outcome == rt::Verdict::Error) {
       shown = std::move(*judgement);
+      worst = outcome;
+    }
+    if (outcome != rt::Verdict::Error)
+      continue;
+    // A log need not show every pass, so the fault can lie anywhere since the stage before.
+    console() << "the kernel is first wrong " << describe(*stage)
+              << (index ? "; no error was found " + describe(*stages[index - 1])
+                        : "; the log has no earlier stage with sync that can be run")
+              << '\n';
+    extra["first_wrong_stage"] = json::fixUTF8(stage->name);
+    if (!flags.check.report.keepsGoing)
+      break;
   }
-  return conclude(*shown, json::Object{{"stages", std::move(verdicts)}});
+  extra["stages"] = std::move(verdicts);
+  return conclude(*shown, std::move(extra));
 }
 
 /// Says which values of a sweep the outcome is for, in words and for the JSON.
 static std::pair<std::string, json::Object> describeSweep(const Judgement &judgement,
-                                                          rt::Verdict verdict) {
+                                                          const Ruling &ruling) {
   const Outcome &outcome = judgement.outcome;
   json::Object sweep{{"runs", outcome.runs}}, values;
-  if (outcome.report.findings.empty())
-    return {formatv("all {0} runs of the sweep are clean", outcome.runs), std::move(sweep)};
+  if (!ruling.count(Standing::New))
+    return {formatv("all {0} runs of the sweep {1}", outcome.runs,
+                    ruling.findings.empty() ? "are clean" : "pass"),
+            std::move(sweep)};
 
-  std::string text = verdict == rt::Verdict::Error        ? "the sweep first fails with"
-                     : verdict == rt::Verdict::Incomplete ? "the sweep is first incomplete with"
-                                                          : "the sweep first warns with";
-  for (const SweepRange &range : judgement.scenario->sweeps) {
-    int64_t value = std::get<int64_t>(outcome.arguments[range.position]);
-    text += formatv(" --arg {0}={1}", range.position, value);
-    values[std::to_string(range.position)] = value;
-  }
+  rt::Verdict verdict = ruling.outcome();
+  std::string text = verdict == rt::Verdict::Error        ? "the sweep first fails with "
+                     : verdict == rt::Verdict::Incomplete ? "the sweep is first incomplete with "
+                                                          : "the sweep first warns with ";
+  for (const SweepRange &range : judgement.scenario->sweeps)
+    values[std::to_string(range.position)] = std::get<int64_t>(outcome.arguments[range.position]);
   sweep["arguments"] = std::move(values);
-  return {text, std::move(sweep)};
+  return {text + describeValues(*judgement.scenario, outcome.arguments), std::move(sweep)};
 }
 
 Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object extra) {
-  const rt::Report &report = judgement.outcome.report;
-  rt::Verdict verdict = verdictOf(report, flags.warningsAreErrors);
+  Ruling ruling = ledger->add(subjectOf(*judgement.program), judgement.outcome.report);
   console().flush();
-  printFindings(report, sources, errs());
+  printFindings(ruling, sources, errs());
   if (judgement.scenario && !judgement.scenario->sweeps.empty()) {
-    auto [text, sweep] = describeSweep(judgement, verdict);
+    auto [text, sweep] = describeSweep(judgement, ruling);
     console() << text << '\n';
+    extra["launches"] = judgement.outcome.runs;
     extra["sweep"] = std::move(sweep);
   }
   const std::optional<Profile> &profile = judgement.profile;
   if (profile)
-    profile->print(report.stats, sources, console());
-  console() << summarize(report, flags.warningsAreErrors) << '\n';
+    profile->print(ruling.stats, sources, console());
+  for (const std::string &remark : ledger->remarks())
+    console() << remark << '\n';
+  console() << summarize(ruling) << '\n';
 
   OutputFiles files;
-  if (verdict == rt::Verdict::Clean) {
+  if (ruling.verdict() == rt::Verdict::Clean) {
     for (auto &[path, array] : judgement.scenario->outputsOf(judgement.outcome.arguments))
       if (Error error = files.add(path, [&](raw_ostream &os) { array.write(os); }))
         return error;
   } else if (!flags.scenario.outputs.empty()) {
     console() << "nothing was saved, because the run is not clean\n";
   }
-  if (profile && !flags.trace.empty())
-    if (Error error =
-            files.add(flags.trace, [&](raw_ostream &os) { profile->writeTrace(sources, os); }))
+  if (profile && !flags.check.trace.empty())
+    if (Error error = files.add(flags.check.trace,
+                                [&](raw_ostream &os) { profile->writeTrace(sources, os); }))
       return error;
-  if (!flags.json.empty()) {
-    json::Object object = toJSON(report, flags.warningsAreErrors);
+  auto amend = [&](json::Object &object) {
     if (profile)
       profile->addTo(*object.getObject("stats"));
     for (auto &[key, value] : extra)
       object[key] = std::move(value);
-    json::Value value(std::move(object));
-    if (Error error =
-            files.add(flags.json, [&](raw_ostream &os) { os << formatv("{0:2}\n", value); }))
-      return error;
-  }
+  };
+  if (Error error = ledger->addFilesTo(files, amend))
+    return error;
   if (Error error = files.commit())
     return error;
-  return verdict == rt::Verdict::Clean   ? kClean
-         : verdict == rt::Verdict::Error ? kErrors
-                                         : kIncomplete;
+  return exitStatusOf(ruling.outcome());
 }
 
 static Expected<Input> openInput(const RunFlags &flags) {
@@ -259,10 +271,10 @@ static Expected<Input> openInput(const RunFlags &flags) {
                           flags.inputLimits);
 }
 
-int runMain(int argc, char **argv) {
+static int runCommand(int argc, char **argv) {
   std::optional<RunFlags> flags = RunFlags::parse(argc, argv);
   if (!flags)
-    return kBadInput;
+    return kCannotJudge;
   Expected<Input> input = openInput(*flags);
   Expected<ExitStatus> status =
       input ? Command(std::move(*flags), std::move(*input)).run() : input.takeError();
@@ -270,7 +282,11 @@ int runMain(int argc, char **argv) {
   if (status)
     return *status;
   WithColor::error(errs(), "hivm-run") << toString(status.takeError()) << '\n';
-  return kBadInput;
+  return kCannotJudge;
+}
+
+int runMain(int argc, char **argv) {
+  return runCheckingOutput("hivm-run", [&] { return runCommand(argc, argv); });
 }
 
 } // namespace hivm

@@ -2,8 +2,6 @@
 
 #include "Sweep.h"
 
-#include "hivm/Reports/Reporting.h"
-
 #include "llvm/Support/Parallel.h"
 
 #include <mutex>
@@ -36,18 +34,78 @@ static Expected<Outcome> runOnce(const Program &program, const Scenario &scenari
 
 namespace {
 /// Lower is more worth showing.
-enum class Interest : uint8_t { Error, Incomplete, Warning, Clean };
+enum class Interest : uint8_t { Error, Incomplete, Warning, Excused, Clean };
+
+/// Of two clean runs, the one that left fewer sync ops unrun says more.
+using Rank = std::tuple<Interest, uint64_t, uint64_t>;
+
+/// The first occurrence of each distinct finding of a sweep.
+class FirstOccurrences {
+public:
+  void add(const Outcome &outcome, const Ruling &ruling, const Scenario &scenario, bool takesAll);
+  /// Adds to `shown` those of the runs up to `lastRun` that it lacks.
+  void mergeInto(Outcome &shown, uint64_t lastRun);
+
+private:
+  struct Occurrence {
+    /// The run, and the place in its report.
+    std::pair<uint64_t, size_t> order;
+    rt::Finding finding;
+  };
+  std::map<std::string, Occurrence> occurrences;
+};
 } // namespace
 
-static Interest interestOf(const rt::Report &report, bool warningsAreErrors) {
-  rt::Verdict verdict = verdictOf(report, warningsAreErrors);
-  if (verdict == rt::Verdict::Clean)
-    return report.findings.empty() ? Interest::Clean : Interest::Warning;
-  return verdict == rt::Verdict::Error ? Interest::Error : Interest::Incomplete;
+std::string describeValues(const Scenario &scenario, ArrayRef<Argument> arguments) {
+  std::string text;
+  for (const SweepRange &range : scenario.sweeps)
+    text += formatv(" --arg {0}={1}", range.position, std::get<int64_t>(arguments[range.position]));
+  return text.substr(1);
+}
+
+void FirstOccurrences::add(const Outcome &outcome, const Ruling &ruling, const Scenario &scenario,
+                           bool takesAll) {
+  for (auto [index, ruled, identity] : enumerate(ruling.findings, identitiesOf(outcome.report))) {
+    std::pair order(outcome.runs, index);
+    auto earlier = occurrences.find(identity);
+    if (!(takesAll || ruled.isExcused()) ||
+        (earlier != occurrences.end() && earlier->second.order < order))
+      continue;
+    rt::Finding finding = ruled.finding;
+    finding.notes.push_back({"first with " + describeValues(scenario, outcome.arguments),
+                             finding.primary.location, finding.primary.irLocation});
+    occurrences.insert_or_assign(identity, Occurrence{order, std::move(finding)});
+  }
+}
+
+void FirstOccurrences::mergeInto(Outcome &shown, uint64_t lastRun) {
+  for (const std::string &identity : identitiesOf(shown.report))
+    occurrences.erase(identity);
+  SmallVector<Occurrence *> others;
+  for (auto &[identity, occurrence] : occurrences)
+    if (occurrence.order.first <= lastRun)
+      others.push_back(&occurrence);
+  sort(others, [](const Occurrence *a, const Occurrence *b) { return a->order < b->order; });
+  for (Occurrence *other : others)
+    shown.report.findings.push_back(std::move(other->finding));
+}
+
+static Rank rankOf(const Outcome &outcome, const Ruling &ruling) {
+  if (ruling.findings.empty())
+    return {Interest::Clean, outcome.report.stats.syncOpsNeverRun, outcome.runs};
+  Interest interest = ruling.outcome() == rt::Verdict::Error        ? Interest::Error
+                      : ruling.outcome() == rt::Verdict::Incomplete ? Interest::Incomplete
+                      : ruling.count(Standing::New)                 ? Interest::Warning
+                                                                    : Interest::Excused;
+  return {interest, 0, outcome.runs};
+}
+
+Subject subjectOf(const Program &program) {
+  return {program.name(), std::string(name(program.target().arch))};
 }
 
 Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
-                              const RunOptions &options, bool warningsAreErrors,
+                              const RunOptions &options, const Ledger &ledger, bool keepsGoing,
                               function_ref<void(uint64_t, uint64_t)> progress) {
   uint64_t total = 1;
   for (const SweepRange &range : scenario.sweeps)
@@ -61,15 +119,11 @@ Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
   quiet.launch.print = nullptr;
   quiet.launch.keepGoing = nullptr;
 
-  // Of two clean runs, the one that left fewer sync ops unrun says more.
-  auto rank = [&](const Outcome &outcome) {
-    Interest interest = interestOf(outcome.report, warningsAreErrors);
-    return std::tuple(interest,
-                      interest == Interest::Clean ? outcome.report.stats.syncOpsNeverRun : 0,
-                      outcome.runs);
-  };
+  Subject subject = subjectOf(program);
   std::mutex mutex;
   std::optional<Outcome> best;
+  Rank bestRank;
+  FirstOccurrences occurrences;
   std::string misuse;
   uint64_t next = 0, end = total;
   parallelFor(0, parallel::strategy.compute_thread_count(), [&](size_t) {
@@ -84,16 +138,21 @@ Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
         end = 0;
         return;
       }
-      if (interestOf(outcome->report, warningsAreErrors) == Interest::Error)
+      Ruling ruling = ledger.preview(subject, outcome->report);
+      occurrences.add(*outcome, ruling, scenario, keepsGoing);
+      if (ruling.outcome() == rt::Verdict::Error && !keepsGoing)
         end = std::min(end, index);
-      if (!best || rank(*outcome) < rank(*best))
+      if (Rank rank = rankOf(*outcome, ruling); !best || rank < bestRank) {
         best = std::move(*outcome);
+        bestRank = rank;
+      }
     }
   });
   if (!misuse.empty())
     return createStringError(misuse);
   if (end == total)
     best->runs = total;
+  occurrences.mergeInto(*best, best->runs);
   return std::move(*best);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Scenario.h"
+#include "hivm/Reports/Ledger.h"
 
 namespace hivm {
 
@@ -14,11 +15,17 @@ struct Outcome {
   uint64_t runs = 1;
 };
 
-/// With a sweep, the outcome is that of the smallest values that give an error; failing that, an
-/// incomplete run; failing that, a warning. The first range varies slowest. `progress` gets the
-/// runs done and the runs in all.
+Subject subjectOf(const Program &program);
+/// The swept arguments of one run, as in "--arg 0=3".
+std::string describeValues(const Scenario &scenario, llvm::ArrayRef<Argument> arguments);
+
+/// With a sweep, the outcome is that of the smallest values that `ledger` would rule an error;
+/// failing that, an incomplete run; failing that, a warning. The first range varies slowest. Its
+/// report also has what the ledger excused in other runs, and with `keepsGoing` all that any run
+/// found. `progress` gets the runs done and the runs in all.
 llvm::Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
-                                    const RunOptions &options, bool warningsAreErrors,
+                                    const RunOptions &options, const Ledger &ledger,
+                                    bool keepsGoing,
                                     llvm::function_ref<void(uint64_t, uint64_t)> progress);
 
 } // namespace hivm

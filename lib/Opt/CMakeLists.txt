@@ -1,2 +1,3 @@
 hivm_add_mlir_library(HIVMOpt
-  HIVMConversion HIVMTransforms HIVMVendorSyntax MLIRBytecodeWriter MLIRPass MLIRTransforms)
+  HIVMConversion HIVMReports HIVMTransforms HIVMVendorSyntax MLIRBytecodeWriter MLIRPass
+  MLIRTransforms)

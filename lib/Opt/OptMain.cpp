@@ -5,6 +5,7 @@
 #include "hivm/Conversion/Passes.h"
 #include "hivm/Dialect/Companions/Companions.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Reports/OutputFiles.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/VendorSyntax/Input.h"
 #include "hivm/VendorSyntax/Printer.h"
@@ -190,7 +191,7 @@ void registerOptPasses() {
   registerSymbolDCE();
 }
 
-int optMain(int argc, char **argv) {
+static int runCommand(int argc, char **argv) {
   // LLVM's flags register themselves for good, so they are made once.
   static Options &options = *(registerPassesAndFlags(), new Options);
   cl::ResetAllOptionOccurrences();
@@ -202,13 +203,15 @@ int optMain(int argc, char **argv) {
   // A failure leaves an existing file as it was. The parts that did succeed are of use to tests.
   if (status != Success && !(options.split && options.output == "-"))
     return status;
-  if (llvm::Error error = llvm::writeToOutput(options.output, [&](raw_ostream &os) {
-        os << output;
-        os.flush();
-        return llvm::Error::success();
-      }))
-    return fail("cannot write " + toString(std::move(error)));
-  return status;
+  OutputFiles files;
+  llvm::Error error = files.add(options.output, [&](raw_ostream &os) { os << output; });
+  if (!error)
+    error = files.commit();
+  return error ? fail(toString(std::move(error))) : status;
+}
+
+int optMain(int argc, char **argv) {
+  return runCheckingOutput("hivm-opt", [&] { return runCommand(argc, argv); });
 }
 
 } // namespace hivm

@@ -2,11 +2,20 @@
 
 #include "hivm/Reports/OutputFiles.h"
 
+#include "hivm/Reports/Ruling.h"
+
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/WithColor.h"
+
+#include <filesystem>
+#include <unistd.h>
 
 using namespace llvm;
 
 namespace hivm {
+
+constexpr StringLiteral kNowhere = "/dev/null";
 
 static Error cannotWrite(StringRef path, Error cause) {
   return createStringError("cannot write '" + path + "': " + toString(std::move(cause)));
@@ -20,27 +29,79 @@ static Error writeTo(raw_fd_ostream &os, StringRef path, function_ref<void(raw_o
   return error ? cannotWrite(path, errorCodeToError(error)) : Error::success();
 }
 
+/// Where the links of `path` lead, even if nothing is there yet.
+static std::string destinationOf(StringRef path) {
+  constexpr int kMaxLinks = 40;
+  std::filesystem::path at = path.str();
+  std::error_code error;
+  for (int links = 0; links < kMaxLinks && is_symlink(at, error); ++links)
+    at = at.parent_path() / read_symlink(at, error);
+  return at;
+}
+
+/// Whether `path` leads to an open stream, as /dev/stdout does.
+static bool namesStream(StringRef path, int descriptor) {
+  sys::fs::file_status named, open;
+  return (path.starts_with("/dev/") || path.starts_with("/proc/")) && path != kNowhere &&
+         !sys::fs::status(path, named) && !sys::fs::status(descriptor, open) &&
+         sys::fs::equivalent(named, open);
+}
+
+bool OutputFiles::isStandardOutput(StringRef path) {
+  return path == "-" || namesStream(path, STDOUT_FILENO);
+}
+
+std::string OutputFiles::anchored(StringRef path) {
+  SmallString<256> absolute = path;
+  if (!path.empty() && path != "-")
+    std::ignore = sys::fs::make_absolute(absolute);
+  return absolute.str().str();
+}
+
+Error OutputFiles::checkDistinct(ArrayRef<std::string> paths) {
+  StringMap<StringRef> named;
+  for (const std::string &path : paths) {
+    if (path.empty() || path == kNowhere)
+      continue;
+    std::error_code error;
+    std::string file = std::filesystem::weakly_canonical(anchored(destinationOf(path)), error);
+    auto [first, isNew] = named.try_emplace(isStandardOutput(path) ? "-"
+                                            : error                ? path
+                                                                   : file,
+                                            path);
+    if (isNew)
+      continue;
+    return createStringError(first->second == path
+                                 ? "'" + path + "' is named for two files"
+                                 : "'" + first->second.str() + "' and '" + path + "' are one file");
+  }
+  return Error::success();
+}
+
 OutputFiles::~OutputFiles() {
   for (auto &[path, file] : pending)
     consumeError(file.discard());
 }
 
 Error OutputFiles::add(StringRef path, function_ref<void(raw_ostream &)> write) {
-  if (path == "-")
+  if (isStandardOutput(path))
     return writeTo(outs(), path, write);
+  if (namesStream(path, STDERR_FILENO))
+    return writeTo(errs(), path, write);
   // A rename would replace a device or a pipe, and fail on a folder.
   if (sys::fs::exists(path) && !sys::fs::is_regular_file(path)) {
     std::error_code error;
     raw_fd_ostream os(path, error);
     return error ? cannotWrite(path, errorCodeToError(error)) : writeTo(os, path, write);
   }
-  SmallString<128> folder = sys::path::parent_path(path);
+  std::string destination = destinationOf(path);
+  SmallString<128> folder = sys::path::parent_path(destination);
   sys::path::append(folder, ".hivm-%%%%%%%%");
   Expected<sys::fs::TempFile> file = sys::fs::TempFile::create(folder);
   if (!file)
     return cannotWrite(path, file.takeError());
   raw_fd_ostream os(file->FD, /*shouldClose=*/false);
-  pending.emplace_back(path, std::move(*file));
+  pending.emplace_back(destination, std::move(*file));
   return writeTo(os, path, write);
 }
 
@@ -50,6 +111,24 @@ Error OutputFiles::commit() {
     if (Error error = file.keep(path))
       result = joinErrors(std::move(result), cannotWrite(path, std::move(error)));
   return result;
+}
+
+int runCheckingOutput(StringRef tool, function_ref<int()> main) {
+  // The first file that the tool opened would take the place of a closed stream.
+  sys::fs::file_status open;
+  std::error_code error = sys::fs::status(STDOUT_FILENO, open);
+  int status = kCannotJudge;
+  if (!error) {
+    status = main();
+    outs().flush();
+    error = outs().error();
+  }
+  if (error)
+    WithColor::error(errs(), tool) << "cannot write standard output: " << error.message() << '\n';
+  // LLVM ends the process if a stream still has an error when it is destroyed.
+  outs().clear_error();
+  errs().clear_error();
+  return error ? kCannotJudge : status;
 }
 
 } // namespace hivm

@@ -9,7 +9,9 @@
 
 namespace hivm {
 
-/// Empty if it cannot be read. A long line is cut.
+/// Empty if it cannot be read.
+llvm::StringRef wholeLine(llvm::SourceMgr &sources, const rt::Location &location);
+/// The same, but a long line is cut.
 std::string sourceLine(llvm::SourceMgr &sources, const rt::Location &location);
 
 void printRemark(llvm::SourceMgr &sources, llvm::raw_ostream &os, llvm::SourceMgr::DiagKind kind,

@@ -28,7 +28,8 @@ static json::Object toJSON(const rt::Remark &remark) {
   return json::Object{{"message", jsonText(remark.message)}, {"location", locationOf(remark)}};
 }
 
-static json::Object toJSON(const rt::Finding &finding) {
+static json::Object toJSON(const RuledFinding &ruled) {
+  const rt::Finding &finding = ruled.finding;
   json::Array locations{locationOf(finding.primary)}, notes, cores;
   for (const rt::Remark &note : finding.notes) {
     locations.push_back(locationOf(note));
@@ -38,7 +39,7 @@ static json::Object toJSON(const rt::Finding &finding) {
     cores.push_back(json::Object{
         {"kind", jsonText(name(core.kind))}, {"block", core.block}, {"sub_block", core.subBlock}});
   json::Object object{{"kind", jsonText(rt::name(finding.kind))},
-                      {"severity", jsonText(rt::name(rt::severityOf(finding.kind)))},
+                      {"severity", jsonText(rt::name(ruled.severity))},
                       {"message", jsonText(finding.primary.message)},
                       {"count", finding.count},
                       {"locations", std::move(locations)},
@@ -46,8 +47,11 @@ static json::Object toJSON(const rt::Finding &finding) {
                       {"cores", std::move(cores)}};
   if (finding.fix)
     object["fix"] = toJSON(*finding.fix);
-  if (!finding.buffer.empty())
-    object["buffer"] = jsonText(finding.buffer);
+  for (auto [key, text] :
+       {std::pair("buffer", &finding.buffer), std::pair("kernel", &ruled.subject.kernel),
+        std::pair("target", &ruled.subject.target), std::pair("test", &ruled.subject.test)})
+    if (!text->empty())
+      object[key] = jsonText(*text);
   return object;
 }
 
@@ -65,14 +69,28 @@ static json::Object toJSON(const rt::Stats &stats) {
                       {"pipes", std::move(pipes)}};
 }
 
+json::Object toJSON(const Ruling &ruling) {
+  auto findings = [&](Standing standing) {
+    json::Array array;
+    for (const RuledFinding &ruled : ruling.findings)
+      if (ruled.standing == standing)
+        array.push_back(toJSON(ruled));
+    return array;
+  };
+  json::Object object{{"version", 1},
+                      {"verdict", jsonText(rt::name(ruling.verdict()))},
+                      {"outcome", jsonText(rt::name(ruling.outcome()))},
+                      {"findings", findings(Standing::New)},
+                      {"stats", toJSON(ruling.stats)}};
+  if (ruling.count(Standing::Known))
+    object["known"] = findings(Standing::Known);
+  if (ruling.count(Standing::Ignored))
+    object["ignored"] = findings(Standing::Ignored);
+  return object;
+}
+
 json::Object toJSON(const rt::Report &report, bool warningsAreErrors) {
-  json::Array findings;
-  for (const rt::Finding &finding : report.findings)
-    findings.push_back(toJSON(finding));
-  return json::Object{{"version", 1},
-                      {"verdict", jsonText(rt::name(verdictOf(report, warningsAreErrors)))},
-                      {"findings", std::move(findings)},
-                      {"stats", toJSON(report.stats)}};
+  return toJSON(Ruling::of(report, warningsAreErrors));
 }
 
 } // namespace hivm

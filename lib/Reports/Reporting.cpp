@@ -16,6 +16,7 @@ namespace hivm {
 /// The vendor's lines run to hundreds of columns, most of them types.
 constexpr size_t kMaxShownColumns = 116;
 constexpr uint64_t kMaxSourceBytes = 64 << 20;
+constexpr uint64_t kMaxFindingsOnTerminal = 50;
 
 static unsigned findSource(SourceMgr &sources, StringRef file) {
   for (unsigned id = 1; id <= sources.getNumBuffers(); ++id)
@@ -30,14 +31,18 @@ static unsigned findSource(SourceMgr &sources, StringRef file) {
   return buffer ? sources.AddNewSourceBuffer(std::move(*buffer), {}) : 0;
 }
 
-std::string sourceLine(SourceMgr &sources, const rt::Location &location) {
+StringRef wholeLine(SourceMgr &sources, const rt::Location &location) {
   unsigned id = location.line ? findSource(sources, location.file) : 0;
   const char *start =
       id ? sources.FindLocForLineAndColumn(id, location.line, 1).getPointer() : nullptr;
   if (!start)
     return "";
   StringRef line(start, sources.getMemoryBuffer(id)->getBufferEnd() - start);
-  line = line.take_until([](char c) { return c == '\n' || c == '\r'; });
+  return line.take_until([](char c) { return c == '\n' || c == '\r'; });
+}
+
+std::string sourceLine(SourceMgr &sources, const rt::Location &location) {
+  StringRef line = wholeLine(sources, location);
   size_t shown = std::max<size_t>(kMaxShownColumns, location.column + 40);
   return line.size() <= shown ? line.str() : line.take_front(shown - 4).str() + " ...";
 }
@@ -68,49 +73,75 @@ static std::string withCount(const rt::Finding &finding) {
   return formatv("{0}{1}{2} times)", message, hasContext ? "; " : " (", finding.count);
 }
 
+static void printFinding(const RuledFinding &ruled, SourceMgr &sources, raw_ostream &os) {
+  const rt::Finding &finding = ruled.finding;
+  SmallVector<rt::Location> shown;
+  auto print = [&](SourceMgr::DiagKind kind, const rt::Remark &remark) {
+    printRemark(sources, os, kind, remark, !is_contained(shown, remark.location));
+    shown.push_back(remark.location);
+  };
+  rt::Remark primary = finding.primary;
+  primary.message = std::string(rt::name(finding.kind)) + ": " + withCount(finding);
+  print(ruled.severity == Severity::Error ? SourceMgr::DK_Error : SourceMgr::DK_Warning, primary);
+  for (const rt::Remark &note : finding.notes)
+    print(SourceMgr::DK_Note, note);
+  if (ruled.surpassesBaseline)
+    print(SourceMgr::DK_Note,
+          {"the baseline knows fewer findings on lines with this text; the new one may be another "
+           "of them",
+           primary.location});
+  if (finding.fix)
+    print(SourceMgr::DK_Note, *finding.fix);
+}
+
+void printFindings(const Ruling &ruling, SourceMgr &sources, raw_ostream &os) {
+  uint64_t all = ruling.count(Standing::New), printed = 0;
+  uint64_t shown = os.is_displayed() ? std::min(all, kMaxFindingsOnTerminal) : all;
+  for (const RuledFinding &ruled : ruling.findings)
+    if (ruled.standing == Standing::New && printed++ < shown)
+      printFinding(ruled, sources, os);
+  if (shown < all)
+    os << "and " << counted(all - shown, "more finding") << "; a pipe or a file gets them all\n";
+}
+
 void printFindings(const rt::Report &report, SourceMgr &sources, raw_ostream &os) {
-  for (const rt::Finding &finding : report.findings) {
-    SmallVector<rt::Location> shown;
-    auto print = [&](SourceMgr::DiagKind kind, const rt::Remark &remark) {
-      printRemark(sources, os, kind, remark, !is_contained(shown, remark.location));
-      shown.push_back(remark.location);
-    };
-    bool isError = rt::severityOf(finding.kind) == rt::Severity::Error;
-    rt::Remark primary = finding.primary;
-    primary.message = std::string(rt::name(finding.kind)) + ": " + withCount(finding);
-    print(isError ? SourceMgr::DK_Error : SourceMgr::DK_Warning, primary);
-    for (const rt::Remark &note : finding.notes)
-      print(SourceMgr::DK_Note, note);
-    if (finding.fix)
-      print(SourceMgr::DK_Note, *finding.fix);
-  }
+  printFindings(Ruling::of(report), sources, os);
 }
 
 rt::Verdict verdictOf(const rt::Report &report, bool warningsAreErrors) {
-  auto isFault = [](const rt::Finding &finding) {
-    return classOf(finding.kind) != FindingClass::Incomplete;
-  };
-  return warningsAreErrors && any_of(report.findings, isFault) ? rt::Verdict::Error
-                                                               : report.verdict();
+  return Ruling::of(report, warningsAreErrors).verdict();
+}
+
+/// Whether a finding of this kind can end the run, or keep it from judging a part.
+static bool mayHideOthers(const RuledFinding &ruled) {
+  FindingClass findingClass = classOf(ruled.finding.kind);
+  return findingClass != FindingClass::Error && findingClass != FindingClass::Warning;
+}
+
+std::string summarize(const Ruling &ruling) {
+  uint64_t errors = count_if(ruling.findings, [](const RuledFinding &ruled) {
+    return ruled.standing == Standing::New && ruled.severity == Severity::Error;
+  });
+  std::string text = cat(ruling.headline(), ": ");
+  for (auto [count, noun] :
+       {std::pair(errors, "error"), std::pair(ruling.count(Standing::New) - errors, "warning"),
+        std::pair(ruling.count(Standing::Known), "known finding"),
+        std::pair(ruling.count(Standing::Ignored), "ignored finding")})
+    if (count)
+      text += counted(count, noun) + ", ";
+  const rt::Stats &stats = ruling.stats;
+  text += cat(counted(stats.instructions, "instruction"), " (", stats.syncInstructions, " sync)");
+  if (auto hiding = find_if(ruling.findings, mayHideOthers);
+      ruling.outcome() == rt::Verdict::Clean && hiding != ruling.findings.end())
+    text += cat("; '", hiding->finding.kind, "' may hide other findings");
+  if (ruling.verdict() != rt::Verdict::Clean)
+    return text;
+  text += ", " + counted(stats.syncOpsNeverRun, "sync op") + " never ran";
+  return text + ", an estimated " + counted(stats.cycles, "cycle");
 }
 
 std::string summarize(const rt::Report &report, bool warningsAreErrors) {
-  uint64_t errors = count_if(report.findings, [](const rt::Finding &finding) {
-    return rt::severityOf(finding.kind) == rt::Severity::Error;
-  });
-  uint64_t warnings = report.findings.size() - errors;
-  rt::Verdict verdict = verdictOf(report, warningsAreErrors);
-  std::string text = std::string(rt::name(verdict)) + ": ";
-  if (errors)
-    text += counted(errors, "error") + ", ";
-  if (warnings)
-    text += counted(warnings, "warning") + ", ";
-  text += counted(report.stats.instructions, "instruction");
-  text += formatv(" ({0} sync)", report.stats.syncInstructions);
-  if (verdict == rt::Verdict::Clean)
-    text += ", " + counted(report.stats.syncOpsNeverRun, "sync op") + " never ran" +
-            ", an estimated " + counted(report.stats.cycles, "cycle");
-  return text;
+  return summarize(Ruling::of(report, warningsAreErrors));
 }
 
 void printReport(const rt::Report &report, SourceMgr &sources, raw_ostream &os) {

@@ -1,7 +1,7 @@
 // A timeline in Chrome's trace format: a process for each core, and a thread for each pipe.
 
-#include "hivm/Reports/Profile.h"
 #include "Remarks.h"
+#include "hivm/Reports/Profile.h"
 
 using namespace llvm;
 

@@ -67,6 +67,7 @@ inline nb::str decode(llvm::StringRef text) {
 }
 
 void bindBuilder(nb::module_ &extension);
+void bindLedger(nb::module_ &extension);
 void bindModule(nb::module_ &extension);
 void bindProgram(nb::module_ &extension);
 void bindTools(nb::module_ &extension);

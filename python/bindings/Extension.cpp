@@ -17,5 +17,6 @@ NB_MODULE(_hivm, extension) {
   bindModule(extension);
   bindBuilder(extension);
   bindProgram(extension);
+  bindLedger(extension);
   bindTools(extension);
 }

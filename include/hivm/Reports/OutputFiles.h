@@ -14,12 +14,21 @@ public:
   OutputFiles(const OutputFiles &) = delete;
   ~OutputFiles();
 
-  /// "-" is standard output.
+  /// "-" is standard output. A symbolic link, a pipe or a device is written through.
   llvm::Error add(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write);
   llvm::Error commit();
+
+  /// Fails if two of `paths` name one file. Empty ones name none.
+  static llvm::Error checkDistinct(llvm::ArrayRef<std::string> paths);
+  static bool isStandardOutput(llvm::StringRef path);
+  /// A path that names the same file from any folder.
+  static std::string anchored(llvm::StringRef path);
 
 private:
   std::vector<std::pair<std::string, llvm::sys::fs::TempFile>> pending;
 };
+
+/// Runs a tool's `main`, and returns its status, or 2 if standard output is closed or fails.
+int runCheckingOutput(llvm::StringRef tool, llvm::function_ref<int()> main);
 
 } // namespace hivm

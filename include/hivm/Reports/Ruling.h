@@ -1,0 +1,58 @@
+// Findings as they stand once the user's switches and baseline have been applied.
+
+#pragma once
+
+#include "hivm/Runtime/Report.h"
+
+namespace hivm {
+
+/// What was launched.
+struct Subject {
+  std::string kernel;
+  /// "dav-2201" or "dav-3510".
+  std::string target;
+  /// The test that launched it, if one did.
+  std::string test;
+};
+
+enum class Standing : uint8_t { New, Known, Ignored };
+
+struct RuledFinding {
+  /// With the severity of its kind. `warningsAreErrors` changes only its weight.
+  RuledFinding(rt::Finding finding, Subject subject = {}, bool warningsAreErrors = false);
+
+  /// Whether a switch or the baseline has hidden it, or kept it from failing the run.
+  bool isExcused() const;
+
+  rt::Finding finding;
+  Subject subject;
+  Severity severity;
+  /// What it makes of the outcome, if it is new.
+  rt::Verdict weight;
+  Standing standing = Standing::New;
+  /// The baseline knows findings on lines of this text, but fewer than there are.
+  bool surpassesBaseline = false;
+};
+
+struct Ruling {
+  /// With no baseline and no switch for a kind.
+  static Ruling of(const rt::Report &report, bool warningsAreErrors = false);
+
+  /// What is true of the kernel. A switch or a baseline never makes it better.
+  rt::Verdict verdict() const;
+  /// The verdict of the new findings alone, which decides whether a command or a test fails.
+  rt::Verdict outcome() const;
+  /// The name of the outcome, or "passed" where "clean" would be untrue.
+  std::string_view headline() const;
+  uint64_t count(Standing standing) const;
+
+  std::vector<RuledFinding> findings;
+  rt::Stats stats;
+};
+
+/// 0, 1 or 3.
+int exitStatusOf(rt::Verdict outcome);
+/// For unreadable input, wrong usage, and output that cannot be written.
+inline constexpr int kCannotJudge = 2;
+
+} // namespace hivm
