@@ -1,0 +1,8 @@
+// Ascend C's C API, in which a call is one builtin on raw pointers.
+
+#pragma once
+
+#include "hivm_api/c_copies.h"
+#include "hivm_api/c_system.h"
+#include "hivm_api/c_vector.h"
+#include "hivm_api/debug.h"

@@ -1,0 +1,243 @@
+// Vector calls that move, gather, number or sort elements.
+
+#pragma once
+
+#include "vector.h"
+
+namespace AscendC {
+
+constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16, MRG_SORT_ELEMENT_LEN = 4;
+
+enum class TransposeType : uint8_t {
+  TRANSPOSE_TYPE_NONE,
+  TRANSPOSE_ND2ND_B16 = 10,
+  TRANSPOSE_NCHW2NHWC,
+  TRANSPOSE_NHWC2NCHW,
+};
+
+// clang-format off
+HIVM_PARAMS(BrcbRepeatParams, 2, uint16_t dstBlkStride = 1, dstRepStride = 8;);
+HIVM_PARAMS(GatherRepeatParams, 2, uint8_t dstBlkStride = 1; uint16_t dstRepStride = 8;);
+HIVM_PARAMS(GatherMaskParams, 4,
+  uint8_t src0BlockStride = 1;
+  uint16_t repeatTimes = 0, src0RepeatStride = 8;
+  uint8_t src1RepeatStride = 8;);
+HIVM_PARAMS(TransDataTo5HDParams, 5,
+  bool dstHighHalf = false, srcHighHalf = false;
+  uint8_t repeatTimes = 1;
+  uint16_t dstRepStride = 0, srcRepStride = 0;);
+HIVM_PARAMS(TransposeParamsExt, 5,
+  uint16_t nSize = 0, cSize = 0, hSize = 0, wSize = 0;
+  TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;);
+// clang-format on
+
+template <typename T>
+void Brcb(const LocalTensor<T> &dst, const LocalTensor<T> &src, uint8_t repeats,
+          const BrcbRepeatParams &p) {
+  if ASCEND_IS_AIV {
+    ResetMask();
+    vbrcb(hivm_api::inUB(dst), hivm_api::inUB(src), p.dstBlkStride, p.dstRepStride, repeats);
+  }
+}
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T> &dst, hivm_api::Same<T> first, hivm_api::Mask mask,
+                    uint8_t repeats, uint16_t blockStride, uint8_t repeatStride) {
+  using namespace hivm_api;
+  OnBehalfOfVector scalarCode;
+  for (uint32_t i = 0; i < repeats * kPerRepeat<T>; ++i) {
+    uint32_t lane = i % kPerRepeat<T>;
+    uint32_t block = i / kPerRepeat<T> * repeatStride + lane / kPerBlock<T> * blockStride;
+    if (mask.has(lane))
+      dst.SetValue(block * kPerBlock<T> + lane % kPerBlock<T>, first + T(i));
+  }
+}
+template <typename T>
+void CreateVecIndex(const LocalTensor<T> &dst, hivm_api::Same<T> first, uint32_t count) {
+  hivm_api::OnBehalfOfVector scalarCode;
+  for (uint32_t i = 0; i < count; ++i)
+    dst.SetValue(i, first + T(i));
+}
+
+/// Offsets count bytes.
+template <typename T>
+void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+            const LocalTensor<uint32_t> &offsets, uint32_t base, hivm_api::Mask mask,
+            uint8_t repeats, uint16_t dstStride) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    mask.set();
+    vgather(inUB(dst), inUB(offsets), uint64_t(inUB(src)) + base, dstStride, repeats);
+  }
+}
+template <typename T>
+void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+            const LocalTensor<uint32_t> &offsets, uint32_t base, uint32_t count) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    Counting counting(count);
+    vgather(inUB(dst), inUB(offsets), uint64_t(inUB(src)) + base, DEFAULT_REPEAT_STRIDE, 1);
+  }
+}
+template <typename T>
+void Gatherb(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+             const LocalTensor<uint32_t> &offsets, uint8_t repeats, const GatherRepeatParams &p) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    resetMask();
+    vgatherb(inUB(dst), inUB(offsets), uint64_t(inUB(src)), p.dstRepStride, p.dstBlkStride,
+             repeats);
+  }
+}
+
+/// `pattern` is a tensor of bits, or the number of a fixed pattern.
+template <typename T, typename Pattern>
+void GatherMask(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Pattern &pattern,
+                bool counts, uint32_t mask, const GatherMaskParams &p, uint64_t &kept) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    auto issue = [&](auto *bits, uint8_t number) {
+      vreducev2(inUB(dst), inUB(src), bits, p.repeatTimes, p.src0BlockStride, number,
+                p.src0RepeatStride, p.src1RepeatStride);
+    };
+    counts ? set_mask_count() : set_mask_norm();
+    set_vector_mask(0, mask);
+    if constexpr (std::is_integral_v<Pattern>)
+      issue(inUB(src), pattern);
+    else
+      issue(inUB(pattern), 0);
+    kept = get_rsvd_cnt();
+    set_mask_norm();
+  }
+}
+
+/// A square of 16 by 16 elements of 16 bits.
+template <typename T>
+void Transpose(const LocalTensor<T> &dst, const LocalTensor<T> &src) {
+  if ASCEND_IS_AIV
+    vtranspose(hivm_api::inUB(dst), hivm_api::inUB(src));
+}
+template <typename T>
+void Transpose(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint8_t> &,
+               const TransposeParamsExt &p) {
+  if (p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16)
+    return Transpose(dst, src);
+  uint32_t pixels = p.hSize * p.wSize, size = pixels * p.cSize;
+  uint32_t rows = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC ? p.cSize : pixels;
+  hivm_api::OnBehalfOfVector scalarCode;
+  for (uint32_t image = 0; image < p.nSize; ++image)
+    for (uint32_t i = 0, columns = size / rows; i < size; ++i)
+      dst.SetValue(image * size + i % columns * rows + i / columns, src.GetValue(image * size + i));
+}
+
+} // namespace AscendC
+
+namespace hivm_api {
+
+/// From the blocks that VA2 and VA3 name to those of VA0 and VA1.
+template <typename T>
+void transposeBlocks(const AscendC::TransDataTo5HDParams &p) {
+  if constexpr (sizeof(T) == 1)
+    scatter_vnchwconv_b8(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride, p.dstHighHalf,
+                         p.srcHighHalf);
+  else if constexpr (sizeof(T) == 2)
+    scatter_vnchwconv_b16(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
+  else
+    scatter_vnchwconv_b32(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
+}
+
+} // namespace hivm_api
+
+namespace AscendC {
+
+template <typename T>
+void TransDataTo5HD(const uint64_t dst[], const uint64_t src[], const TransDataTo5HDParams &p) {
+  if ASCEND_IS_AIV {
+    set_va_reg_sb(VA0, dst);
+    set_va_reg_sb(VA1, dst + NCHW_CONV_ADDR_LIST_SIZE / 2);
+    set_va_reg_sb(VA2, src);
+    set_va_reg_sb(VA3, src + NCHW_CONV_ADDR_LIST_SIZE / 2);
+    hivm_api::transposeBlocks<T>(p);
+  }
+}
+template <typename T>
+void TransDataTo5HD(const LocalTensor<T> (&dst)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const LocalTensor<T> (&src)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const TransDataTo5HDParams &p) {
+  uint64_t to[NCHW_CONV_ADDR_LIST_SIZE], from[NCHW_CONV_ADDR_LIST_SIZE];
+  for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i)
+    to[i] = dst[i].GetPhyAddr(), from[i] = src[i].GetPhyAddr();
+  TransDataTo5HD<T>(to, from, p);
+}
+template <typename T>
+void TransDataTo5HD(const LocalTensor<uint64_t> &dst, const LocalTensor<uint64_t> &src,
+                    const TransDataTo5HDParams &p) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    vld_va_reg(VA0, inUB(dst), L128);
+    vld_va_reg(VA1, inUB(dst), H128);
+    vld_va_reg(VA2, inUB(src), L128);
+    vld_va_reg(VA3, inUB(src), H128);
+    transposeBlocks<T>(p);
+  }
+}
+
+// A sorted element takes 8 bytes: its value and its index.
+
+struct MrgSort4Info {
+  MrgSort4Info() = default;
+  MrgSort4Info(const uint16_t lengths[], bool suspends, uint16_t lists, uint16_t repeats)
+      : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+        ifExhaustedSuspension(suspends), validBit(lists), repeatTimes(repeats) {}
+
+  uint16_t elementLengths[MRG_SORT_ELEMENT_LEN] = {};
+  bool ifExhaustedSuspension = false;
+  uint16_t validBit = 0;
+  uint8_t repeatTimes = 1;
+};
+
+template <typename T>
+struct MrgSortSrcList {
+  MrgSortSrcList() = default;
+  MrgSortSrcList(LocalTensor<T> a, LocalTensor<T> b, LocalTensor<T> c, LocalTensor<T> d)
+      : src1(a), src2(b), src3(c), src4(d) {}
+
+  LocalTensor<T> src1, src2, src3, src4;
+};
+
+template <typename T>
+constexpr uint32_t GetSortLen(uint32_t count) {
+  return count * 8 / sizeof(T);
+}
+template <typename T>
+constexpr uint32_t GetSortOffset(uint32_t index) {
+  return GetSortLen<T>(index);
+}
+
+template <typename T>
+void Sort32(const LocalTensor<T> &dst, const LocalTensor<T> &values,
+            const LocalTensor<uint32_t> &indices, int32_t repeats) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV
+    vbitsort(inUB(dst), inUB(values), inUB(indices), repeats);
+}
+
+template <typename T>
+void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src, const MrgSort4Info &p) {
+  if ASCEND_IS_AIV {
+    // A list that is not valid may have no buffer.
+    __ubuf__ T *lists[] = {(__ubuf__ T *)src.src1.GetPhyAddr(), (__ubuf__ T *)src.src2.GetPhyAddr(),
+                           (__ubuf__ T *)src.src3.GetPhyAddr(),
+                           (__ubuf__ T *)src.src4.GetPhyAddr()};
+    const uint16_t *n = p.elementLengths;
+    vmrgsort4(hivm_api::inUB(dst), lists, p.repeatTimes, n[0], n[1], n[2], n[3],
+              p.ifExhaustedSuspension, p.validBit);
+  }
+}
+
+inline void GetMrgSortResult(uint16_t &a, uint16_t &b, uint16_t &c, uint16_t &d) {
+  uint64_t counts = get_vms4_sr();
+  a = counts, b = counts >> 16, c = counts >> 32, d = counts >> 48;
+}
+
+} // namespace AscendC
