@@ -14,6 +14,8 @@ using Decoded = std::optional<Meaning>;
 
 Decoded decodeElementwise(const Spelling &spelling, Function function);
 Decoded decodeHistogram(const Spelling &spelling);
+/// Absent unless the op is a row of builtins.def.
+Decoded decodeBuiltin(const Spelling &spelling);
 
 /// Touches the operands as the op's definition declares, and poisons what it writes. A routine that
 /// `indexesGM` takes an operand there as a base address.

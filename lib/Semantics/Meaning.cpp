@@ -5,6 +5,8 @@
 namespace hivm::sem {
 
 static Decoded decodeByName(const Spelling &spelling) {
+  if (Decoded builtin = decodeBuiltin(spelling))
+    return builtin;
   constexpr std::string_view kDialect = "hivm.hir.";
   std::string_view name = spelling.op;
   if (name.starts_with(kDialect))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hivm/Runtime/Report.h"
+#include "hivm/Semantics/Registers.h"
 
 namespace hivm::rt {
 
@@ -12,5 +13,10 @@ CoreId runningCore();
 /// calls this once it has filled one in. Its loops must be those of a site that was there at
 /// launch.
 void describeSite(SiteId site);
+
+/// A write to it is no instruction, and costs no step.
+uint64_t &registerOfCore(sem::Register which);
+/// The 8 bytes at `byte` of `sem::cce::Results`, once V has run what was issued to it.
+int64_t readResult(SiteId site, int64_t byte);
 
 } // namespace hivm::rt

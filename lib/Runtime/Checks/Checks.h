@@ -54,12 +54,16 @@ class Overlaps : public Check {
 public:
   using Check::Check;
   void starting(RunningInstruction &instruction) {
-    if (instruction.planned->work->limitsOverlap.is(1))
+    const sem::Work &work = *instruction.planned->work;
+    if (work.limitsOverlap.is(1))
       check(instruction);
+    else if (work.arithmetic && work.pipe == Pipe::V)
+      checkRepeats(instruction, *work.arithmetic);
   }
 
 private:
   void check(RunningInstruction &instruction);
+  void checkRepeats(RunningInstruction &instruction, const sem::cce::Arithmetic &arithmetic);
 };
 
 class Overruns : public Check {

@@ -2,14 +2,9 @@
 
 #include "Compute/Operands.h"
 #include "Machine/Machine.h"
+#include "hivm/Semantics/Builtins.h"
 
 namespace hivm::rt {
-
-/// The bits from the start of its memory to the first element of an operand.
-static int64_t firstBitOf(const Operand &operand, const int64_t *words) {
-  return int64_t(uint64_t(words[operand.firstWord + 1]) * 8 +
-                 uint64_t(words[operand.firstWord + 2]) * bitWidth(operand.type));
-}
 
 static bool areApart(const PlannedTouch &result, const PlannedTouch &source, int64_t distance) {
   if (result.kind != PlannedTouch::Simple || source.kind != PlannedTouch::Simple)
@@ -39,23 +34,23 @@ static std::optional<std::pair<ByteRange, ByteRange>> findShared(const View &a, 
   return shares ? std::optional(std::pair(*first, *second)) : std::nullopt;
 }
 
-[[gnu::cold]] static void reportIfShared(Machine &machine, RunningInstruction &instruction,
-                                         const PlannedTouch &result, const PlannedTouch &source) {
-  const Site &site = *instruction.site;
-  auto shared = findShared(viewOf(site, instruction.words, result.touch->region),
-                           viewOf(site, instruction.words, source.touch->region));
-  const Buffer *buffer = instruction.resolve(instruction.words[result.operand->firstWord]);
+/// False if the views share no byte.
+static bool reportIfShared(Machine &machine, RunningInstruction &instruction, Handle memory,
+                           const View &result, const View &source) {
+  auto shared = findShared(result, source);
+  const Buffer *buffer = instruction.resolve(memory);
   if (!shared || !buffer)
-    return;
-  bool widens = result.touch->region.bits() > source.touch->region.bits();
+    return false;
+  bool widens = bitWidth(result.type) > bitWidth(source.type);
   Finding *finding = instruction.reportIn(
       *buffer, FindingKind::Overlap,
-      cat(site.op, " writes ", describe(*buffer, shared->first), " over its source, ",
+      cat(instruction.site->op, " writes ", describe(*buffer, shared->first), " over its source, ",
           describe(*buffer, shared->second), ", before it has read all of that",
           widens ? ", since the result's type is wider" : ""));
   if (finding)
     finding->fix =
         machine.reporter.remark(instruction.place().site, "give the result a buffer of its own");
+  return true;
 }
 
 void Overlaps::check(RunningInstruction &instruction) {
@@ -74,7 +69,74 @@ void Overlaps::check(RunningInstruction &instruction) {
                               uint64_t(firstBitOf(*source.operand, words)));
       if (!areApart(result, source, distance) &&
           sem::mayOverlap(result.touch->region, source.touch->region, distance).is(0))
-        reportIfShared(machine, instruction, result, source);
+        reportIfShared(machine, instruction, words[result.operand->firstWord],
+                       viewOf(*instruction.site, words, result.touch->region),
+                       viewOf(*instruction.site, words, source.touch->region));
+    }
+  }
+}
+
+using sem::cce::Matrix;
+
+/// The repeats from `first` to `end` that a part has.
+static View repeatsOf(const RunningInstruction &instruction, const Matrix &matrix,
+                      const Matrix::Part &part, int64_t first, int64_t end) {
+  View view = viewOf(*instruction.site, instruction.words, part.stored);
+  int64_t own = matrix.firstRowOf(part), skipped = std::max<int64_t>(first - own, 0);
+  view.offset += skipped * view.strides[0];
+  view.sizes[0] = std::min(view.sizes[0], end - own) - skipped;
+  return view;
+}
+
+static bool areSame(const View &a, const View &b) {
+  bool isSame = a.firstBit() == b.firstBit() && a.rank == b.rank;
+  for (unsigned d = 0; isSame && d < a.rank; ++d)
+    isSame = a.sizes[d] == b.sizes[d] && (a.sizes[d] == 1 || a.strides[d] == b.strides[d]);
+  return isSame;
+}
+
+// A builtin reads a repeat whole before it writes it, but may read the next before that write has
+// landed. Within a repeat, the documents ask that like operands be the same or apart.
+void Overlaps::checkRepeats(RunningInstruction &instruction,
+                            const sem::cce::Arithmetic &arithmetic) {
+  // No instruction within UB has more.
+  constexpr int64_t kMaxRepeats = 1 << 13;
+  const Site &site = *instruction.site;
+  const int64_t *words = instruction.words;
+  const Matrix &result = arithmetic.result;
+  auto operandOf = [&](const Matrix &matrix) -> const Operand * {
+    const sem::Region *region = matrix.parts.empty() ? nullptr : &matrix.parts.front().stored;
+    bool isKnown = region && !region->isScalar && region->operand != sem::Region::kNoOperand;
+    return isKnown && !matrix.isIndirect ? &site.operands[region->operand] : nullptr;
+  };
+  const Operand *to = operandOf(result);
+  for (size_t index = 0; to && index < arithmetic.sources.size(); ++index) {
+    const Matrix &source = arithmetic.sources[index];
+    const Operand *from = operandOf(source);
+    if (!from || arithmetic.accumulates >> index & 1 || isWild(words[to->firstWord + 1]) ||
+        isWild(words[from->firstWord + 1]) ||
+        sharingOf(result, source, firstBitOf(*to, words) - firstBitOf(*from, words)) !=
+            sem::cce::Sharing::Tangled)
+      continue;
+    bool isByLanes = std::holds_alternative<sem::cce::Lanewise>(arithmetic.what) &&
+                     bitWidth(source.type) == bitWidth(result.type);
+    bool allowsNone = std::holds_alternative<sem::cce::MergePairs>(arithmetic.what);
+    for (const Matrix::Part &written : result.parts) {
+      for (const Matrix::Part &read : source.parts) {
+        if (!findShared(viewOf(site, words, written.stored), viewOf(site, words, read.stored)))
+          continue;
+        auto reports = [&](const View &a, const View &b) {
+          return !a.empty() && !b.empty() &&
+                 reportIfShared(machine, instruction, words[to->firstWord], a, b);
+        };
+        for (int64_t repeat = 0; repeat < std::min(source.rows, kMaxRepeats); ++repeat) {
+          View now = repeatsOf(instruction, source, read, repeat, repeat + 1);
+          View own = repeatsOf(instruction, result, written, repeat, repeat + 1);
+          if (reports(repeatsOf(instruction, result, written, 0, repeat), now) ||
+              ((allowsNone || (isByLanes && !areSame(own, now))) && reports(own, now)))
+            return;
+        }
+      }
     }
   }
 }

@@ -11,7 +11,8 @@ void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
   running = &instruction;
   memory = &touched.memory;
   clock = &instruction.pipe.clock;
-  ordersItself = instruction.pipe.ordersItself;
+  ordersItself = instruction.pipe.ordersItself &&
+                 !(instruction.planned && instruction.planned->work->needsBarrier);
   walks = memory->buffer->space() == Space::GM || instruction.pipe.pipe == Pipe::S ||
           instruction.traffic.accesses > kMostOperands;
   racingRead = {0, 0};

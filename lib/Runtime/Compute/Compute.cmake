@@ -3,7 +3,7 @@
 find_package(Eigen3 3.4 REQUIRED CONFIG)
 
 # Offsets come from the kernel, and are checked only after they are added up. Lanes wrap too.
-file(GLOB data_sources ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+file(GLOB_RECURSE data_sources ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
 set_property(SOURCE ${data_sources} APPEND PROPERTY COMPILE_OPTIONS -fwrapv)
 
 set(loops ${CMAKE_CURRENT_LIST_DIR}/Loops.cpp)

@@ -18,13 +18,6 @@ Array sourceOf(Execution &run, unsigned operand, const Array &result) {
   return source.memory ? source.broadcastTo(result) : source;
 }
 
-Dense unionOfMarks(std::span<const Array> in) {
-  Dense marks = marksOf(in[0]);
-  for (const Array &source : in.subspan(1))
-    apply(sem::Function::Or, marks, marks, marksOf(source));
-  return marks;
-}
-
 Dense selectedMarks(std::span<const Array> in) {
   Dense marks(ElementType::U8, in[0].shape());
   Dense first = marksOf(in[1]), second = marksOf(in[2]);
@@ -61,7 +54,16 @@ bool packIntoBytes(Array &mask) {
   return bits % 8 == 0 && mask.strides[last] == 1;
 }
 
-void cast(const Array &to, const Array &from, Conversion how) {
+} // namespace
+
+Dense rt::unionOfMarks(std::span<const Array> in) {
+  Dense marks = marksOf(in[0]);
+  for (const Array &source : in.subspan(1))
+    apply(sem::Function::Or, marks, marks, marksOf(source));
+  return marks;
+}
+
+void rt::cast(const Array &to, const Array &from, Conversion how) {
   bool integers = !isFloat(from.type) && !isFloat(to.type);
   bool widens = bitWidth(from.type) < bitWidth(to.type);
   // Only an integer of at most 8 bits is exact in each of the usual float types.
@@ -81,7 +83,28 @@ void cast(const Array &to, const Array &from, Conversion how) {
   copy(to, from, how);
 }
 
-} // namespace
+void rt::applyWithMarks(Execution &run, sem::Function function, const Array &out,
+                        std::span<Array> in) {
+  bool selects = function == sem::Function::Select;
+  bool absorbs = function == sem::Function::And || function == sem::Function::Or;
+  if (selects || absorbs)
+    run.selectsElements();
+  if (run.mixed())
+    run.mark(out, selects   ? selectedMarks(in)
+                  : absorbs ? absorbedMarks(in, function == sem::Function::And ? 0 : -1)
+                            : unionOfMarks(in));
+
+  ElementType type = in[selects ? 1 : 0].type;
+  Loop loop = loopFor(function, type);
+  if (type == ElementType::I1 && domainOf(function) == sem::Domain::Bits) {
+    Sources bytes;
+    std::ranges::copy(in, bytes.begin());
+    std::span<Array> packedIn(bytes.data(), in.size());
+    if (Array packed = out; packIntoBytes(packed) && std::ranges::all_of(packedIn, packIntoBytes))
+      return apply(loop, laneOf(type), packed, packedIn);
+  }
+  apply(loop, laneOf(type), out, in);
+}
 
 void rt::compute(const sem::Elementwise &op, Execution &run) {
   Array out = run.operand(op.result);
@@ -91,25 +114,7 @@ void rt::compute(const sem::Elementwise &op, Execution &run) {
   std::span<Array> in(storage.data(), op.sources.size());
   for (size_t i = 0; i < in.size(); ++i)
     in[i] = sourceOf(run, op.sources[i], out).as(op.types[i]);
-
-  bool selects = op.function == sem::Function::Select;
-  bool absorbs = op.function == sem::Function::And || op.function == sem::Function::Or;
-  if (selects || absorbs)
-    run.selectsElements();
-  if (run.mixed())
-    run.mark(out, selects   ? selectedMarks(in)
-                  : absorbs ? absorbedMarks(in, op.function == sem::Function::And ? 0 : -1)
-                            : unionOfMarks(in));
-
-  ElementType type = in[selects ? 1 : 0].type;
-  Loop loop = loopFor(op.function, type);
-  if (type == ElementType::I1 && domainOf(op.function) == sem::Domain::Bits) {
-    Sources bytes = storage;
-    std::span<Array> packedIn(bytes.data(), in.size());
-    if (Array packed = out; packIntoBytes(packed) && std::ranges::all_of(packedIn, packIntoBytes))
-      return apply(loop, laneOf(type), packed, packedIn);
-  }
-  apply(loop, laneOf(type), out, in);
+  applyWithMarks(run, op.function, out, in);
 }
 
 void rt::compute(const sem::WideProduct &op, Execution &run) {

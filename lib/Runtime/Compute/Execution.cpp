@@ -24,6 +24,8 @@ void rt::execute(Instruction &instruction, const sem::Computation &computation,
   run.touchAll();
   if (run.computes())
     std::visit([&](const auto &op) { compute(op, run); }, computation);
+  if (work.arithmetic && run.computes())
+    compute(*work.arithmetic, run);
   run.finish();
   if (carried)
     carried->state = run.state;

@@ -9,6 +9,9 @@
 
 namespace hivm::rt {
 
+/// Names the running core's `sem::cce::Results`.
+inline constexpr Handle kResultsHandle = kFirstGlobalHandle - 1;
+
 /// Touches the regions of `work`, computes if the instruction is to, and passes marks on.
 void execute(Instruction &instruction, const sem::Computation &computation, const sem::Work &work);
 
@@ -110,5 +113,17 @@ void compute(const sem::Indexed &op, Execution &run);
 void compute(const sem::Fixpipe &op, Execution &run);
 void compute(const sem::Product &op, Execution &run);
 void compute(const sem::Debug &op, Execution &run);
+void compute(const sem::cce::Arithmetic &arithmetic, Execution &run);
+
+// What builtins share with the ops of IR.
+
+/// out = function(in), with its marks, on arrays of one shape.
+void applyWithMarks(Execution &run, sem::Function function, const Array &out, std::span<Array> in);
+Dense unionOfMarks(std::span<const Array> in);
+/// As `copy`, by the fastest way that gives the same.
+void cast(const Array &to, const Array &from, Conversion how);
+void roundToHF32(const Dense &floats);
+/// sums[m, n] += a[m, k] * b[k, n], for the dense sums at `first`, which are floats or `i64`.
+void addProducts(const Dense &sums, int64_t first, Factor a, Factor b, int64_t k);
 
 } // namespace hivm::rt

@@ -53,6 +53,12 @@ private:
   const int64_t *words;
 };
 
+/// The bits from the start of its memory to the first element of an operand.
+inline int64_t firstBitOf(const Operand &operand, const int64_t *words) {
+  return int64_t(uint64_t(words[operand.firstWord + 1]) * 8 +
+                 uint64_t(words[operand.firstWord + 2]) * bitWidth(operand.type));
+}
+
 /// Where a region lies for one issue's words. Its buffer is left to the caller. `Result` may extend
 /// `View`, which spares the hot path a copy.
 template <typename Result = View>
@@ -71,9 +77,16 @@ Result viewOf(const Site &site, const int64_t *words, const sem::Region &region)
     return view;
 
   const Operand &operand = site.operands[region.operand];
-  uint64_t parts = operand.type == region.type ? 1 : bitWidth(operand.type) / bitWidth(region.type);
   view.base = words[operand.firstWord + 1];
-  view.offset = int64_t(uint64_t(view.offset) + uint64_t(words[operand.firstWord + 2]) * parts);
+  auto offset = uint64_t(words[operand.firstWord + 2]);
+  if (operand.type != region.type) {
+    uint64_t own = bitWidth(operand.type), bits = bitWidth(region.type);
+    // A builtin may take a pointer to bytes as one to wider elements.
+    if (own < bits)
+      view.base += int64_t(offset * own % bits / 8);
+    offset = own < bits ? offset * own / bits : offset * (own / bits);
+  }
+  view.offset = int64_t(uint64_t(view.offset) + offset);
   view.allocatedBytes = operand.allocatedBytes(words);
   return view;
 }

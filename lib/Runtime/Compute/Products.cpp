@@ -57,9 +57,7 @@ private:
     if (!side.format) {
       Dense values = tile.load(ElementType::F32);
       if (op.roundsToHF32 && tile.type() == ElementType::F32)
-        for (uint32_t &bits : std::span(values.data<uint32_t>(), values.count()))
-          if (~bits & 0x7f800000)
-            bits = (bits + 0xfff + (bits >> 13 & 1)) & 0xffffe000;
+        roundToHF32(values);
       return values;
     }
     // A byte of f4 holds neighbours along k, in either orientation.
@@ -152,28 +150,15 @@ private:
   /// `sums` has the columns of C from `column` on.
   void accumulate(const Dense &sums, const Dense &a, const Dense &b, int64_t k,
                   int64_t column) const {
-    int64_t m = sums.sizes[1], n = sums.sizes[2];
-    auto addTo = [&](const Dense &result, int64_t first, int64_t depth) {
-      auto factorOf = [&](Input side, const Dense &values, int64_t matrix) {
-        bool depthIsColumns = op.factors[side].depthIsColumns;
-        return Factor{values.data<float>() + matrix * values.strides[0] +
-                          first * values.strides[depthIsColumns ? 2 : 1] +
-                          (side == B ? column * values.strides[depthIsColumns ? 1 : 2] : 0),
-                      values.strides[1], depthIsColumns == (side == B)};
-      };
-      for (int64_t matrix = 0; matrix < sums.sizes[0]; ++matrix)
-        loops().multiply(result.data<float>() + matrix * m * n, factorOf(A, a, matrix),
-                         factorOf(B, b, matrix), m, depth, n);
+    auto factorOf = [&](Input side, const Dense &values, int64_t matrix) {
+      bool depthIsColumns = op.factors[side].depthIsColumns;
+      return Factor{values.data<float>() + matrix * values.strides[0] +
+                        (side == B ? column * values.strides[depthIsColumns ? 1 : 2] : 0),
+                    values.strides[1], depthIsColumns == (side == B)};
     };
-    if (isFloat(sums.type))
-      return addTo(sums, 0, k);
-    Dense partial(ElementType::F32, sums.shape());
-    for (int64_t first = 0; first < k; first += kExactDepth) {
-      copy(partial, Array::zero(ElementType::F32).broadcastTo(partial));
-      addTo(partial, first, std::min(kExactDepth, k - first));
-      for (int64_t i = 0, count = sums.count(); i < count; ++i)
-        sums.data<int64_t>()[i] += int64_t(partial.data<float>()[i]);
-    }
+    for (int64_t matrix = 0; matrix < sums.sizes[0]; ++matrix)
+      addProducts(sums, matrix * sums.strides[0], factorOf(A, a, matrix), factorOf(B, b, matrix),
+                  k);
   }
 
   Dense resultMarks(const Tile &c, bool fresh, std::span<const Snapshot> read) const {
@@ -206,6 +191,29 @@ private:
 };
 
 } // namespace
+
+void rt::roundToHF32(const Dense &floats) {
+  for (uint32_t &bits : std::span(floats.data<uint32_t>(), floats.count()))
+    if (~bits & 0x7f800000)
+      bits = (bits + 0xfff + (bits >> 13 & 1)) & 0xffffe000;
+}
+
+void rt::addProducts(const Dense &sums, int64_t first, Factor a, Factor b, int64_t k) {
+  int64_t m = sums.sizes[sums.rank - 2], n = sums.sizes[sums.rank - 1];
+  if (isFloat(sums.type))
+    return loops().multiply(sums.data<float>() + first, a, b, m, k, n);
+  Dense partial(ElementType::F32, {m, n});
+  for (; k > 0; k -= kExactDepth) {
+    std::fill_n(partial.data<float>(), m * n, 0);
+    loops().multiply(partial.data<float>(), a, b, m, std::min(kExactDepth, k), n);
+    for (int64_t i = 0; i < m * n; ++i)
+      sums.data<int64_t>()[first + i] += int64_t(partial.data<float>()[i]);
+    if (k > kExactDepth) {
+      a.data += kExactDepth * (a.transposed ? a.pitch : 1);
+      b.data += kExactDepth * (b.transposed ? 1 : b.pitch);
+    }
+  }
+}
 
 void rt::compute(const sem::Product &op, Execution &run) {
   if (run.work.tiles.empty() && !op.factors[A].scales)

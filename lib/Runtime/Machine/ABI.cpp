@@ -73,3 +73,7 @@ void hivm_rt_give_up(int64_t site) { call(&Machine::giveUp, site); }
 CoreId rt::runningCore() { return Machine::active->runningCore(); }
 
 void rt::describeSite(SiteId site) { Machine::active->describeSite(site); }
+
+uint64_t &rt::registerOfCore(sem::Register which) { return Machine::active->at(which); }
+
+int64_t rt::readResult(SiteId site, int64_t byte) { return call(&Machine::readResult, site, byte); }

@@ -39,6 +39,8 @@ public:
   int64_t load(SiteId site, Handle handle, int64_t base, int64_t index);
   void store(SiteId site, Handle handle, int64_t base, int64_t index, int64_t value);
   Handle allocate(SiteId site, Space space, int64_t bytes);
+  int64_t readResult(SiteId site, int64_t byte);
+  uint64_t &at(sem::Register which) { return current->at(which); }
 
   void iterate(SiteId site, int64_t value) {
     if (unsigned slot = program.infos[site].slot; slot != SiteInfo::kNoSlot)

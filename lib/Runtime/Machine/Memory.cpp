@@ -1,7 +1,8 @@
 // The memories of a core, and the scalar unit's loads and stores.
 
-#include "Compute/Numbers.h"
+#include "Compute/Execution.h"
 #include "Machine.h"
+#include "hivm/Semantics/Builtins.h"
 
 namespace hivm::rt {
 
@@ -60,6 +61,14 @@ Memory *Machine::spaceOf(Core &core, Space space) {
 Memory *Machine::resolveAny(Core &core, Handle handle) {
   if (uint64_t(handle) < kNumSpaces)
     return spaceOf(core, Space(handle));
+  if (handle == kResultsHandle) {
+    if (Memory &memory = core.results; !memory.buffer) {
+      memory.owned =
+          std::make_unique<Buffer>("registers", Space::Private, sem::cce::Results::kBytes);
+      memory.buffer = memory.owned.get();
+    }
+    return &core.results;
+  }
   uint64_t index = uint64_t(handle) - kFirstGlobalHandle;
   if (index < globals.size())
     return &globals[index];
@@ -94,6 +103,25 @@ Handle Machine::allocate(SiteId site, Space space, int64_t bytes) {
     memory->limit = bytes;
   step();
   return Handle(kFirstGlobalHandle + globals.size() + slot);
+}
+
+// The value needs the instruction that made it to have run. That says nothing of its stores.
+int64_t Machine::readResult(SiteId site, int64_t byte) {
+  Core &core = *current;
+  Place place = begin(site);
+  if (core.has(Pipe::V) && !core[Pipe::V].queue.empty()) {
+    Ref<Latch> latch = new Latch;
+    latch->source = Pipe::V;
+    latch->orders = false;
+    submit(core[Pipe::V], {.kind = Task::Kind::Fire, .place = place, .latch = latch});
+    submit(core.scalar(), {.kind = Task::Kind::Await, .place = place, .latch = latch});
+  }
+  settle(place);
+  const Buffer &results = *resolveAny(core, kResultsHandle)->buffer;
+  if (results.summarizeBits(8 * byte, 64).any & kPoisoned)
+    reporter.report(FindingKind::Incomplete, core.id, place,
+                    cat(sites[site].op, " reads the result of an op that is not modelled"));
+  return int64_t(loadBits(results.data(), 8 * byte, 64));
 }
 
 void Machine::accessScalar(SiteId site, Handle handle, View &view, AccessKind kind, Marks marks,

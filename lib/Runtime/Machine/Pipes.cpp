@@ -53,7 +53,8 @@ bool Machine::runTask(Core &core, PipeState &pipe, const Task &task) {
   case Kind::Await:
     if (!task.latch->fired)
       return false;
-    take(core, pipe, site, task.latch->signal);
+    if (task.latch->orders)
+      take(core, pipe, site, task.latch->signal);
     break;
   case Kind::Inherit:
     pipe.clock.join(task.latch->signal.clock);

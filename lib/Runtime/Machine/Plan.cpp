@@ -8,8 +8,9 @@ namespace hivm::rt {
 static PlannedTouch layOutTouch(const Site &site, const sem::Touch &touch) {
   const sem::Region &region = touch.region;
   bool isFixed = region.operand == sem::Region::kNoOperand;
-  PlannedTouch planned = {PlannedTouch::General, isFixed ? nullptr : &site.operands[region.operand],
-                          &touch, region.bits() / 8};
+  const Operand *operand = isFixed ? nullptr : &site.operands[region.operand];
+  PlannedTouch planned = {PlannedTouch::General, operand, &touch,
+                          bitWidth(operand ? operand->type : region.type) / 8};
   sem::Region relative = region;
   relative.operand = sem::Region::kNoOperand;
   View view = viewOf(site, nullptr, relative);

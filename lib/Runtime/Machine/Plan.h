@@ -22,6 +22,7 @@ struct PlannedTouch {
   /// Null for a fixed place.
   const Operand *operand;
   const sem::Touch *touch;
+  /// Those of the operand.
   int64_t elementBytes;
   /// Those of a simple touch.
   Footprint footprint;

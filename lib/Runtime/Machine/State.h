@@ -24,6 +24,8 @@ struct Signal {
 /// A signal that is given once, and that any number of waits may take.
 struct Latch : Counted<Latch> {
   bool fired = false;
+  /// If false, a wait for it learns nothing of what has completed.
+  bool orders = true;
   Pipe source = Pipe::S;
   Signal signal;
 };
@@ -218,10 +220,12 @@ struct CoreRegisters {
   bool awaitsDrain = false;
 
   uint64_t control = 0, nextHalf = 0;
+  std::array<uint64_t, sem::Register::kMaxSettings> settings = {};
   std::map<sem::Register, uint64_t> otherRegisters;
   Place atomicModeSetAt;
   uint64_t &at(sem::Register which) {
     return which.kind == sem::Register::Control    ? control
+           : which.kind == sem::Register::Setting  ? settings[which.index]
            : which.kind == sem::Register::NextHalf ? nextHalf
                                                    : otherRegisters[which];
   }
@@ -279,6 +283,8 @@ struct Core : CoreRegisters {
   /// Kept from block to block, like the chip's.
   LazyTable<Memory, kNumSpaces> spaces;
   std::vector<std::unique_ptr<Memory>> allocations;
+  /// `sem::cce::Results`, made on first use.
+  Memory results;
 
   /// By `SiteInfo::slot`.
   std::vector<int64_t> loopValues;
