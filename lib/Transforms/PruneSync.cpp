@@ -122,13 +122,20 @@ Operation *findSyncBetweenBlocks(const Kernel &kernel, Operation *root, CoreKind
   return found;
 }
 
-/// Whether `proof` holds, with no pair undecided and nothing assumed that `original` does not have.
-bool isAsStrong(const Proof &proof, const Proof &original) {
+/// Whether the kernel is still proved, with no more undecided or assumed than in `original`.
+bool isStillProved(Prover &prover, ProofOptions options, const Proof &original) {
   auto isSubset = [](const auto &some, const auto &all) {
     return llvm::all_of(some, [&](const auto &each) { return llvm::is_contained(all, each); });
   };
-  return proof.verdict == ProofVerdict::Proved && isSubset(proof.undecided, original.undecided) &&
-         isSubset(proof.assumptions, original.assumptions);
+  for (bool avoidsAssumptions : {false, true}) {
+    options.avoidsAssumptions = avoidsAssumptions;
+    Proof proof = prover.prove(options);
+    if (proof.verdict != ProofVerdict::Proved || !isSubset(proof.undecided, original.undecided))
+      return false;
+    if (isSubset(proof.assumptions, original.assumptions))
+      return true;
+  }
+  return false;
 }
 
 /// Returns what can go, all together.
@@ -139,6 +146,7 @@ SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &targe
   Prover prover(kernel, target);
   ProofOptions options;
   options.findWitness = false;
+  options.avoidsAssumptions = true;
   Proof original = prover.prove(options);
   if (original.verdict != ProofVerdict::Proved) {
     emitWarning(original.op->getLoc())
@@ -171,7 +179,7 @@ SmallVector<SyncPoint> findUnnecessary(const Kernel &kernel, const Target &targe
     SmallVector<SyncPoint> without = gone;
     without.append(candidate.points);
     options.ignored = without;
-    if (!isAsStrong(prover.prove(options), original))
+    if (!isStillProved(prover, options, original))
       continue;
     emitRemark(candidate.points.front().op->getLoc())
         << "removed " << candidate.what << ", which the proof does not need";

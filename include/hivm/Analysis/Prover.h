@@ -94,6 +94,8 @@ struct ProofOptions {
   uint64_t budget = 100'000'000;
   /// A kernel whose proof would not be `complete` is not proved.
   bool strict = false;
+  /// A proof with assumptions is tried again without them, as it always is with `findWitness`.
+  bool avoidsAssumptions = false;
 };
 
 /// Reads a kernel once, and can then be asked many times. The kernel must not change meanwhile.

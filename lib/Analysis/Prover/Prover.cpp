@@ -156,7 +156,7 @@ Attempt Prover::Impl::judgeOnChip(const ProofOptions &options) {
   bool assumes = plain.hasSums || plain.hasAssumptions || plain.hasUnboundedTiles;
   if ((assumes && retry({ShortLoops::Shared, true, Precision::Quick})) ||
       retry({ShortLoops::Shared, assumes, Precision::Thorough})) {
-    if (assumes && options.findWitness)
+    if (assumes && (options.findWitness || options.avoidsAssumptions))
       adoptIfProved({ShortLoops::Shared, false, Precision::Thorough});
   } else if (kernel.isMixed() && best.proof.fault != FaultKind::Race) {
     adoptIfProved({ShortLoops::Apart, assumes, Precision::Quick});
