@@ -45,6 +45,8 @@ KEPT_ERRORS = {
     "2201-unitflag/kernels_vllm_chunk_scaled_dot_kkt_fwd_kernel.mlir": "deadlock",
     "2201-unitflag/python_tutorial_06-fused-attention.mlir": "deadlock",
 }
+#: Two pipes feed one of its cross-core flags, so no run of it covers every schedule.
+AMBIGUOUS = "2201-inject/python_tutorial_06-fused-attention.mlir"
 #: Labelled clean, but it loads the element before an array, so it has no outputs to compare.
 LEAVES_ITS_ARRAYS = "kernels_vllm_expand_kernel.mlir"
 
@@ -93,7 +95,7 @@ def find_errors(ours, launches):
     kept, is_needed = KEPT_ERRORS.get(str(launches[0])), False
     for row in launches:
         report = run(ours, *row.flags, "--no-data")
-        if report["verdict"] == "incomplete":
+        if report["verdict"] == "incomplete" and str(row) != AMBIGUOUS:
             yield "a run is incomplete"
         for each in errors(report):
             if each["kind"] == kept and not row.is_clean:
@@ -130,7 +132,7 @@ def measure(launches):
         return result
 
     expected = outputs(theirs, first)
-    if (expected is None) != (first.path.name == LEAVES_ITS_ARRAYS):
+    if (expected is None) != (first.path.name == LEAVES_ITS_ARRAYS or str(first) == AMBIGUOUS):
         result.problems.append(f"the vendor's launch is {'not ' * (expected is None)}clean")
     if expected is not None:
         result.same_outputs = outputs(ours, first) == expected
