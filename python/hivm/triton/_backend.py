@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import triton.backends
 from triton.backends.ascend import compiler as ascend
 
 from hivm import _launch, _vendor
@@ -87,5 +86,3 @@ def register(timeout: int) -> None:
     if _options.VERSION >= (3, 5):
         os.environ.setdefault("TRITON_NPU_COMPILER_PATH", _vendor.directory())
     _tell_frontend(_vendor.BUILDS[_launch.target.arch].compile_on_910_95)
-    backends = triton.backends.backends
-    backends["ascend"] = triton.backends.Backend(Backend, backends["ascend"].driver)

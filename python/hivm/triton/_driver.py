@@ -13,6 +13,7 @@ from triton.backends.driver import DriverBase
 from hivm import _launch, _vendor
 from hivm._errors import SyncError
 from hivm.triton import _advice, _arguments, _autotune, _gaps, _options
+from hivm.triton._backend import Backend
 
 # Triton keeps compiled kernels by device, so every target that was used has a number.
 _devices: dict[_launch.Target, int] = {}
@@ -157,6 +158,8 @@ def _run_on_numpy_too(kernel: Any, /, *arguments: object, **named: object) -> An
 
 def register() -> None:
     triton.JITFunction.run = _run_on_numpy_too
+    # vLLM does without Triton unless it finds an active driver here.
+    triton.backends.backends["ascend"] = triton.backends.Backend(Backend, Driver)
     triton.runtime.driver.set_active(Driver())
     # `NPUUtils()` returns this in place of one that it would build against CANN.
     ascend.NPUUtils.instance = Driver.utils

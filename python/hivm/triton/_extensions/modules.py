@@ -10,7 +10,15 @@ import triton
 import triton.language as tl
 from triton.language.extra.ascend import libdevice as ascend_libdevice
 
-from hivm.triton._extensions import buffers, cores, hints, libdevice, statements, transfers
+from hivm.triton._extensions import (
+    buffers,
+    cores,
+    descriptors,
+    hints,
+    libdevice,
+    statements,
+    transfers,
+)
 
 
 def _publish(name: str, members: Mapping[str, object]) -> None:
@@ -71,6 +79,9 @@ def publish_all() -> None:
     _publish(
         "triton.language.extra.cann.extension.semantic", _take(buffers, "create_address_space")
     )
+    _publish("triton.tools.tensor_descriptor", _exports(descriptors))
+    # vllm-ascend puts its stubs of Gluon into this.
+    _publish("triton.experimental", {})
     _publish("triton.extension", {})
     _publish("triton.extension.buffer", {})
     _publish("triton.extension.buffer.language", _exports(buffers))

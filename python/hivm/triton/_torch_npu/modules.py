@@ -48,6 +48,10 @@ def _get_soc_spec(key: str) -> int | str:
 
 def register() -> None:
     _add_module("torch_npu", __version__=torch.__version__, __getattr__=_operator_of_cann, npu=npu)
+    # Types by which CANN's operators are told to read bytes. Libraries list them on import.
+    vars(sys.modules["torch_npu"]).update(
+        float4_e2m1fn_x2=torch.float4_e2m1fn_x2, float8_e8m0fnu=torch.float8_e8m0fnu, hifloat8="hifloat8"
+    )
     sys.modules["torch_npu.npu"] = sys.modules["torch_npu.npu.utils"] = npu
     # Libraries size their tiles by what CANN's `tbe` says of the buffers.
     if not importlib.util.find_spec("tbe"):

@@ -1,5 +1,6 @@
 """`torch.npu`: one device, which is the target, and which has finished when a call returns."""
 
+import collections
 import contextlib
 import functools
 import sys
@@ -98,6 +99,10 @@ def memory_allocated(device: object = None) -> int:
 max_memory_allocated = memory_reserved = max_memory_reserved = memory_allocated
 
 
+def memory_stats(device: object = None) -> dict[str, int]:
+    return collections.defaultdict(int)
+
+
 class Event:
     def __init__(self, enable_timing: bool = False, **_: bool) -> None:
         self.record()
@@ -158,6 +163,10 @@ amp: Any = types.SimpleNamespace(
     custom_fwd=functools.partial(torch.amp.custom_fwd, device_type="npu"),
     custom_bwd=functools.partial(torch.amp.custom_bwd, device_type="npu"),
 )
+
+
+class ExternalEvent(Event):
+    reset = _nothing
 
 
 class NPUGraph:
