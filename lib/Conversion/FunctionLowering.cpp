@@ -84,11 +84,10 @@ void FunctionLowering::lowerArguments(Value words) {
 void FunctionLowering::lowerOp(Operation *op) {
   auto isModelled = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
-    return !memref || (memref.getRank() <= rt::kMaxRank && memref.isStrided() &&
-                       elementTypeOf(memref.getElementType()));
+    return !memref || (memref.isStrided() && elementTypeOf(memref.getElementType()));
   };
   if (!llvm::all_of(op->getResultTypes(), isModelled))
-    return giveUp(op, "the element type, rank or layout of its result is not modelled");
+    return giveUp(op, "the element type or layout of its result is not modelled");
   if (!lowerControlFlow(op) && !lowerSync(op) && !lowerIssue(op) && !lowerView(op) &&
       !lowerMemory(op) && !lowerScalar(op))
     giveUp(op, "the op is not modelled");

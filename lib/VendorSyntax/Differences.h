@@ -20,11 +20,13 @@ std::string upgradeText(llvm::StringRef text);
 mlir::LogicalResult upgradeOps(mlir::ModuleOp module);
 /// Makes views that the vendor's verifiers accept pass ours, and mean the same addresses.
 void upgradeViews(mlir::ModuleOp module);
+void upgradeGathers(mlir::ModuleOp module);
 
 /// Before printing, on a copy.
 void downgradeOps(mlir::ModuleOp module, Arch arch, bool genericForm);
 /// Gives views the types that the vendor's verifiers want, which ours may then reject.
 void downgradeViews(mlir::ModuleOp module);
+void downgradeGathers(mlir::ModuleOp module);
 /// After printing.
 std::string downgradeText(llvm::StringRef text);
 

@@ -15,6 +15,7 @@ void printForVendor(ModuleOp module, Arch arch, raw_ostream &os, const OpPrintin
   syntax::detachInputLocations(*copy);
   syntax::downgradeOps(*copy, arch, flags.shouldPrintGenericOpForm());
   syntax::downgradeViews(*copy);
+  syntax::downgradeGathers(*copy);
   std::string text;
   llvm::raw_string_ostream stream(text);
   copy->print(stream, OpPrintingFlags(flags).assumeVerified());

@@ -181,6 +181,7 @@ ReadResult Reader::finish(OwningOpRef<ModuleOp> module) {
       failed(checkCalleesAreDefined(*module)))
     return {};
   upgradeViews(*module);
+  upgradeGathers(*module);
   if (failed(verify(*module)))
     return {nullptr, /*failedVerification=*/true};
   return {std::move(module)};

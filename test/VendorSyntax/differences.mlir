@@ -54,6 +54,15 @@ func.func @views(%flat: memref<?xf32>, %row: memref<1x?xf32, strided<[64, 1]>>, 
   return
 }
 
+// CHECK-LABEL: func.func @gather_of_bytes
+// CHECK-NEXT: vector.gather %arg0[%arg1] [%arg2], %arg3, %arg4 {secondary_index = dense<[1, 3]>
+func.func @gather_of_bytes(%bytes: memref<8xi8>, %at: index, %even: vector<2xi16>,
+                           %mask: vector<4xi1>, %rest: vector<4xi8>) {
+  %all = vector.gather %bytes[%at] [%even], %mask, %rest {secondary_index = dense<[1, 3]> : vector<2xi16>}
+      : memref<8xi8>, vector<2xi16>, vector<4xi1>, vector<4xi8> into vector<4xi8>
+  return
+}
+
 // CHECK-LABEL: func.func @properties
 // CHECK: hivm.hir.vcmp {newer_mode = 2 : i32} ins(
 // CHECK: hivm.hir.get_block_idx {note}

@@ -203,9 +203,6 @@ bool VectorLowering::lowerVectorAccess(Operation *op, Value mask) {
     if (mask)
       placement.mask = steps.apply(vf::Operation::And, {*placement.mask, elementsOf(mask)});
     placement.indices = elementsOf(indices);
-    // A gather of 256 bytes has the indices of its odd lanes in this attribute.
-    if (std::optional<Lanes> odd = lanesOf(op->getAttr("secondary_index")))
-      placement.indices = placement.indices->zip(*odd);
     placement.dimensions.push_back({placement.mask->size()});
     return placement;
   };

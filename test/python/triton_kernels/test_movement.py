@@ -109,3 +109,15 @@ def test_padding_through_block_pointers(normal):
     x, out = normal(50, 20), np.ones((64, 32), np.float32)
     pad[(2,)](x, out, 50, 20, 32)
     assert_array_equal(out, np.pad(x, ((0, 14), (0, 12))))
+
+
+@triton.jit
+def reverse_axes(x, out):
+    at = tl.arange(0, 1024)
+    tl.store(out + at, tl.permute(tl.load(x + at).reshape(4, 8, 32), (2, 1, 0)).reshape(1024))
+
+
+def test_a_permutation_of_bytes():
+    x, out = (np.arange(1024) % 251).astype(np.int8), np.empty(1024, np.int8)
+    reverse_axes[(1,)](x, out)
+    assert_array_equal(out, x.reshape(4, 8, 32).T.ravel())

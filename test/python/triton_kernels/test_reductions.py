@@ -122,3 +122,16 @@ def test_atomics_from_more_programs_than_cores(normal):
     atomic_statistics[(100,)](x, sums, peaks, 64)
     assert_allclose(sums, x.sum(axis=0), atol=1e-3)
     assert_array_equal(peaks, x.astype(np.int32).max(axis=0))
+
+
+@triton.jit
+def largest(x, out, stride, ROWS: tl.constexpr, N: tl.constexpr):
+    rows = tl.arange(0, ROWS)[:, None]
+    values = tl.topk(tl.load(x + rows * stride + tl.arange(0, N)[None, :]), 4)
+    tl.store(out + rows * 4 + tl.arange(0, 4)[None, :], values)
+
+
+def test_topk_has_a_dimension_for_each_bit(normal):
+    x, out = normal(128, 8), np.empty((128, 4), np.float32)
+    largest[(1,)](x, out, 8, 128, 8)
+    assert_array_equal(out, -np.sort(-x)[:, :4])
