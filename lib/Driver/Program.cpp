@@ -4,9 +4,13 @@
 
 #include "Locations.h"
 #include "hivm/Dialect/Companions/Companions.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Transforms/Sync.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using llvm::createStringError;
@@ -121,12 +125,28 @@ static std::vector<rt::Finding> verify(ModuleOp module, const Target &target, St
   return findings;
 }
 
-/// With automatic blockifying, the kernel itself loops over the grid from its block's index.
+/// From the block's index to the product of the grid, which is the last three parameters.
+static bool runsOverGrid(scf::ForOp loop, func::FuncOp function) {
+  using matchers::m_Val;
+  if (function.getNumArguments() < 3)
+    return false;
+  auto grid = function.getArguments().take_back(3);
+  auto programs =
+      m_Op<arith::MulIOp>(m_Op<arith::MulIOp>(m_Val(grid[0]), m_Val(grid[1])), m_Val(grid[2]));
+  return matchPattern(loop.getLowerBound(), m_Op<arith::TruncIOp>(m_Op<GetBlockIdxOp>())) &&
+         matchPattern(loop.getStep(), m_Constant()) && matchPattern(loop.getUpperBound(), programs);
+}
+
+/// With automatic blockifying, the kernel itself loops over the grid from its block's index. The
+/// compiler marks that loop, but drops the mark when it pipelines it.
 static bool loopsOverBlocks(const Kernel &kernel) {
-  return func::FuncOp(kernel.aiv ? kernel.aiv : kernel.aic)
-      .walk([](LoopLikeOpInterface loop) {
-        return loop->hasAttr("autoblockify.subloop") ? WalkResult::interrupt()
-                                                     : WalkResult::advance();
+  func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
+  return function
+      .walk([&](LoopLikeOpInterface loop) {
+        auto counted = dyn_cast<scf::ForOp>(*loop);
+        return loop->hasAttr("autoblockify.subloop") || (counted && runsOverGrid(counted, function))
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
       })
       .wasInterrupted();
 }

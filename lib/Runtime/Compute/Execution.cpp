@@ -34,7 +34,8 @@ void rt::execute(Instruction &instruction, const sem::Computation &computation,
 Execution::Execution(Instruction &instruction, const sem::Work &work)
     : instruction(instruction), work(work), tracked(instruction.computes          ? Marks(~0)
                                                     : instruction.tracksSubBlocks ? kSubBlock
-                                                                                  : 0) {}
+                                                                                  : 0),
+      inherited(tracked & inheritedOn(instruction.core.kind)) {}
 
 Array Execution::bind(const sem::Region &region) {
   bool hasOperand = region.operand != sem::Region::kNoOperand;
@@ -49,6 +50,9 @@ Array Execution::bind(const sem::Region &region) {
     array.buffer = instruction.subBlockUB(region.subBlock);
   else
     array.buffer = instruction.resolve(hasOperand ? words[0] : Handle(region.space));
+  for (const Overhang &overhang : overhangs)
+    if (overhang.operand == region.operand && overhang.view.buffer == array.buffer)
+      return overhang.redirect(array);
   return array;
 }
 
@@ -97,11 +101,14 @@ void Execution::touch(const sem::Touch &declared) {
   bool isData = declared.role == sem::Role::Data;
   Marks written = (isData ? state.marks : 0) | instruction.scalarMarks;
   if (!instruction.touchDescribed(array, declared,
-                                  declared.kind == AccessKind::Read ? 0 : written & tracked)) {
+                                  declared.kind == AccessKind::Read ? 0 : written & tracked) &&
+      !standIn(array, declared)) {
     state.sound = false;
     refused |= uint64_t(1) << std::min<size_t>(&declared - work.touches.data(), 63);
     return;
   }
+  if (!overhangs.empty())
+    array = bind(declared.region);
   if (declared.role == sem::Role::Incidental || !isComputable(array))
     return;
   if (isData && declared.kind != AccessKind::Write)
@@ -110,17 +117,55 @@ void Execution::touch(const sem::Touch &declared) {
     setMarks(array, written);
 }
 
+/// Only for an operand's one access, since a second would not be shown the real memory.
+bool Execution::standIn(const Array &array, const sem::Touch &declared) {
+  unsigned operand = declared.region.operand;
+  auto isOfOperand = [&](const sem::Touch &touch) { return touch.region.operand == operand; };
+  if (!computes() || !overhangsArgument(array) || array.count() > kMaxElements ||
+      std::ranges::count_if(work.touches, isOfOperand) > 1)
+    return false;
+  std::optional<Overhang> overhang = Overhang::of(array, operand);
+  if (!overhang)
+    return false;
+  forEachPartInBounds(
+      array,
+      [&](const Array &part) {
+        copy(overhang->redirect(part), part);
+        if (Marks marks = part.buffer->marksOf(part))
+          overhang->redirect(part).buffer->setMarks(overhang->redirect(part), marks);
+      },
+      [] { return true; });
+  overhangs.push_back(std::move(*overhang));
+  return true;
+}
+
+void Execution::storeOverhangs() {
+  for (const Overhang &overhang : overhangs) {
+    auto isWritten = [&](const sem::Touch &touch) {
+      return touch.region.operand == overhang.operand && touch.kind != AccessKind::Read;
+    };
+    if (std::ranges::any_of(work.touches, isWritten))
+      forEachPartInBounds(
+          overhang.view,
+          [&](const Array &part) {
+            Array computed = overhang.redirect(part);
+            copy(part, computed);
+            setMarks(part, computed.buffer->marksOf(computed));
+          },
+          [] { return true; });
+  }
+}
+
 void Execution::finish() {
-  if (hasMarkedResults)
-    return;
   for (const sem::Touch &declared : work.touches) {
-    if (declared.kind == AccessKind::Read || declared.role != sem::Role::Data ||
+    if (hasMarkedResults || declared.kind == AccessKind::Read || declared.role != sem::Role::Data ||
         declared.reach == sem::Reach::Indexed ||
         refused >> std::min<size_t>(&declared - work.touches.data(), 63) & 1)
       continue;
     if (Array array = bind(declared.region); !array.empty())
       setMarks(array, state.marks | instruction.scalarMarks);
   }
+  storeOverhangs();
 }
 
 bool Execution::touchPart(const Array &part, AccessKind kind, Marks written) {
@@ -154,7 +199,7 @@ void Execution::include(const Array &array, unsigned operand) {
   MarkSummary summary = array.buffer->summarize(array);
   if (summary.any & tracked & kUninitialized)
     instruction.readsGarbage(array);
-  state.marks |= summary.any & tracked;
+  state.marks |= summary.any & inherited;
   // The pieces of a tile, each uniform, may differ from one another.
   state.varies |= !summary.uniform || (operand == lastOperand && summary.any != lastMarks);
   lastOperand = operand;
@@ -215,7 +260,8 @@ void Execution::mark(const Array &array, const Array &marks) {
                  while (stride == width && end < row.size() && row[end] == row[begin])
                    ++end;
                  array.buffer->setMarksOfBits(at + int64_t(begin) * stride,
-                                              int64_t(end - begin) * width, row[begin] | common);
+                                              int64_t(end - begin) * width,
+                                              (row[begin] & inherited) | common);
                }
              });
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "Array.h"
+#include "Overhang.h"
 #include "hivm/Runtime/Kernel.h"
 #include "hivm/Semantics/Meaning.h"
 
@@ -71,6 +72,8 @@ public:
 
 private:
   void touch(const sem::Touch &declared);
+  bool standIn(const Array &array, const sem::Touch &declared);
+  void storeOverhangs();
   bool isComputable(const Array &array);
   void include(const Array &array, unsigned operand);
   void setMarks(const Array &array, Marks marks);
@@ -78,6 +81,9 @@ private:
 
   /// The marks that matter in this run.
   Marks tracked;
+  /// Those of them that pass from sources to results.
+  Marks inherited;
+  std::vector<Overhang> overhangs;
   bool hasMarkedResults = false;
   /// One bit for each of the first touches that was refused.
   uint64_t refused = 0;

@@ -38,6 +38,9 @@ Runs findRuns(const sem::Indexed &op, Execution &run) {
   Runs found = {{}, marksOf(index)};
   Array element = global;
   element.rank = element.sizes[0] = element.strides[0] = 1;
+  // No run crosses an end of the argument, so that only the elements beyond it are refused.
+  int64_t bits = bitWidth(global.type), start = -global.base * 8 / bits;
+  int64_t end = global.buffer ? (global.buffer->size() - global.base) * 8 / bits : start;
   Marks allFaults = 0;
   for (int64_t i = 0, count = index.count(); i < count; ++i) {
     bool active = !mask || flags.data<int64_t>()[i];
@@ -56,7 +59,8 @@ Runs findRuns(const sem::Indexed &op, Execution &run) {
       offset += rest % index.sizes[d] * global.strides[d];
     if (!found.runs.empty()) {
       auto &[first, last] = found.runs.back();
-      if (first + last.sizes[0] == i && last.offset + last.sizes[0] == offset) {
+      if (first + last.sizes[0] == i && last.offset + last.sizes[0] == offset && offset != start &&
+          offset != end) {
         ++last.sizes[0];
         continue;
       }
@@ -70,13 +74,20 @@ Runs findRuns(const sem::Indexed &op, Execution &run) {
 
 /// Elements that are not paired take `other`, or else keep their value.
 void gather(const sem::Indexed &op, Execution &run, const Runs &found) {
-  for (const Run &part : found.runs)
-    run.readPart(part.global);
+  for (const Run &part : found.runs) {
+    // This reports the elements beyond the argument's end, and leaves the others to be gathered.
+    if (overhangsArgument(part.global))
+      (void)run.instruction.touch(part.global, AccessKind::Read);
+    else
+      run.readPart(part.global);
+  }
   if (!run.computes())
     return;
   Array to = run.operand(op.local), rest = run.operand(op.other.value_or(op.local)).broadcastTo(to);
   Dense values = Dense::of(rest, to.type), marks = marksOf(rest);
   for (const Run &part : found.runs) {
+    if (overhangsArgument(part.global))
+      continue;
     copy(part.within(values), part.global);
     copy(part.within(marks), marksOf(part.global));
   }

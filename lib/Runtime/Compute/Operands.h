@@ -8,6 +8,11 @@
 
 namespace hivm::rt {
 
+/// The marks that a core passes on. What the one cube makes is the same to both vector cores.
+inline Marks inheritedOn(CoreKind core) {
+  return core == CoreKind::Cube ? Marks(~kSubBlock) : Marks(~0);
+}
+
 /// It refers to the site.
 sem::Meaning meaningOf(const Site &site);
 

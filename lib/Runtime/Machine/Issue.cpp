@@ -1,5 +1,6 @@
 // Issues an op with operands, by carrying out the actions of its description.
 
+#include "Compute/Operands.h"
 #include "Machine.h"
 
 namespace hivm::rt {
@@ -7,7 +8,7 @@ namespace hivm::rt {
 Marks Machine::marksOf(const Origin &origin) const {
   Marks marks = origin.subBlock && vectorsPerBlock > 1 ? kSubBlock : 0;
   for (SiteId load : origin.loads)
-    marks |= current->loadMarks[program.infos[load].slot];
+    marks |= current->loadMarks[program.infos[load].slot] & inheritedOn(current->id.kind);
   return marks;
 }
 

@@ -163,8 +163,10 @@ bool RunningInstruction::touchView(const View &view, AccessKind kind, Marks writ
   }
   Touched touched = {memory,   *bounds, kind, written, allocationOf(view.base, view.allocatedBytes),
                      described};
-  if (!admit(touched))
+  if (!admit(touched)) {
+    touchPartsInBounds(view, kind, written);
     return false;
+  }
   if (isDense(view))
     record(touched, Footprint::of(*bounds));
   else
@@ -173,6 +175,13 @@ bool RunningInstruction::touchView(const View &view, AccessKind kind, Marks writ
       return std::exchange(first, false) || takeSteps(1);
     });
   return !machine.stopped;
+}
+
+void RunningInstruction::touchPartsInBounds(const View &view, AccessKind kind, Marks written) {
+  if (overhangsArgument(view))
+    forEachPartInBounds(
+        view, [&](const View &part) { touchView(part, kind, written, nullptr); },
+        [&] { return !machine.stopped && takeSteps(1); });
 }
 
 inline bool RunningInstruction::touchSimple(Memory &memory, const PlannedTouch &touch,
@@ -195,8 +204,12 @@ inline bool RunningInstruction::touchSimple(Memory &memory, const PlannedTouch &
                      written,
                      allocation,
                      touch.touch};
-  if (!admit(touched))
+  if (!admit(touched)) {
+    View view = viewOf(*site, words, touch.touch->region);
+    view.buffer = memory.buffer;
+    touchPartsInBounds(view, touched.kind, written);
     return false;
+  }
   record(touched, footprint);
   return !machine.stopped;
 }

@@ -58,6 +58,7 @@ private:
   Buffer *remember(Memory *memory);
   Memory &memoryOf(const Buffer &buffer);
   bool touchView(const View &view, AccessKind kind, Marks written, const sem::Touch *described);
+  [[gnu::cold]] void touchPartsInBounds(const View &view, AccessKind kind, Marks written);
   bool touchSimple(Memory &memory, const PlannedTouch &touch, Marks written);
   /// False if it is out of bounds, or nothing has to be recorded.
   bool admit(const Touched &touched);

@@ -88,3 +88,35 @@ def test_causal_attention(normal):
     causal_attention[(2,)](q, k, v, out, 32, 64)
     weights = np.tril(np.exp(q.astype(np.float32) @ k.transpose(0, 2, 1) / 8))
     assert_allclose(out, weights / weights.sum(-1, keepdims=True) @ v, atol=2e-3)
+
+
+@triton.jit
+def sum_of_products(a, b, out, n):
+    line = tl.arange(0, 32)
+    at = line[:, None] * 32 + line[None, :]
+    total = 0.0
+    for i in range(n):
+        left = tl.load(a + i * 1024 + at).to(tl.float32)
+        total += tl.sum(tl.dot(left, tl.load(b + at).to(tl.float32)))
+    tl.store(out + line * 2, tl.zeros([32], tl.float32) + total)
+
+
+@pytest.mark.filterwarnings("ignore::hivm.SyncWarning")
+def test_a_product_of_two_halves_is_the_same_to_both_vector_cores():
+    out = np.zeros(64, np.float32)
+    sum_of_products[(1,)](np.ones((3, 32, 32), np.float16), np.ones((32, 32), np.float16), out, 3)
+    assert_array_equal(out[::2], 3 * 32**3)
+
+
+@triton.jit
+def square_doubled(x, out):
+    at = tl.program_id(0) * 256 + tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    tile = tl.load(x + at) * 2
+    tl.store(out + at, tl.dot(tile, tile))
+
+
+def test_a_grid_that_is_folded_into_a_pipelined_loop(monkeypatch):
+    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    x, out = np.ones((2, 110, 256), np.float32)
+    square_doubled[(110,)](x, out)
+    assert_array_equal(out, 64)
