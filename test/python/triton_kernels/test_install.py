@@ -1,6 +1,7 @@
 """Launch options, caching, autotuning and the compiler's failures."""
 
 import importlib.metadata
+import re
 import runpy
 import subprocess
 import types
@@ -16,6 +17,7 @@ from triton.compiler.errors import MLIRCompilationError
 
 import hivm.triton
 from hivm import _launch, _vendor
+from hivm.triton import _cache, _options
 from hivm.triton._options import compiler_flags
 
 one_target = pytest.mark.hivm_target("dav-2201")
@@ -47,15 +49,48 @@ def test_each_target_compiles_once(compiles):
 
 
 @one_target
-def test_a_kernel_that_moves_is_reported_in_its_new_file(tmp_path):
-    for name in ["first.py", "second 副本.py"]:
-        (tmp_path / name).write_text(
-            "import triton, triton.language as tl\n"
-            "@triton.jit\ndef kernel(x):\n    tl.store(x + tl.arange(0, 8), 1.0)\n"
-        )
+def test_a_checkout_that_moves_is_not_compiled_again_and_is_reported_where_it_is(tmp_path, compiles):
+    start = "import triton, triton.language as tl\n@triton.jit\n"
+    for folder in [tmp_path / "first", tmp_path / 'second "副本"']:
+        folder.mkdir()
+        (folder / "fill.py").write_text(start + "def fill(x): tl.store(x + tl.arange(0, 8), 1.0)")
+        (folder / "kernel.py").write_text(start + "def kernel(x): fill(x)")
+        helpers = runpy.run_path(str(folder / "fill.py"))
+        kernel = runpy.run_path(str(folder / "kernel.py"), helpers)["kernel"]
         with pytest.raises(hivm.SyncError) as caught:
-            runpy.run_path(str(tmp_path / name))["kernel"][(1,)](np.zeros(4, np.float32))
-        assert caught.value.report.findings[0].location.file == str(tmp_path / name)
+            kernel[(1,)](np.zeros(4, np.float32))
+        assert caught.value.report.findings[0].location.file == str(folder / "fill.py")
+        assert caught.value.fault == "kernel"
+    assert len(compiles) == 1
+
+
+@one_target
+def test_our_part_of_the_cache_key_is_what_our_files_hold(tmp_path, monkeypatch):
+    def digest(folder, text):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "_cache.py").write_text(text)
+        monkeypatch.setattr(_cache, "__file__", str(tmp_path / folder / "_cache.py"))
+        return _cache.own_digest.__wrapped__()
+
+    assert digest("here", "one") == digest("there", "one") != digest("changed", "two")
+
+
+@one_target
+def test_a_kernel_that_a_library_keeps_follows_the_target(monkeypatch):
+    x, reports = np.zeros(8, np.int32), []
+    kept = triton.jit(increment)[(1,)](x, 2, None, 8)
+    hivm.triton.install("dav-3510")
+    run = _launch.Launch.run
+    monkeypatch.setattr(_launch.Launch, "run", lambda *a: reports.append(a[0].heading) or run(*a))
+    kept[(1, 1, 1)](x, 2, None)
+    assert reports == ["increment[(1, 1, 1)] on dav-3510"] and (x == 4).all()
+
+
+def test_libraries_find_the_driver():
+    from triton.backends.ascend.driver import NPUUtils
+
+    (backend,) = triton.backends.backends.values()
+    assert backend.driver.is_active() and NPUUtils().get_arch() == _launch.target.part
 
 
 #: Triton-Ascend's own last stage, and the flags that we add to its own. docs/triton.md says why.
@@ -125,6 +160,57 @@ def test_options_reach_the_compiler():
     assert_array_equal(x, 4)
 
 
+def test_the_compiler_knows_the_flag_of_every_option():
+    program = {"dav-2201": "bishengir-compile", "dav-3510": "bishengir-compile-a5"}
+    command = [f"{_vendor.directory()}/{program[_launch.target.arch]}", "--help-hidden"]
+    known = re.findall(r"^  --([\w-]+)", subprocess.check_output(command, text=True), re.M)
+    assert set(_options.FLAGS[_launch.target.arch].values()) <= set(known)
+
+
+@one_target
+@pytest.mark.filterwarnings("error:the launch option")
+def test_an_option_of_a_later_version_reaches_the_compiler():
+    configs = [triton.Config({"BLOCK": 8}, enable_ubuf_saving=True)]
+    kernel, x = triton.autotune(configs, key=[])(triton.jit(increment)), np.zeros(8, np.int32)
+    flags = kernel[(1,)](x, 2, None, ops_reorder=False).metadata.compiler_flags
+    assert {"--enable-ubuf-saving=True", "--enable-ops-reorder=False"} <= set(flags)
+
+
+@one_target
+@pytest.mark.parametrize(
+    ("option", "reason"),
+    [
+        ("enable_mixed_cv", "the compiler for dav-2201 does not get it"),
+        ("add_auto_scheduling", "it needs a later Triton-Ascend"),
+        ("disable_fma", "it is for a part of the compiler that ascendnpu-ir does not have"),
+    ],
+)
+def test_no_option_is_dropped_in_silence(option, reason):
+    with pytest.warns(match=f"{option} has no effect: {reason}") as caught:
+        triton.jit(increment)[(1,)](np.zeros(8, np.int32), 2, None, 8, **{option: True})
+    assert caught[0].filename == __file__
+
+
+@one_target
+def test_an_option_that_no_version_has():
+    with pytest.raises(KeyError, match="multibufer"):
+        triton.jit(increment)[(1,)](np.zeros(8, np.int32), 2, None, 8, multibufer=True)
+    with pytest.warns(match="multibufer has no effect"):
+        triton.Config({}, multibufer=True)
+
+
+@one_target
+def test_later_versions_get_their_own_flags_and_interfaces(monkeypatch):
+    options = {"multibuffer": True, "num_stages": 1, "sync_solver": True}
+    monkeypatch.setattr(_options, "VERSION", (3, 2, 1))
+    assert _options.defaults("dav-3510")["multibuffer"] is False
+    assert "--enable-hivm-cross-core-gss=True" in compiler_flags(options, "dav-2201")
+    assert "--enable-auto-multi-buffer=True" in compiler_flags(options, "dav-2201")
+    monkeypatch.setattr(_options, "VERSION", (3, 6, 0))
+    assert "--enable-auto-multi-buffer=False" in compiler_flags(options, "dav-2201")
+    assert len(triton.runtime.driver.active.utils.load_binary("k", b"", 1, 0, "aiv")) == 5
+
+
 def test_more_programs_than_cores_in_a_loop(monkeypatch):
     monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
     x = np.zeros(8 * 150, np.int32)
@@ -168,6 +254,20 @@ def test_autotune_resets_numpy_arrays():
     x = np.full(16, 9, np.int32)
     tuned([8, 16], reset_to_zero=["x"])[lambda meta: (16 // meta["BLOCK"],)](x, 2, None)
     assert_array_equal(x, 2)
+
+
+@one_target
+def test_a_later_tuner_that_times_its_configs_together():
+    class Tuner(triton.runtime.Autotuner):
+        def _batch_bench(self, *arguments, configs, **named):
+            raise AssertionError("this would run each config many times, and keep its writes")
+
+    kernel, x = triton.jit(increment), np.zeros(16, np.int32)
+    configs = [triton.Config({"BLOCK": block}) for block in (8, 16)]
+    tuner = Tuner(kernel, kernel.arg_names, configs, [], None, None)
+    tuner.nargs = {}
+    cycles = tuner._batch_bench(x, 2, None, configs=configs, grid=(1,), warmup=False)
+    assert list(cycles) == configs and not x.any()
 
 
 @one_target
