@@ -136,7 +136,8 @@ std::string summarize(const Ruling &ruling) {
     text += cat("; '", hiding->finding.kind, "' may hide other findings");
   if (ruling.verdict() != rt::Verdict::Clean)
     return text;
-  text += ", " + counted(stats.syncOpsNeverRun, "sync op") + " never ran";
+  if (stats.knowsAllSyncOps)
+    text += ", " + counted(stats.syncOpsNeverRun, "sync op") + " never ran";
   return text + ", an estimated " + counted(stats.cycles, "cycle");
 }
 

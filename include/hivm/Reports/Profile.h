@@ -38,7 +38,7 @@ struct Profile {
 
 /// "vadd" for "hivm.hir.vadd".
 inline llvm::StringRef shortName(const rt::Site &site) {
-  llvm::StringRef name = site.op;
+  llvm::StringRef name = site.name();
   name.consume_front("hivm.hir.");
   return name;
 }

@@ -11,12 +11,17 @@ CoreId runningCore();
 
 /// Such a program meets its sites as it runs. It launches with blank ones, whose `op` is empty, and
 /// calls this once it has filled one in. Its loops must be those of a site that was there at
-/// launch.
+/// launch. It may also be the one just past `Launch::sites`, which then grows in place.
 void describeSite(SiteId site);
 
 /// A write to it is no instruction, and costs no step.
 uint64_t &registerOfCore(sem::Register which);
 /// The 8 bytes at `byte` of `sem::cce::Results`, once V has run what was issued to it.
 int64_t readResult(SiteId site, int64_t byte);
+
+/// Reports a finding of the running core.
+void report(SiteId site, FindingKind kind, std::string_view message);
+/// Ends the run where it is, after a finding that says why. The core's stack is dropped.
+[[noreturn]] void stopRun();
 
 } // namespace hivm::rt

@@ -20,6 +20,31 @@ struct Limits {
   uint64_t queuedTasks = 1 << 18;
 };
 
+/// Bytes that a finding is about.
+struct FaultyBytes {
+  const Buffer &buffer;
+  int64_t first;
+  /// For a race inside one core: the pipe that should go first, and the other.
+  std::optional<std::pair<Pipe, Pipe>> pipes = {};
+};
+
+/// What a launcher whose programs are the host's own code wants to hear of.
+class Observer {
+public:
+  virtual void resuming(CoreId core) = 0;
+  virtual void suspended() = 0;
+  /// An access within the bytes from `first` to `end` of one of `Launch::buffers`.
+  virtual void touched(const Buffer &buffer, int64_t first, int64_t end, AccessKind kind,
+                       SiteId site) = 0;
+  /// There is a new finding, which is not worded yet.
+  virtual void found() = 0;
+  /// A chance to add notes to a worded finding, or to improve its fix.
+  virtual void explain(Finding &finding, const FaultyBytes &bytes) = 0;
+
+protected:
+  ~Observer() = default;
+};
+
 struct Launch {
   Target target;
   std::span<const Site> sites;
@@ -54,6 +79,7 @@ struct Launch {
   std::optional<bool> hasSyncUnit;
   /// Warns of an access of IR that leaves its own buffer.
   bool reportsOverruns = false;
+  Observer *observer = nullptr;
 };
 
 /// Deterministic, and safe to call from several threads on distinct buffers.

@@ -67,6 +67,8 @@ struct Stats {
   uint64_t cycles = 0;
   /// The pipes that ran anything.
   std::vector<PipeUse> pipes;
+  /// False for a program that shows its sites only by running them.
+  bool knowsAllSyncOps = true;
 };
 
 /// Something that a core left on the chip when its block ended. The executor then clears it.

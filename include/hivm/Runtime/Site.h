@@ -80,6 +80,9 @@ struct Operand {
 using Phase = sem::DeclaredPhase;
 using sem::Attribute;
 
+/// The language in which a site was written, and in which its fixes are worded.
+enum class Vocabulary : uint8_t { IR, Builtins, CApi, AscendC };
+
 struct Site {
   /// The op's full name, such as "hivm.hir.vadd". It picks the description.
   std::string op;
@@ -125,6 +128,15 @@ struct Site {
   };
   /// For a read of GM that a loop may repeat until another core has written there.
   std::optional<Polling> polling;
+
+  /// The function that the user called, if `op` is only a part of it.
+  std::string call;
+  Vocabulary vocabulary = Vocabulary::IR;
+  /// `bisheng` adds sync between this and the others like it on which it depends.
+  bool isAutoSynced = false;
+
+  /// As messages call it.
+  const std::string &name() const { return call.empty() ? op : call; }
 
   /// The index of the `nth` operand called `name`.
   std::optional<unsigned> findOperand(std::string_view name, unsigned nth = 0) const {

@@ -7,7 +7,7 @@
 namespace hivm::rt {
 
 static std::string describe(const RunningInstruction &instruction, AccessKind kind) {
-  return cat(instruction.site->op, kind == AccessKind::Read ? " reads " : " writes ");
+  return cat(instruction.site->name(), kind == AccessKind::Read ? " reads " : " writes ");
 }
 
 bool growOrReport(Machine &machine, RunningInstruction &instruction, Memory &memory,

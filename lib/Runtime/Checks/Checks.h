@@ -17,6 +17,8 @@ public:
 
 private:
   bool conflict(const Access &earlier, const Access &later) override;
+  /// False if the compiler would add none between `earlier` and the running instruction.
+  bool addAutoSync(const Access &earlier);
   /// See `Accessor::conflict`.
   bool judge(Block &block, Memory &memory, const Access &earlier, const Access &later,
              bool isUnread = false);

@@ -119,15 +119,17 @@ auto DeadlockAnalysis::explainProgram(Core &core) -> Edge {
 
 auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
   const Flag &flag = *task.flag;
-  Edge edge = {.place = task.place,
-               .action = cat("waits for flag ", flag),
-               .tally = cat(counted(flag.sets, "set"), " against ", counted(flag.waits, "wait")),
-               .next = findSource(core,
-                                  [&](const Task &other) {
-                                    return other.kind == Kind::SetFlag && other.flag == &flag;
-                                  }),
-               .cause = flag.sets ? "which is never set again" : "which is never set",
-               .fix = cat("add set_flag", flag, " ahead of this wait, on every path to it")};
+  Edge edge = {
+      .place = task.place,
+      .action = cat("waits for flag ", flag),
+      .tally = cat(counted(flag.sets, "set"), " against ", counted(flag.waits, "wait")),
+      .next = findSource(
+          core,
+          [&](const Task &other) { return other.kind == Kind::SetFlag && other.flag == &flag; }),
+      .cause = flag.sets ? "which is never set again" : "which is never set",
+      .fix = cat("add ",
+                 spellSet(reporter.vocabulary(task.place), flag.source, flag.destination, flag.id),
+                 " ahead of this wait, on every path to it")};
   edge.lacksSet = !edge.next || (edge.next->second == Pipe::S && flag.sets < flag.waits);
   if (flag.sets && edge.lacksSet)
     edge.evidence.push_back(reporter.remark(flag.lastSet, "last set here"));

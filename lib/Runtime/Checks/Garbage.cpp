@@ -25,7 +25,8 @@ void Garbage::written(RunningInstruction &instruction, const Touched &touched) {
     return;
   if (buffer.isOutput && machine.launch.computeData)
     instruction.reportIn(buffer, FindingKind::UninitializedRead,
-                         cat(instruction.site->op, " stores data that nothing initialised within ",
+                         cat(instruction.site->name(),
+                             " stores data that nothing initialised within ",
                              describe(buffer, touched.bounds)));
 
   if (const std::optional<GarbageOrigin> &origin = instruction.runner.lastGarbage) {
@@ -54,7 +55,7 @@ void Garbage::explain(Core &core, Finding &finding) {
   const auto &[buffer, bytes, place] = *core.lastGarbage;
   finding.notes.push_back(machine.reporter.remark(
       place, cat("it comes from ", describe(*buffer, bytes), ", which ",
-                 machine.sites[place.site].op, " read here before all of it was written")));
+                 machine.sites[place.site].name(), " read here before all of it was written")));
 }
 
 void Garbage::launchEnded() {

@@ -11,7 +11,7 @@ struct Wording {
 };
 } // namespace
 
-static Wording wordingOf(const Leftover &left) {
+static Wording wordingOf(const Leftover &left, Vocabulary words) {
   std::string tally = cat(counted(left.sets, "set"), " and ", counted(left.waits, "wait"));
   switch (left.kind) {
   case Leftover::Kind::Flag: {
@@ -19,7 +19,8 @@ static Wording wordingOf(const Leftover &left) {
     return {FindingKind::FlagLeak,
             cat("flag ", flag, " is still set when the kernel ends, after ", tally,
                 ", and would release a wait in the next kernel"),
-            cat("add wait_flag", flag, " before the kernel returns")};
+            cat("add ", spellWait(words, left.source, left.destination, int(left.id)),
+                " before the kernel returns")};
   }
   case Leftover::Kind::Mutex:
     return {FindingKind::FlagLeak, cat("mutex ", left.id, " is still locked when the kernel ends"),
@@ -53,11 +54,11 @@ static Wording wordingOf(const Leftover &left) {
               left.id + kScalarCacheLineBytes,
               ") is still in the core's cache when the kernel ends, so the next kernel may read "
               "the old value"),
-          "add dcci after this store"};
+          cat("add ", termsOf(words).flush, " after this store")};
 }
 
 void Leaks::leftBehind(const Leftover &leftover, const Place &place) {
-  Wording wording = wordingOf(leftover);
+  Wording wording = wordingOf(leftover, machine.reporter.vocabulary(place));
   Finding *finding = machine.reporter.add(wording.kind, leftover.core, place);
   if (!finding)
     return;

@@ -14,11 +14,13 @@ void Overruns::report(RunningInstruction &instruction, const Touched &touched) {
   if (ByteRange{low, sem::roundUp(high, kBlockBytes).raw()}.contains(touched.bounds))
     return;
   const Buffer &buffer = *touched.memory.buffer;
-  instruction.reportIn(buffer, isError ? FindingKind::Overrun : FindingKind::ViewOverrun,
-                       cat(instruction.site->op,
-                           touched.kind == AccessKind::Read ? " reads " : " writes ",
-                           describe(buffer, touched.bounds), ", but its buffer is ",
-                           describe(buffer, touched.allocation)));
+  Finding *finding = instruction.reportIn(
+      buffer, isError ? FindingKind::Overrun : FindingKind::ViewOverrun,
+      cat(instruction.site->name(), touched.kind == AccessKind::Read ? " reads " : " writes ",
+          describe(buffer, touched.bounds), ", but its buffer is ",
+          describe(buffer, touched.allocation)));
+  if (finding)
+    machine.reporter.explain(*finding, {buffer, low});
 }
 
 } // namespace hivm::rt

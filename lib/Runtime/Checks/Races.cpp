@@ -7,6 +7,26 @@ namespace hivm::rt {
 /// An instruction with more accesses than any op has operands walks through memory.
 constexpr unsigned kMostOperands = 4;
 
+namespace {
+/// Where two places of one core stand in its program.
+struct ProgramOrder {
+  bool firstComesFirst;
+  /// They lie in different iterations of a loop around both.
+  bool crossesIterations;
+};
+} // namespace
+
+/// Takes loop variables to ascend, and sites to be numbered in the order of the text.
+static ProgramOrder compare(std::span<const Site> sites, const Place &first, const Place &second) {
+  auto firstLoops = reportedLoops(sites[first.site]),
+       secondLoops = reportedLoops(sites[second.site]);
+  for (size_t i = 0; i < firstLoops.size(); ++i)
+    for (size_t j = 0; j < secondLoops.size(); ++j)
+      if (firstLoops[i] == secondLoops[j] && first.iteration[i] != second.iteration[j])
+        return {first.iteration[i] < second.iteration[j], true};
+  return {first.site <= second.site, false};
+}
+
 void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
   running = &instruction;
   memory = &touched.memory;
@@ -26,7 +46,23 @@ void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
   ownWrites.clear();
 }
 
+/// On a vector core `bisheng` orders V after V, and S against each other pipe.
+bool Races::addAutoSync(const Access &earlier) {
+  if (!running->site->isAutoSynced || !machine.sites[earlier.place.site].isAutoSynced)
+    return false;
+  auto [core, from] = machine.ownerOf(earlier.epoch);
+  Pipe to = running->pipe.pipe;
+  if (core != running->core || core.kind != CoreKind::Vector ||
+      (from != Pipe::S && to != Pipe::S && (from != Pipe::V || to != Pipe::V)) ||
+      !compare(machine.sites, earlier.place, running->place()).firstComesFirst)
+    return false;
+  Machine::orderAfter(running->runner, running->pipe, from, earlier.epoch);
+  return true;
+}
+
 bool Races::conflict(const Access &earlier, const Access &later) {
+  if (addAutoSync(earlier))
+    return false;
   if (memory->buffer->space() == Space::GM)
     if (Polls::Excuse excuse = machine.polls.excuse(*running, *memory, earlier);
         excuse != Polls::Excuse::None)
@@ -85,58 +121,41 @@ void Races::blockEnded(Block &block) {
   block.deferredRaces.clear();
 }
 
-namespace {
-/// Where two places of one core stand in its program.
-struct ProgramOrder {
-  bool firstComesFirst;
-  /// They lie in different iterations of a loop around both.
-  bool crossesIterations;
-};
-} // namespace
-
-/// Takes loop variables to ascend, and sites to be numbered in the order of the text.
-static ProgramOrder compare(std::span<const Site> sites, const Place &first, const Place &second) {
-  auto firstLoops = reportedLoops(sites[first.site]),
-       secondLoops = reportedLoops(sites[second.site]);
-  for (size_t i = 0; i < firstLoops.size(); ++i)
-    for (size_t j = 0; j < secondLoops.size(); ++j)
-      if (firstLoops[i] == secondLoops[j] && first.iteration[i] != second.iteration[j])
-        return {first.iteration[i] < second.iteration[j], true};
-  return {first.site <= second.site, false};
-}
-
 Remark Races::suggestFix(const Access &earlier, const Access &later) const {
   auto [earlierCore, from] = machine.ownerOf(earlier.epoch);
   auto [laterCore, to] = machine.ownerOf(later.epoch);
   SiteId site = earlier.place.site;
   std::string line = machine.reporter.line(later.place.site, site);
 
+  const Reporter &reporter = machine.reporter;
+  Vocabulary words = std::max(reporter.vocabulary(earlier.place), reporter.vocabulary(later.place));
+  const SyncTerms &terms = termsOf(words);
+
   if (earlierCore == laterCore && from == to)
-    return machine.reporter.remark(later.place.site,
-                                   cat("add pipe_barrier[", to, "] before this op"));
+    return reporter.remark(later.place.site,
+                           cat("add ", spellBarrier(words, to), " before this ", terms.op));
   if (earlierCore == laterCore) {
     bool needsPriming = compare(machine.sites, earlier.place, later.place).crossesIterations &&
                         later.place.site <= site;
-    return machine.reporter.remark(
-        site, cat("add set_flag[", from, ", ", to, "] after this op and wait_flag[", from, ", ", to,
-                  "] before ", line, needsPriming ? ", primed before the loop" : ""));
+    return reporter.remark(site, cat("add ", spellSet(words, from, to), " after this ", terms.op,
+                                     " and ", spellWait(words, from, to), " before ", line,
+                                     needsPriming ? ", primed before the loop" : ""));
   }
   if (earlierCore.block != laterCore.block)
-    return machine.reporter.remark(site,
-                                   cat("give each block bytes of its own, or put a barrier of all "
-                                       "cores between this op and ",
-                                       line));
+    return reporter.remark(site, cat("give each block bytes of its own, or put a barrier of all "
+                                     "cores between this ",
+                                     terms.op, " and ", line));
   if (earlierCore.kind == laterCore.kind)
-    return machine.reporter.remark(site, cat("give each vector core bytes of its own, or put "
-                                             "sync_block[ALL_SUB_VECTOR] between this op and ",
-                                             line));
+    return reporter.remark(site,
+                           cat("give each vector core bytes of its own, or put ",
+                               terms.subBlockBarrier, " between this ", terms.op, " and ", line));
   // The order in which two cores happened to run says nothing of which was meant to go first.
   bool readsFirst = earlier.kind == AccessKind::Read;
-  return machine.reporter.remark(
-      site, cat(readsFirst ? "if this read is meant to come first"
-                           : "if this write is meant to come first",
-                ", add sync_block_set on ", from, " after it and sync_block_wait on ", to,
-                " before ", line, "; if not, set on ", to, " there and wait on ", from, " here"));
+  return reporter.remark(site, cat(readsFirst ? "if this read is meant to come first"
+                                              : "if this write is meant to come first",
+                                   ", add ", terms.crossSet, " on ", from, " after it and ",
+                                   terms.crossWait, " on ", to, " before ", line,
+                                   "; if not, set on ", to, " there and wait on ", from, " here"));
 }
 
 /// For two writes with no read between. Filling a buffer and then overwriting it is routine, and so
@@ -183,7 +202,7 @@ Finding *Races::report(FindingKind kind, const Memory &memory, const Access &ran
                            wasRead ? "read" : "write", " it"));
   finding->notes.push_back(
       machine.reporter.remark(earlier.place, cat(wasRead ? "read" : "written", " here by ",
-                                                 machine.sites[earlier.place.site].op,
+                                                 machine.sites[earlier.place.site].name(),
                                                  sameCore ? "" : cat(" on ", earlierCore))));
   if (earlier.kind == AccessKind::Atomic && later.kind == AccessKind::Atomic)
     finding->notes.push_back(machine.reporter.remark(
@@ -199,6 +218,10 @@ Finding *Races::report(FindingKind kind, const Memory &memory, const Access &ran
     finding->cores.push_back(earlierCore);
   if (kind == FindingKind::Race)
     finding->fix = suggestFix(earlier, later);
+  FaultyBytes faulty = {*memory.buffer, std::max(a.low, b.low)};
+  if (sameCore)
+    faulty.pipes = {earlierPipe, laterPipe};
+  machine.reporter.explain(*finding, faulty);
   return finding;
 }
 

@@ -51,11 +51,13 @@ struct CacheLine {
 namespace {
 struct Hazard {
   std::string_view problem, note, fix;
+  /// If set, the fix goes on with the name of a flush, and then this.
+  std::optional<std::string_view> afterFlush = {};
 };
 } // namespace
 
 constexpr Hazard kNotWrittenBack = {", but a scalar store to it may still be in its core's cache",
-                                    "stored here", "add dcci after this store"};
+                                    "stored here", "add ", " after this store"};
 constexpr Hazard kSharedLine = {
     ", a cache line that another core stores to, so one write-back may undo the other",
     "the other store", "keep the scalar stores of different cores in different 64-byte lines"};
@@ -63,7 +65,7 @@ constexpr Hazard kUnalignedStore = {
     kSharedLine.problem, "the other store, which the library makes with scalar code",
     "store from a multiple of 32 bytes of ub, with rows that far apart"};
 constexpr Hazard kStaleCopy = {", which this core may still hold from before it was written",
-                               "written here", "after this write, the reader needs dcci"};
+                               "written here", "after this write, the reader needs ", ""};
 
 static void report(Machine &machine, RunningInstruction &instruction, const Hazard &hazard,
                    const CacheLine &line, const Place &other) {
@@ -79,6 +81,8 @@ static void report(Machine &machine, RunningInstruction &instruction, const Haza
                    describe(*line.memory->buffer, line.bytes()), hazard.problem));
   finding->notes.push_back(reporter.remark(other, hazard.note));
   finding->fix = reporter.remark(other.site, std::string(hazard.fix));
+  if (hazard.afterFlush)
+    finding->fix->message += cat(termsOf(reporter.vocabulary(other)).flush, *hazard.afterFlush);
   finding->buffer = line.memory->buffer->name();
 }
 

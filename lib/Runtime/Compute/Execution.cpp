@@ -83,7 +83,7 @@ void Execution::touchAll() {
 }
 
 void Execution::touch(const sem::Touch &declared) {
-  const std::string &op = instruction.site->op;
+  const std::string &op = instruction.site->name();
   if (declared.reach == sem::Reach::Indexed) {
     if (!instruction.computes || work.isModelled.is(0))
       instruction.report(FindingKind::Incomplete, cat("the bytes that ", op,
@@ -187,8 +187,9 @@ bool Execution::isComputable(const Array &array) {
   if (count <= kMaxElements / 16 ||
       count <= std::min(array.buffer->size() * 8 / bitWidth(array.type), kMaxElements))
     return true;
-  instruction.report(FindingKind::Incomplete, cat(instruction.site->op, " has a view of ", count,
-                                                  " elements, which is too many to compute"));
+  instruction.report(FindingKind::Incomplete,
+                     cat(instruction.site->name(), " has a view of ", count,
+                         " elements, which is too many to compute"));
   poison();
   return false;
 }
@@ -232,7 +233,7 @@ bool Execution::checkUse(Marks marks, std::string_view what) {
     return true;
   bool poisoned = marks & kPoisoned;
   instruction.report(poisoned ? FindingKind::Incomplete : FindingKind::UninitializedRead,
-                     std::string(what) + " of " + instruction.site->op + " depends on " +
+                     std::string(what) + " of " + instruction.site->name() + " depends on " +
                          (poisoned ? "the result of an op whose arithmetic is not modelled"
                                    : "memory that nothing wrote"));
   return false;

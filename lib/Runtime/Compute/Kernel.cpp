@@ -43,7 +43,7 @@ public:
         runWork(instruction, *work);
       else if (auto *fault = std::get_if<sem::Fault>(&action.what);
                fault && fault->kind == FindingKind::Incomplete && instruction.phase == 0)
-        instruction.report(fault->kind, instruction.site->op + " " + fault->message);
+        instruction.report(fault->kind, instruction.site->name() + " " + fault->message);
     }
     instruction.carried = given;
   }

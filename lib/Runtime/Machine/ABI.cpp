@@ -77,3 +77,12 @@ void rt::describeSite(SiteId site) { Machine::active->describeSite(site); }
 uint64_t &rt::registerOfCore(sem::Register which) { return Machine::active->at(which); }
 
 int64_t rt::readResult(SiteId site, int64_t byte) { return call(&Machine::readResult, site, byte); }
+
+void rt::report(SiteId site, FindingKind kind, std::string_view message) {
+  Machine::active->reporter.report(kind, runningCore(), {site}, message);
+}
+
+void rt::stopRun() {
+  Machine::active->halt();
+  std::abort();
+}

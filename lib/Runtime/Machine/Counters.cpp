@@ -32,7 +32,7 @@ void Machine::issueCross(Task::Kind kind, const Place &place, Mode mode, Pipe na
   bool isSet = kind == Task::Kind::CrossSet, onCube = core.id.kind == CoreKind::Cube;
   Pipe pipe = isSet ? named : rules.crossCoreWaitPipe(named);
   // Where the launch only lacks the unit for it, running a wait all the same shows other faults.
-  const std::string &op = sites[place.site].op;
+  const std::string &op = sites[place.site].name();
   if (!obeys(place, rules.crossCore(op, isSet, mode, named))) {
     rules.block.hasSyncUnit = true;
     if (sem::Ruling still = rules.crossCore(op, isSet, mode, named); still && still->isError())

@@ -43,7 +43,7 @@ Flag *Machine::findFlag(const Place &place, Pipe source, Pipe destination, int64
 }
 
 Flag *Machine::admitFlag(const Place &place, Pipe source, Pipe destination, int64_t id) {
-  if (!obeys(place, rulesFor(*current).flag(sites[place.site].op, source, destination)))
+  if (!obeys(place, rulesFor(*current).flag(sites[place.site].name(), source, destination)))
     return nullptr;
   return &flagOf(source, destination, checkId(place, "event", id, kNumEventIds));
 }
@@ -99,14 +99,14 @@ void Machine::waitFlag(SiteId site, Pipe source, Pipe destination, int64_t id) {
 void Machine::barrier(SiteId site, Pipe pipe) {
   Place place = beginSync(site);
   if ((pipe != Pipe::S && current->has(pipe)) ||
-      obeys(place, rulesFor(*current).barrier(sites[site].op, pipe)))
+      obeys(place, rulesFor(*current).barrier(sites[site].name(), pipe)))
     perform(place, sem::Barrier{pipe});
   settle(place);
 }
 
 void Machine::mutexLock(SiteId site, Pipe pipe, int64_t id, bool blocking) {
   Place place = beginSync(site);
-  if (obeys(place, rulesFor(*current).mutex(sites[site].op, pipe))) {
+  if (obeys(place, rulesFor(*current).mutex(sites[site].name(), pipe))) {
     CoreRegisters::Mutex &mutex = current->mutexes[checkId(place, "mutex", id, kNumMutexIds)];
     if (mutex.holder)
       reporter.report(FindingKind::IllegalSync, current->id, place,
@@ -124,7 +124,7 @@ void Machine::mutexLock(SiteId site, Pipe pipe, int64_t id, bool blocking) {
 
 void Machine::mutexUnlock(SiteId site, Pipe pipe, int64_t id, bool blocking) {
   Place place = beginSync(site);
-  if (obeys(place, rulesFor(*current).mutex(sites[site].op, pipe))) {
+  if (obeys(place, rulesFor(*current).mutex(sites[site].name(), pipe))) {
     CoreRegisters::Mutex &mutex = current->mutexes[checkId(place, "mutex", id, kNumMutexIds)];
     if (std::exchange(mutex.holder, std::nullopt) != pipe)
       reporter.report(FindingKind::IllegalSync, current->id, place,

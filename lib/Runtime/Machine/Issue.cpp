@@ -60,8 +60,8 @@ void Machine::issueWork(const Place &place, const PlannedWork &planned) {
   Pipe pipe = planned.work->pipe;
   if (!core.has(pipe))
     return stop(core, place,
-                cat(sites[place.site].op, " runs on ", pipe, ", which an ", core.id.kind, " of ",
-                    target.arch, " does not have"));
+                cat(sites[place.site].name(), " runs on ", pipe, ", which an ", core.id.kind,
+                    " of ", target.arch, " does not have"));
   if (isReady(core[pipe]))
     return runWork(core, core[pipe], place, *core.issuing, planned);
   submit(core[pipe],
@@ -130,7 +130,7 @@ void Machine::perform(const Place &place, const sem::CacheFlush &flush) {
 
 void Machine::perform(const Place &place, const sem::Fault &fault) {
   if (Finding *finding = reporter.add(fault.kind, current->id, place))
-    reporter.say(*finding, place, cat(sites[place.site].op, " ", fault.message));
+    reporter.say(*finding, place, cat(sites[place.site].name(), " ", fault.message));
 }
 
 } // namespace hivm::rt

@@ -19,8 +19,9 @@ Machine::Machine(const Launch &launch)
                       : launch.cubeProgram  ? launch.subBlocks
                                             : 1),
       capacity(std::max(1, launch.cubeProgram ? target.cubeCores : target.vectorCores)),
-      reporter(sites), estimate(launch, std::min(launch.blocks, capacity) *
-                                            (vectorsPerBlock + bool(launch.cubeProgram))),
+      reporter(sites, launch.observer),
+      estimate(launch,
+               std::min(launch.blocks, capacity) * (vectorsPerBlock + bool(launch.cubeProgram))),
       polls(*this), program(sites), checks(*this), globals(launch.buffers.size()) {
   for (size_t index = 0; index < globals.size(); ++index)
     globals[index].buffer = launch.buffers[index];
@@ -111,7 +112,11 @@ void Machine::schedule() {
 
     current = runnable.front();
     runnable.pop();
+    if (launch.observer)
+      launch.observer->resuming(current->id);
     current->fiber.resume();
+    if (launch.observer)
+      launch.observer->suspended();
     if (current->stall == Stall::Finished)
       finishCore(*current);
   }
@@ -264,8 +269,21 @@ void Machine::giveUp(SiteId site) {
 }
 
 void Machine::runOutOfMemory() {
-  stopped = outOfMemory = true;
+  outOfMemory = true;
+  halt();
+}
+
+void Machine::halt() {
+  stopped = true;
   current->fiber.suspend();
+}
+
+void Machine::describeSite(SiteId site) {
+  if (site == sites.size()) {
+    sites = {sites.data(), sites.size() + 1};
+    program.infos.emplace_back();
+  }
+  program.add(site, sites[site]);
 }
 
 std::pair<CoreId, Pipe> Machine::ownerOf(Epoch epoch) const {

@@ -51,7 +51,9 @@ public:
   void giveUp(SiteId site);
   /// Ends the run because an allocation failed.
   void runOutOfMemory();
-  void describeSite(SiteId site) { program.add(site, sites[site]); }
+  /// Ends the run, and reports nothing.
+  void halt();
+  void describeSite(SiteId site);
 
   const CoreId &runningCore() const { return current->id; }
   int64_t numBlocks() const { return launch.blocks; }
@@ -61,7 +63,7 @@ public:
 
   const Launch &launch;
   const Target &target;
-  const std::span<const Site> sites;
+  std::span<const Site> sites;
   const int vectorsPerBlock;
   /// How many blocks the chip runs at once.
   const int64_t capacity;
@@ -85,6 +87,8 @@ public:
   }
   /// Ends the run as incomplete.
   void stop(const Core &core, const Place &place, std::string_view reason);
+  /// Pipes.cpp. As if a flag or a barrier stood just after `earlier`, which the same core has run.
+  static void orderAfter(Core &core, PipeState &pipe, Pipe earlierPipe, Epoch earlier);
   /// Leftovers.cpp. Records state that outlives the kernel.
   void leave(Leftover leftover, const Place &place);
 

@@ -162,4 +162,12 @@ void Machine::joinPipes(const Place &place, Stall reason) {
     estimate.barrierOfAll(core, place.site);
 }
 
+void Machine::orderAfter(Core &core, PipeState &pipe, Pipe earlierPipe, Epoch earlier) {
+  if (earlierPipe != pipe.pipe)
+    pipe.clock.join(core[earlierPipe].clock);
+  Tick &known = pipe.clock.lanes[earlier.lane];
+  known = std::max(known, earlier.tick);
+  core.issueVersion += pipe.pipe == Pipe::S;
+}
+
 } // namespace hivm::rt

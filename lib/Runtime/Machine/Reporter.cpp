@@ -21,6 +21,8 @@ Finding *Reporter::add(FindingKind kind, CoreId core, const Place &place, SiteId
     };
     Group *&shared = byLocations[cat(kind, " ", key(place.site), " ", key(other))];
     if (!shared) {
+      if (observer)
+        observer->found();
       Finding finding = {.kind = kind, .primary = remark(place.site, ""), .cores = {core}};
       group = shared =
           &groups.emplace_back(Group{std::move(finding), instruction, place.site, other});
@@ -51,7 +53,7 @@ void Reporter::addCallers(Group &group) const {
     group.finding.notes.push_back({"called from here", caller});
   if (other.callers != site.callers)
     for (const Location &caller : other.callers)
-      group.finding.notes.push_back({cat("the ", other.op, " is called from here"), caller});
+      group.finding.notes.push_back({cat("the ", other.name(), " is called from here"), caller});
 }
 
 std::string Reporter::iteration(const Place &place) const {

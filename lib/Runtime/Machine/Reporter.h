@@ -4,6 +4,8 @@
 
 #include "Place.h"
 #include "Support.h"
+#include "Vocabulary.h"
+#include "hivm/Runtime/Launch.h"
 
 #include <deque>
 #include <map>
@@ -12,7 +14,9 @@ namespace hivm::rt {
 
 class Reporter {
 public:
-  explicit Reporter(std::span<const Site> sites) : sites(sites) {}
+  /// The table of sites may grow.
+  Reporter(const std::span<const Site> &sites, Observer *observer)
+      : sites(sites), observer(observer) {}
 
   /// Counts one occurrence at `place`, in which the op at `other` has a part too. Returns the
   /// finding if it is new, for the caller to `say` what happened. An `instruction` other than 0
@@ -29,6 +33,13 @@ public:
   void say(Finding &finding, const Place &place, std::string_view message) const;
   /// For a finding that is one sentence.
   void report(FindingKind kind, CoreId core, const Place &place, std::string_view message);
+
+  /// Lets the launcher add what it knows of the bytes.
+  void explain(Finding &finding, const FaultyBytes &bytes) const {
+    if (observer)
+      observer->explain(finding, bytes);
+  }
+  Vocabulary vocabulary(const Place &place) const { return sites[place.site].vocabulary; }
 
   Remark remark(SiteId site, std::string message) const;
   /// "message, iteration i=0"
@@ -49,7 +60,8 @@ private:
   void addCallers(Group &group) const;
   std::string iteration(const Place &place) const;
 
-  std::span<const Site> sites;
+  const std::span<const Site> &sites;
+  Observer *observer;
   std::deque<Group> groups;
   std::map<std::tuple<FindingKind, SiteId, SiteId>, Group *> bySites;
   /// Several sites may share a source location and a call stack.

@@ -133,6 +133,9 @@ inline bool RunningInstruction::admit(const Touched &touched) {
     memory.writtenEnd = std::max(memory.writtenEnd, touched.bounds.high);
   }
   machine.checks.notify([&](auto &check) { check.touched(*this, touched); });
+  if (Observer *observer = machine.launch.observer; observer && !memory.owned)
+    observer->touched(*memory.buffer, touched.bounds.low, touched.bounds.high, touched.kind,
+                      place().site);
   return true;
 }
 
@@ -152,7 +155,7 @@ bool RunningInstruction::touchView(const View &view, AccessKind kind, Marks writ
   if (view.empty())
     return true;
   if (!view.buffer) {
-    report(FindingKind::OutOfBounds, cat(site->op, " addresses a memory that this core lacks"));
+    report(FindingKind::OutOfBounds, cat(site->name(), " addresses a memory that this core lacks"));
     return false;
   }
   Memory &memory = memoryOf(*view.buffer);
