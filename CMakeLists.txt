@@ -34,6 +34,8 @@ include(GNUInstallDirs)
 include(lib/cmake/Libraries.cmake)
 # The libraries that need no MLIR.
 set(HIVM_RUNTIME_PARTS Target Findings Semantics Runtime AscendC)
+# Where hivm-cc has its headers and its runtime, from the folder above its own.
+set(HIVM_CC_RESOURCES lib/hivm-cc)
 if(NOT HIVM_RUNTIME_ONLY)
   include(lib/cmake/MLIR.cmake)
   hivm_add_subdirectories(${PROJECT_SOURCE_DIR}/include/hivm)

@@ -25,3 +25,4 @@ foreach(source ${sources})
 endforeach()
 
 install(TARGETS hivm-python LIBRARY DESTINATION hivm COMPONENT python EXCLUDE_FROM_ALL)
+hivm_install_cc(python hivm/_cc EXCLUDE_FROM_ALL)

@@ -8,7 +8,7 @@ import lit.formats
 
 config.name = "hivm"
 config.test_format = lit.formats.ShTest(execute_external=False)
-config.suffixes = [".mlir", ".test"]
+config.suffixes = [".asc", ".mlir", ".test"]
 config.excludes = ["Inputs", "bench", "fuzz", "python", "unit"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(config.hivm_build_dir, "test")
@@ -16,6 +16,8 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.hivm_build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.substitutions += [
+    # Builds the test itself into %t.
+    ("%cc", "hivm-cc %s -o %t -I " + os.path.join(config.test_source_root, "CC", "Inputs")),
     ("%examples", os.path.join(config.hivm_source_dir, "examples")),
     ("%build", config.hivm_build_dir),
     ("%cmake", config.cmake),

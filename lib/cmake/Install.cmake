@@ -1,4 +1,4 @@
-# What `cmake --install` installs, in the components `runtime`, `compiler` and `tools`.
+# What `cmake --install` installs, in the components `runtime`, `compiler`, `tools` and `cc`.
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hivm)
@@ -35,3 +35,4 @@ install(DIRECTORY include/hivm ${PROJECT_BINARY_DIR}/include/hivm TYPE INCLUDE C
 
 get_property(tools GLOBAL PROPERTY HIVM_TOOLS)
 install(TARGETS ${tools} COMPONENT tools)
+hivm_install_cc(cc .)

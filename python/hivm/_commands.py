@@ -1,4 +1,4 @@
-"""The commands `hivm-run` and `hivm-opt`, which live in the extension."""
+"""The commands: `hivm-run` and `hivm-opt` live in the extension, and `hivm-cc` beside it."""
 
 import os
 import signal
@@ -23,3 +23,9 @@ def run() -> int:
 
 def opt() -> int:
     return _call(_hivm.opt_main)
+
+
+def cc() -> int:
+    program = os.path.join(os.path.dirname(__file__), "_cc", "bin", "hivm-cc")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.execv(program, [program, *sys.argv[1:]])

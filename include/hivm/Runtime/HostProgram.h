@@ -19,6 +19,9 @@ uint64_t &registerOfCore(sem::Register which);
 /// The 8 bytes at `byte` of `sem::cce::Results`, once V has run what was issued to it.
 int64_t readResult(SiteId site, int64_t byte);
 
+/// Sets the variable of a loop. Unlike `hivm_rt_iterate` it is no step, so the core runs on.
+void countCall(SiteId loop, int64_t value);
+
 /// Reports a finding of the running core.
 void report(SiteId site, FindingKind kind, std::string_view message);
 /// Ends the run where it is, after a finding that says why. The core's stack is dropped.

@@ -44,9 +44,9 @@ static bool reportIfShared(Machine &machine, RunningInstruction &instruction, Ha
   bool widens = bitWidth(result.type) > bitWidth(source.type);
   Finding *finding = instruction.reportIn(
       *buffer, FindingKind::Overlap,
-      cat(instruction.site->name(), " writes ", describe(*buffer, shared->first), " over its source, ",
-          describe(*buffer, shared->second), ", before it has read all of that",
-          widens ? ", since the result's type is wider" : ""));
+      cat(instruction.site->name(), " writes ", describe(*buffer, shared->first),
+          " over its source, ", describe(*buffer, shared->second),
+          ", before it has read all of that", widens ? ", since the result's type is wider" : ""));
   if (finding)
     finding->fix =
         machine.reporter.remark(instruction.place().site, "give the result a buffer of its own");

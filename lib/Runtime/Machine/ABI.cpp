@@ -78,6 +78,8 @@ uint64_t &rt::registerOfCore(sem::Register which) { return Machine::active->at(w
 
 int64_t rt::readResult(SiteId site, int64_t byte) { return call(&Machine::readResult, site, byte); }
 
+void rt::countCall(SiteId loop, int64_t value) { Machine::active->setLoopVariable(loop, value); }
+
 void rt::report(SiteId site, FindingKind kind, std::string_view message) {
   Machine::active->reporter.report(kind, runningCore(), {site}, message);
 }

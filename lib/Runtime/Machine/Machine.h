@@ -42,9 +42,12 @@ public:
   int64_t readResult(SiteId site, int64_t byte);
   uint64_t &at(sem::Register which) { return current->at(which); }
 
-  void iterate(SiteId site, int64_t value) {
-    if (unsigned slot = program.infos[site].slot; slot != SiteInfo::kNoSlot)
+  void setLoopVariable(SiteId loop, int64_t value) {
+    if (unsigned slot = program.infos[loop].slot; slot != SiteInfo::kNoSlot)
       current->loopValues[slot] = value;
+  }
+  void iterate(SiteId site, int64_t value) {
+    setLoopVariable(site, value);
     lastSite = site;
     step();
   }

@@ -120,7 +120,7 @@ int64_t Machine::readResult(SiteId site, int64_t byte) {
   const Buffer &results = *resolveAny(core, kResultsHandle)->buffer;
   if (results.summarizeBits(8 * byte, 64).any & kPoisoned)
     reporter.report(FindingKind::Incomplete, core.id, place,
-                    cat(sites[site].op, " reads the result of an op that is not modelled"));
+                    cat(sites[site].name(), " reads the result of an op that is not modelled"));
   return int64_t(loadBits(results.data(), 8 * byte, 64));
 }
 

@@ -94,7 +94,7 @@ void rt::compute(const GatherByOffset &op, Matrices &matrices) {
   for (auto [address, lane] : taken)
     if (address % bytes)
       return run.instruction.report(FindingKind::Misaligned,
-                                    cat(run.instruction.site->op,
+                                    cat(run.instruction.site->name(),
                                         " needs each address to be a multiple of ", bytes,
                                         " bytes, but offset ", lane, " gives ", address));
   for (auto first = taken.begin(), last = first; first != taken.end(); first = ++last) {

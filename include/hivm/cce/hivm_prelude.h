@@ -1,0 +1,78 @@
+// The language extensions of Ascend C. `hivm-cc` includes this ahead of every such file.
+
+#pragma once
+#pragma clang system_header
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define __hivm_mark(...) __attribute__((annotate(__VA_ARGS__)))
+
+// Where a function runs.
+#define __global__ __hivm_mark("hivm.kernel")
+#define __aicore__ __hivm_mark("hivm.device")
+#define __host__
+#define __host_aicore__ __aicore__
+#define __simd_vf__ __aicore__
+#define __simd_callee__ __aicore__
+#define __callee__ __aicore__
+#define __forceinline__ inline __attribute__((always_inline))
+
+// The cores of a kernel. One that names none gets those that the functions it reaches need.
+#define __cube__ __hivm_mark("hivm.cores", 1, 0, false)
+#define __vector__ __hivm_mark("hivm.cores", 0, 1, false)
+#define __mix__(cubes, vectors) __hivm_mark("hivm.cores", cubes, vectors, true)
+#define __hivm_cube_only __hivm_mark("hivm.cube-only")
+#define __hivm_vector_only __hivm_mark("hivm.vector-only")
+/// The same as a statement of the kernel, with constant arguments.
+extern "C" void __hivm_kernel_type(int cubes, int vectors, bool isMixed);
+
+// Where data lies. The numbers are those of `hivm::Space`. GM has to be the default, because string
+// literals convert to it.
+#define __gm__
+#define __cbuf__ __attribute__((address_space(2)))
+#define __ca__ __attribute__((address_space(3)))
+#define __cb__ __attribute__((address_space(4)))
+#define __cc__ __attribute__((address_space(5)))
+#define __ubuf__ __attribute__((address_space(6)))
+#define __ssbuf__ __attribute__((address_space(7)))
+#define __biasbuf__ __attribute__((address_space(8)))
+#define __fbuf__ __attribute__((address_space(9)))
+#define __local_mem__ __ubuf__
+#define __BLOCK_LOCAL__ __hivm_mark("hivm.per-core")
+#define __WORKGROUP_LOCAL__ __BLOCK_LOCAL__
+
+// Hints to bisheng, which change no verdict.
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __sync_alias__
+#define __sync_noalias__
+#define __check_sync_alias__
+#define __no_simd_vf_fusion__
+#define __schedmode__(...)
+
+typedef _Float16 half;
+typedef __bf16 bfloat16_t;
+
+#include "hivm_device.h"
+
+extern "C" void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *stream);
+/// `kernel<<<a, b, c>>>(x)` is parsed as `kernel(x), __hivm_configure(a, b, c)`.
+__attribute__((always_inline, nodebug)) inline void
+__hivm_configure(uint32_t blocks, uint64_t ubBytes = 0, void *stream = nullptr) {
+  __hivm_launch(blocks, ubBytes, stream);
+}
+/// Older programs pass a pointer to an L2 descriptor, which is always null.
+template <typename = void>
+__attribute__((always_inline, nodebug)) inline void __hivm_configure(uint32_t blocks, const void *,
+                                                                     void *stream = nullptr) {
+  __hivm_launch(blocks, 0, stream);
+}
+
+#if __has_include("builtins.h")
+#include "builtins.h"
+#endif
+#ifdef __HIVM_TOOLKIT__
+#include "hivm_toolkit.h"
+#endif

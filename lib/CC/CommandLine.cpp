@@ -1,0 +1,234 @@
+// Takes out the flags that only bisheng knows, and leaves the rest to Clang.
+
+#include "CommandLine.h"
+
+#include "hivm/Target/Target.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace hivm::cc {
+
+bool hasAscendCExtension(StringRef file) {
+  return file.ends_with(".asc") || file.ends_with(".cce");
+}
+
+std::vector<std::string> Settings::spell() const {
+  std::vector<std::string> flags = {"-hivm-target=" + target, "-hivm-headers=" + headers,
+                                    "-hivm-toolkit=" + toolkit};
+  if (!hasAutoSync)
+    flags.emplace_back("-hivm-no-auto-sync");
+  if (allAreAscendC)
+    flags.emplace_back("-hivm-ascend-c");
+  return flags;
+}
+
+Settings Settings::extract(std::vector<const char *> &arguments) {
+  Settings settings;
+  std::erase_if(arguments, [&](StringRef flag) {
+    if (!flag.consume_front("-hivm-"))
+      return false;
+    if (flag.consume_front("target="))
+      settings.target = flag;
+    else if (flag.consume_front("headers="))
+      settings.headers = flag;
+    else if (flag.consume_front("toolkit="))
+      settings.toolkit = flag;
+    else if (flag == "no-auto-sync")
+      settings.hasAutoSync = false;
+    else if (flag == "ascend-c")
+      settings.allAreAscendC = true;
+    else
+      return false;
+    return true;
+  });
+  return settings;
+}
+
+/// CANN's libraries that drive a chip, whose place libhivm_cce.so takes.
+constexpr StringLiteral kReplacedLibraries[] = {
+    "acl_rt", "ascend_dump", "ascend_hal", "ascendc_runtime", "ascendcl", "profapi", "runtime"};
+/// Those that projects link by habit. They are linked only if they are there.
+constexpr StringLiteral kOptionalLibraries[] = {
+    "ascendalog", "c_sec",    "error_manager", "graph_base", "mmpa",
+    "nnopbase",   "platform", "register",      "tiling_api", "unified_dlog"};
+
+namespace {
+class Translator {
+public:
+  Translator(ArrayRef<const char *> arguments, StringRef resources)
+      : rest(arguments), resources(resources) {}
+  Expected<CommandLine> run();
+
+private:
+  Error translateNext();
+  /// The value of `flag`, if that is `name=V`, or `name` followed by V. Short flags have no `=`.
+  std::optional<StringRef> valueOf(StringRef flag, StringRef name);
+  Error setTarget(StringRef name);
+  void addInput(StringRef file);
+  void addLibraries();
+
+  ArrayRef<const char *> rest;
+  std::string resources;
+  Settings settings;
+  std::optional<StringRef> toolkitFolder;
+  std::vector<std::string> out, libraryFolders;
+  /// The language of the last -x.
+  StringRef language = "none";
+  bool hasInput = false;
+};
+} // namespace
+
+std::optional<StringRef> Translator::valueOf(StringRef flag, StringRef name) {
+  if (!flag.consume_front(name))
+    return std::nullopt;
+  if (flag.empty() && !rest.empty())
+    return rest.consume_front();
+  return name.size() == 2 || flag.consume_front("=") ? std::optional(flag) : std::nullopt;
+}
+
+Error Translator::setTarget(StringRef name) {
+  // The names of --cce-aicore-arch end in the kind of core.
+  std::optional<Target> target = name.starts_with("dav-c220")   ? Target::of(Arch::Dav2201)
+                                 : name.starts_with("dav-c310") ? Target::of(Arch::Dav3510)
+                                                                : Target::named(name);
+  if (!target)
+    return createStringError("unknown architecture '" + name + "': expected dav-2201 or dav-3510");
+  settings.target = Target::named(name) ? name : StringRef(hivm::name(target->arch));
+  return Error::success();
+}
+
+void Translator::addInput(StringRef file) {
+  hasInput = true;
+  bool isLinked = file.ends_with(".o") || file.ends_with(".a") || file.ends_with(".so");
+  StringRef own = isLinked                                          ? "none"
+                  : language == "none" && hasAscendCExtension(file) ? "c++"
+                                                                    : language;
+  append_range(out, std::array{std::string("-x"), own.str(), file.str()});
+}
+
+/// Clang's flags whose value is the next argument.
+static bool takesValue(StringRef flag) {
+  return is_contained({"-o",
+                       "-I",
+                       "-D",
+                       "-U",
+                       "-MF",
+                       "-MT",
+                       "-MQ",
+                       "-include",
+                       "-imacros",
+                       "-isystem",
+                       "-iquote",
+                       "-idirafter",
+                       "-isysroot",
+                       "--sysroot",
+                       "-target",
+                       "-Xclang",
+                       "-Xlinker",
+                       "-Xassembler",
+                       "-Xpreprocessor",
+                       "-B",
+                       "-T",
+                       "-e",
+                       "-u",
+                       "-z",
+                       "-rpath"},
+                      flag);
+}
+
+Error Translator::translateNext() {
+  StringRef flag = rest.consume_front();
+  std::optional<StringRef> value;
+  if (!flag.starts_with("-") || flag == "-") {
+    addInput(flag);
+  } else if ((value = valueOf(flag, "--npu-arch")) || (value = valueOf(flag, "--npu-soc")) ||
+             (value = valueOf(flag, "--cce-aicore-arch"))) {
+    return setTarget(*value);
+  } else if ((value = valueOf(flag, "--toolkit"))) {
+    toolkitFolder = value;
+  } else if (flag.consume_front("--cce-auto-sync")) {
+    if (!is_contained({"", "=on", "=off", "=true", "=false"}, flag))
+      return createStringError("--cce-auto-sync takes on or off");
+    settings.hasAutoSync = flag != "=off" && flag != "=false";
+  } else if (flag == "--cce-aicore-only" || flag == "--enable-simt") {
+    return createStringError(flag + " is not supported");
+  } else if (flag == "--asc-aicore-lang" || flag == "--cce-aicore-lang") {
+    settings.allAreAscendC = true;
+  } else if ((value = valueOf(flag, "-x"))) {
+    bool isAscendC = *value == "asc" || *value == "cce";
+    settings.allAreAscendC |= isAscendC;
+    language = isAscendC ? "c++" : *value;
+  } else if ((value = valueOf(flag, "-l"))) {
+    if (!is_contained(kReplacedLibraries, *value))
+      out.push_back(("-l" + *value).str());
+  } else if ((value = valueOf(flag, "-L"))) {
+    out.push_back("-L" + libraryFolders.emplace_back(*value));
+  } else if (flag == "-mllvm" && !rest.empty()) {
+    if (StringRef option = rest.consume_front(); !option.ltrim('-').starts_with("cce-"))
+      append_range(out, std::array{flag.str(), option.str()});
+  } else if (flag == "-dc") {
+    out.emplace_back("-c");
+  } else if (!flag.starts_with("--cce-") && !flag.starts_with("-Xhost-") &&
+             !flag.starts_with("-Xaicore-")) {
+    out.emplace_back(flag);
+    if (takesValue(flag) && rest.empty())
+      return createStringError(flag + " needs a value");
+    if (takesValue(flag))
+      out.emplace_back(rest.consume_front());
+  }
+  return Error::success();
+}
+
+void Translator::addLibraries() {
+  std::erase_if(out, [&](StringRef flag) {
+    auto isIn = [&](const std::string &folder) {
+      return sys::fs::exists(folder + "/lib" + flag + ".so") ||
+             sys::fs::exists(folder + "/lib" + flag + ".a");
+    };
+    return flag.consume_front("-l") && is_contained(kOptionalLibraries, flag) &&
+           none_of(libraryFolders, isIn);
+  });
+  append_range(out, std::array<std::string, 6>{"-L" + resources, "-lhivm_cce", "-Xlinker", "-rpath",
+                                               "-Xlinker", resources});
+}
+
+Expected<CommandLine> Translator::run() {
+  // The user's flags come later, and so win.
+  out = {"--driver-mode=g++", "-Qunused-arguments", "-std=c++17", "-fPIC"};
+  while (!rest.empty())
+    if (Error error = translateNext())
+      return error;
+  if (!hasInput)
+    return CommandLine{std::move(out)};
+
+  Expected<std::optional<Toolkit>> toolkit = Toolkit::choose(toolkitFolder);
+  if (!toolkit)
+    return toolkit.takeError();
+  settings.headers = resources + "/cce";
+  std::vector<std::string> includeFolders;
+  if (*toolkit) {
+    settings.toolkit = (*toolkit)->root;
+    includeFolders = (*toolkit)->includeFolders();
+    for (const std::string &folder : (*toolkit)->libraryFolders()) {
+      libraryFolders.push_back(folder);
+      append_range(out, std::array{"-L" + folder, "-Wl,-rpath," + folder});
+    }
+  }
+  includeFolders.push_back(settings.headers);
+  for (const std::string &folder : includeFolders)
+    append_range(out, std::array{std::string("-isystem"), folder});
+  for (const std::string &flag : settings.spell())
+    append_range(out, std::array{std::string("-Xclang"), flag});
+  addLibraries();
+  return CommandLine{std::move(out)};
+}
+
+Expected<CommandLine> CommandLine::translate(ArrayRef<const char *> arguments,
+                                             StringRef resources) {
+  return Translator(arguments, resources).run();
+}
+
+} // namespace hivm::cc

@@ -1,0 +1,243 @@
+// Rewrites a file's tokens between the preprocessor and the parser.
+
+#include "Tokens.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+
+namespace hivm::cc {
+
+namespace {
+
+class Rewriter {
+public:
+  Rewriter(Preprocessor &preprocessor, ArrayRef<Token> tokens)
+      : preprocessor(preprocessor), tokens(tokens) {}
+  std::vector<Token> run();
+
+private:
+  bool rewriteLaunch();
+  bool dropExecutionSpaces();
+  bool hideDeviceOverload();
+  void noteOnChipLocal();
+  bool noteWorkspace();
+  void enterWorkspace();
+
+  /// The last token is the end of the file.
+  const Token &at(size_t index) const { return tokens[std::min(index, tokens.size() - 1)]; }
+  bool isNamed(size_t index, StringRef name) const {
+    return at(index).is(tok::identifier) && at(index).getIdentifierInfo()->getName() == name;
+  }
+  /// The first token from `index` on that `isWanted` takes, outside any brackets that open there.
+  /// Nothing if the enclosing brackets or the statement end first.
+  std::optional<size_t> find(size_t index, llvm::function_ref<bool(size_t)> isWanted) const;
+
+  void copyUpTo(size_t end) {
+    out.insert(out.end(), tokens.begin() + next, tokens.begin() + end);
+    next = end;
+  }
+  void add(tok::TokenKind kind, const Token &place);
+  void add(StringRef name, const Token &place);
+
+  Preprocessor &preprocessor;
+  ArrayRef<Token> tokens;
+  size_t next = 0;
+  std::vector<Token> out;
+  /// A parameter marked `__kfc_workspace__`, until its function's body starts.
+  std::optional<size_t> workspace;
+  bool hasMailbox = false;
+  /// Where the namespace of the vendor's device overloads last closes.
+  size_t overloadsEnd = 0;
+};
+
+} // namespace
+
+void Rewriter::add(tok::TokenKind kind, const Token &place) {
+  Token &token = out.emplace_back();
+  token.startToken();
+  token.setKind(kind);
+  token.setLocation(place.getLocation());
+}
+
+void Rewriter::add(StringRef name, const Token &place) {
+  IdentifierInfo *identifier = preprocessor.getIdentifierInfo(name);
+  add(identifier->getTokenID(), place);
+  out.back().setIdentifierInfo(identifier);
+}
+
+std::optional<size_t> Rewriter::find(size_t index,
+                                     llvm::function_ref<bool(size_t)> isWanted) const {
+  for (int depth = 0; depth >= 0 && at(index).isNot(tok::eof); ++index) {
+    if (depth == 0 && isWanted(index))
+      return index;
+    if (depth == 0 && at(index).is(tok::semi))
+      break;
+    depth += at(index).isOneOf(tok::l_paren, tok::l_square, tok::l_brace) -
+             at(index).isOneOf(tok::r_paren, tok::r_square, tok::r_brace);
+  }
+  return std::nullopt;
+}
+
+/// `kernel<<<a, b>>>(x)` becomes `kernel(x), __hivm_configure(a, b)`, so that nothing has to guess
+/// where the kernel's name starts. One that is malformed stays, for the parser to refuse.
+bool Rewriter::rewriteLaunch() {
+  if (at(next + 1).isNot(tok::less) || (!out.empty() && out.back().is(tok::kw_operator)))
+    return false;
+  std::optional<size_t> close = find(next + 2, [&](size_t index) {
+    return at(index).is(tok::greatergreater) && at(index + 1).is(tok::greater) &&
+           at(index + 2).is(tok::l_paren);
+  });
+  std::optional<size_t> end =
+      close ? find(*close + 3, [&](size_t index) { return at(index).is(tok::r_paren); }) : close;
+  if (!end)
+    return false;
+
+  size_t open = std::exchange(next, *close + 2);
+  copyUpTo(*end + 1);
+  add(tok::comma, at(open));
+  add("__hivm_configure", at(open));
+  add(tok::l_paren, at(open));
+  out.insert(out.end(), tokens.begin() + open + 2, tokens.begin() + *close);
+  add(tok::r_paren, at(*close));
+  return true;
+}
+
+/// `[aicore]` and `[host, aicore]`, which unlike a subscript have a declaration after them.
+bool Rewriter::dropExecutionSpaces() {
+  size_t index = next;
+  bool namesDevice = false;
+  do {
+    namesDevice |= isNamed(++index, "aicore");
+    if (!isNamed(index, "aicore") && !isNamed(index, "host"))
+      return false;
+  } while (at(++index).is(tok::comma));
+  const Token &after = at(index + 1);
+  if (!namesDevice || at(index).isNot(tok::r_square) || after.isAnnotation() ||
+      (!after.getIdentifierInfo() && !after.isOneOf(tok::coloncolon, tok::tilde)))
+    return false;
+  next = index + 1;
+  return true;
+}
+
+/// The vendor's headers overload some functions of the C library by where they run, which C++
+/// cannot. With those out of the way kernels call the library's, which the pass handles.
+bool Rewriter::hideDeviceOverload() {
+  if (isNamed(next, "__asc_aicore") && at(next + 1).is(tok::l_brace))
+    overloadsEnd = find(next + 1, [&](size_t index) { return index > next + 1; }).value_or(0);
+  if (next >= overloadsEnd || !(out.back().is(tok::kw_void) || isNamed(next - 1, "uint64_t")) ||
+      !(isNamed(next, "printf") || isNamed(next, "clock") || isNamed(next, "__assert_fail")))
+    return false;
+  add(("__hivm_hidden_" + at(next).getIdentifierInfo()->getName()).str(), at(next));
+  ++next;
+  return true;
+}
+
+/// Clang has no automatic variable in another address space, so `__ubuf__ float x[64];` becomes
+/// static. `next` is at the attribute that the qualifier expands to.
+void Rewriter::noteOnChipLocal() {
+  if (!isNamed(next + 3, "address_space"))
+    return;
+  auto isSpecifier = [](const Token &token) {
+    return !token.isAnnotation() && token.getIdentifierInfo() &&
+           !token.isOneOf(tok::kw_static, tok::kw_extern, tok::kw_typedef, tok::kw_using);
+  };
+  // Back to the start of the statement, over specifiers and the arguments of attributes.
+  int depth = 0;
+  for (const Token &token : llvm::reverse(out)) {
+    if (token.isOneOf(tok::semi, tok::l_brace, tok::r_brace))
+      break;
+    depth += token.is(tok::r_paren) - token.is(tok::l_paren);
+    if (depth < 0 ||
+        (!depth && !isSpecifier(token) && !token.isOneOf(tok::l_paren, tok::coloncolon)))
+      return;
+  }
+  // On to the end of the first declarator, unless it is a pointer, a reference or a function.
+  for (size_t index = next;; ++index) {
+    const Token &token = at(index);
+    if (token.isOneOf(tok::kw___attribute, tok::kw_alignas, tok::kw_decltype))
+      index = find(index + 2, [&](size_t i) { return at(i).is(tok::r_paren); }).value_or(index);
+    else if (token.isOneOf(tok::less, tok::greater, tok::greatergreater))
+      depth += token.is(tok::less) ? 1 : token.is(tok::greater) ? -1 : -2;
+    else if (!depth && token.isOneOf(tok::l_square, tok::semi, tok::comma, tok::equal))
+      return add("static", at(next));
+    else if (token.isOneOf(tok::eof, tok::semi) ||
+             (depth <= 0 && !isSpecifier(token) && token.isNot(tok::coloncolon)))
+      return;
+  }
+}
+
+bool Rewriter::noteWorkspace() {
+  hasMailbox |= isNamed(next, "clearWorkspace");
+  if (!isNamed(next, "__kfc_workspace__"))
+    return false;
+  std::optional<size_t> end =
+      find(++next, [&](size_t index) { return at(index).isOneOf(tok::comma, tok::r_paren); });
+  if (end && at(*end - 1).is(tok::identifier))
+    workspace = *end - 1;
+  return true;
+}
+
+/// The prologue that bisheng gives a kernel with a `__kfc_workspace__`, if the headers have one.
+void Rewriter::enterWorkspace() {
+  const Token &name = at(*workspace);
+  auto call = [&](StringRef function) {
+    add("AscendC", name);
+    add(tok::coloncolon, name);
+    add(function, name);
+    add(tok::l_paren, name);
+    out.push_back(name);
+    add(tok::r_paren, name);
+    add(tok::semi, name);
+  };
+  if (!hasMailbox)
+    return;
+  call("SetSysWorkspaceForce");
+  if (!preprocessor.isMacroDefined("ASCENDC_CUBE_ONLY"))
+    call("clearWorkspace");
+}
+
+std::vector<Token> Rewriter::run() {
+  out.reserve(tokens.size() + 1024);
+  while (next < tokens.size()) {
+    const Token &token = tokens[next];
+    if ((token.is(tok::lessless) && rewriteLaunch()) ||
+        (token.is(tok::l_square) && dropExecutionSpaces()) ||
+        (token.is(tok::identifier) && (hideDeviceOverload() || noteWorkspace())))
+      continue;
+    if (token.is(tok::kw___attribute))
+      noteOnChipLocal();
+    copyUpTo(next + 1);
+    if (workspace && token.is(tok::l_brace))
+      enterWorkspace();
+    if (token.isOneOf(tok::l_brace, tok::semi))
+      workspace.reset();
+  }
+  return std::move(out);
+}
+
+/// The parser may look a few tokens past the end, where no lexer is left to repeat it.
+constexpr size_t kEndsOfFile = 64;
+
+void rewriteTokens(Preprocessor &preprocessor) {
+  // The first token comes once the parser has its pragma handlers in place. All the others are
+  // lexed then, and handed back.
+  preprocessor.setTokenWatcher([&preprocessor, started = false](const Token &first) mutable {
+    if (std::exchange(started, true) || first.is(tok::eof))
+      return;
+    std::vector<Token> tokens;
+    do
+      preprocessor.Lex(tokens.emplace_back());
+    while (tokens.back().isNot(tok::eof));
+    tokens = Rewriter(preprocessor, tokens).run();
+    tokens.resize(tokens.size() + kEndsOfFile, tokens.back());
+
+    auto owned = std::make_unique<Token[]>(tokens.size());
+    llvm::copy(tokens, owned.get());
+    preprocessor.EnterTokenStream(std::move(owned), tokens.size(), /*DisableMacroExpansion=*/true,
+                                  /*IsReinject=*/true);
+  });
+}
+
+} // namespace hivm::cc

@@ -1,0 +1,39 @@
+// The one report of a program, gathered from all its launches and acl calls.
+
+#pragma once
+
+#include "hivm/Reports/Flags.h"
+
+namespace hivm::cce {
+
+class Results {
+public:
+  /// Ends the program if HIVM_OPTIONS is wrong.
+  Results();
+
+  /// These print each new finding at once, since the program may never reach its end.
+  void add(rt::Finding finding);
+  void add(const Subject &subject, rt::Report launch, const Profile &profile);
+
+  /// Prints the summary and writes the files. Returns a status that replaces the program's own.
+  std::optional<int> conclude(std::span<const rt::Site> sites);
+
+  const CheckFlags flags;
+
+private:
+  void enter(const Subject &subject, rt::Report report);
+  /// As if the launch started when the last one ended.
+  void append(const rt::Timeline &timeline);
+  llvm::Error writeFiles();
+
+  llvm::SourceMgr sources;
+  Ledger ledger;
+  /// Of all launches.
+  Profile profile;
+  uint64_t launches = 0;
+};
+
+} // namespace hivm::cce
+
+/// Called at each new finding, on the stack that made it, for a debugger to stop at.
+extern "C" void hivm_cce_finding();

@@ -1,0 +1,10 @@
+// The mock's part of the prologue that `__kfc_workspace__` asks for.
+
+#pragma once
+
+#include "../../kernel_operator.h"
+
+namespace AscendC {
+inline __aicore__ void SetSysWorkspaceForce(__gm__ float *) { printf("workspace set\n"); }
+inline __aicore__ void clearWorkspace(__gm__ float *) { printf("workspace cleared\n"); }
+} // namespace AscendC
