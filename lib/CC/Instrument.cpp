@@ -278,7 +278,8 @@ void Instrumenter::run() {
     latches.push_back(const_cast<Instruction *>(from->getTerminator()));
 
   // Backwards, so that each split of a block moves only a few instructions.
-  for (Instruction *instruction : reverse(to_vector(make_pointer_range(instructions(function)))))
+  auto original = to_vector(make_pointer_range(instructions(function)));
+  for (Instruction *instruction : reverse(original))
     visit(*instruction);
   for (Instruction *latch : latches) {
     arriveAt(*latch);
@@ -315,17 +316,47 @@ static void prepare(Function &function) {
   }
 }
 
-static void placeOnChipVariables(Module &module, Tables &tables) {
+bool hasOnChipAddress(const Constant *constant) {
+  if (const auto *global = dyn_cast<GlobalValue>(constant))
+    return global->getAddressSpace();
+  return any_of(constant->operand_values(), [](const Value *part) {
+    return isa<Constant>(part) && hasOnChipAddress(cast<Constant>(part));
+  });
+}
+
+/// Clang initialises `T *slots[] = {a, b}` by copying a constant, and these addresses are none.
+static void storeOnChipAddresses(Module &module) {
+  for (GlobalVariable &variable : module.globals()) {
+    if (!variable.isConstant() || !variable.hasInitializer() ||
+        !hasOnChipAddress(variable.getInitializer()))
+      continue;
+    for (User *user : make_early_inc_range(variable.users())) {
+      auto *copy = dyn_cast<MemCpyInst>(user);
+      if (!copy || copy->getLength() !=
+                       IRBuilder<>(copy).getInt64(
+                           module.getDataLayout().getTypeAllocSize(variable.getValueType())))
+        continue;
+      IRBuilder<>(copy).CreateAlignedStore(variable.getInitializer(), copy->getRawDest(),
+                                           copy->getDestAlign().valueOrOne());
+      copy->eraseFromParent();
+    }
+  }
+}
+
+static Error placeOnChipVariables(Module &module, Tables &tables) {
   for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
     if (!variable.getAddressSpace())
       continue;
     convertUsersOfConstantsToInstructions(&variable);
+    variable.removeDeadConstantUsers();
     Constant *array = tables.array(variable);
     DenseMap<Function *, Value *> pointers;
     for (Use &use : make_early_inc_range(variable.uses())) {
       auto *user = dyn_cast<Instruction>(use.getUser());
       if (!user)
-        continue;
+        return errorAt(variable,
+                       "the address of this on-chip variable is not known until a launch, "
+                       "so it cannot initialise a static variable");
       Value *&pointer = pointers[user->getFunction()];
       if (!pointer) {
         BasicBlock &first = user->getFunction()->getEntryBlock();
@@ -337,6 +368,7 @@ static void placeOnChipVariables(Module &module, Tables &tables) {
       use = pointer;
     }
   }
+  return Error::success();
 }
 
 /// Tells the runtime of the module's globals for as long as it is loaded.
@@ -372,8 +404,9 @@ static void registerVariables(Module &module, Tables &tables,
   appendToGlobalDtors(module, makeCaller("__hivm_remove_variables"), kPriority);
 }
 
-void instrument(Module &module, bool optimizes) {
+Error instrument(Module &module, bool optimizes) {
   Tables tables(module);
+  storeOnChipAddresses(module);
   for (Function &function : module)
     if (!function.isDeclaration())
       prepare(function);
@@ -394,11 +427,13 @@ void instrument(Module &module, bool optimizes) {
   for (GlobalVariable &variable : module.globals())
     if (!variable.getAddressSpace())
       variables.push_back(&variable);
-  placeOnChipVariables(module, tables);
+  if (Error error = placeOnChipVariables(module, tables))
+    return error;
   for (Function &function : module)
     if (!function.isDeclaration())
       Instrumenter(function, tables).run();
   registerVariables(module, tables, variables);
+  return Error::success();
 }
 
 } // namespace hivm::cc

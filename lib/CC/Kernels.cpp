@@ -213,12 +213,10 @@ static Expected<Constant *> listArrays(ArrayRef<const Function *> copies, Tables
       if (!variable.getAddressSpace() || !reached.contains(&variable))
         continue;
       if (variable.getAddressSpace() >= kNumSpaces)
-        return errorAt(*copy, "this kernel has a variable in an address space that the chip lacks");
+        return errorAt(variable, "the chip has no memory with this address space");
       if (variable.hasInitializer() && !variable.getInitializer()->isNullValue() &&
           !isa<UndefValue>(variable.getInitializer()))
-        return errorAt(*copy, "the on-chip variable '" +
-                                  variable.getAttribute(marks::kName).getValueAsString() +
-                                  "' of this kernel cannot have an initial value");
+        return errorAt(variable, "an on-chip variable cannot have an initial value");
       arrays.push_back(tables.array(variable));
     }
   }
@@ -239,9 +237,9 @@ static void removeMarkers(Module &module) {
 
 /// Everything in the result is private to it, except the entries, the functions that files share,
 /// and the variables that can change, which it shares with `host`.
-static std::unique_ptr<Module> extractDevice(const Module &source, CoreKind core,
-                                             SmallVector<const Function *> kernels,
-                                             const Module &host, bool optimizes) {
+static Expected<std::unique_ptr<Module>> extractDevice(const Module &source, CoreKind core,
+                                                       SmallVector<const Function *> kernels,
+                                                       const Module &host, bool optimizes) {
   SmallVector<const Function *> roots = kernels;
   for (const Function &function : source)
     if (isShared(function) && !function.isDeclaration())
@@ -251,7 +249,8 @@ static std::unique_ptr<Module> extractDevice(const Module &source, CoreKind core
   std::unique_ptr<Module> device = CloneModule(source, copies, [&](const GlobalValue *value) {
     const auto *variable = dyn_cast<GlobalVariable>(value);
     bool isHosts = variable && !variable->isConstant() && !variable->getAddressSpace() &&
-                   host.getNamedGlobal(value->getName());
+                   host.getNamedGlobal(value->getName()) &&
+                   !(variable->hasInitializer() && hasOnChipAddress(variable->getInitializer()));
     return reached.contains(value) && !isHosts;
   });
   device->setModuleInlineAsm("");
@@ -274,7 +273,8 @@ static std::unique_ptr<Module> extractDevice(const Module &source, CoreKind core
   // They have to outlive the removal of dead code, and the entries must not be instrumented.
   for (auto &[kernel, symbol] : entries)
     kernel->setLinkage(GlobalValue::ExternalLinkage);
-  instrument(*device, optimizes);
+  if (Error error = instrument(*device, optimizes))
+    return error;
   for (auto &[kernel, symbol] : entries)
     addEntry(*kernel, symbol);
   return device;
@@ -362,12 +362,15 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
                        *arrays}));
   }
 
-  removeMarkers(host);
   SmallVector<std::unique_ptr<Module>> devices;
-  devices.push_back(extractDevice(host, CoreKind::Vector, onVector, host, options.optimizes));
-  if (cube) {
-    removeMarkers(*cube);
-    devices.push_back(extractDevice(*cube, CoreKind::Cube, onCube, host, options.optimizes));
+  for (auto [source, core, kernels] :
+       {std::tuple(&host, CoreKind::Vector, onVector), std::tuple(cube, CoreKind::Cube, onCube)}) {
+    if (!source)
+      continue;
+    removeMarkers(*source);
+    if (Error error = extractDevice(*source, core, kernels, host, options.optimizes)
+                          .moveInto(devices.emplace_back()))
+      return error;
   }
   for (auto [kernel, description] : stubs)
     makeStub(*kernel, description);

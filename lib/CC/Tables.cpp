@@ -32,6 +32,12 @@ Error errorAt(const Function &function, const Twine &message) {
                  message);
 }
 
+Error errorAt(const GlobalVariable &onChip, const Twine &message) {
+  auto text = [&](StringRef mark) { return onChip.getAttribute(mark).getValueAsString(); };
+  return createStringError(text(marks::kFile) + ":" + text(marks::kLine) + ":" +
+                           text(marks::kColumn) + ": error: " + message);
+}
+
 CallInst *callRuntime(IRBuilderBase &builder, StringRef name, ArrayRef<Value *> arguments,
                       Type *result) {
   auto types = to_vector(map_range(arguments, [](Value *value) { return value->getType(); }));

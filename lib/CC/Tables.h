@@ -12,6 +12,7 @@ uint64_t numberIn(llvm::Attribute attribute);
 /// "file:line:column: error: message".
 llvm::Error errorAt(const llvm::DILocation *location, const llvm::Twine &message);
 llvm::Error errorAt(const llvm::Function &function, const llvm::Twine &message);
+llvm::Error errorAt(const llvm::GlobalVariable &onChip, const llvm::Twine &message);
 
 /// The call returns nothing, unless it has a `result`.
 llvm::CallInst *callRuntime(llvm::IRBuilderBase &builder, llvm::StringRef name,

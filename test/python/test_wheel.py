@@ -35,8 +35,15 @@ def test_wheel_in_a_new_environment(tmp_path, root):
     stripped = run("venv/bin/hivm-opt", "add.mlir", "--hivm-strip-sync")
     assert "vadd" in stripped and "set_flag" not in stripped
 
+    shutil.copy(root / "test/CC/language.asc", tmp_path)
+    shutil.copy(root / "test/CC/Inputs/host.h", tmp_path)
+    run("venv/bin/hivm-cc", "language.asc", "-o", "language")
+    assert "per core 105 106 107" in run("./language")
+    assert "hivm-cc" in run("sh", "-c", 'eval "$(venv/bin/hivm-cc --env)" && bisheng --version')
+
     (extension,) = tmp_path.glob("venv/lib/*/site-packages/hivm/_hivm*.so")
     assert {"py.typed", "_hivm.pyi"} <= {path.name for path in extension.parent.iterdir()}
-    needed = set(re.findall(r"NEEDED +([\w+]+)", run("objdump", "-p", extension)))
+    binaries = [extension, *extension.parent.glob("_cc/bin/*"), *extension.parent.rglob("lib*.so")]
+    needed = set(re.findall(r"NEEDED +([\w+]+)", run("objdump", "-p", *binaries)))
     assert needed <= {"ld", "libc", "libm", "libgcc_s", "libz", "libdl", "libpthread", "librt"}
     assert run("nm", "-D", "--defined-only", "-j", extension) == "PyInit__hivm\n"

@@ -26,6 +26,12 @@
 #define __hivm_vector_only __hivm_mark("hivm.vector-only")
 /// The same as a statement of the kernel, with constant arguments.
 extern "C" void __hivm_kernel_type(int cubes, int vectors, bool isMixed);
+#define KERNEL_TASK_TYPE_DEFAULT(type)                                                             \
+  __hivm_kernel_type((type) != KERNEL_TYPE_AIV_ONLY && (type) != KERNEL_TYPE_MIX_AIV_1_0,          \
+                     (type) == KERNEL_TYPE_MIX_AIC_1_2                                             \
+                         ? 2                                                                       \
+                         : (type) != KERNEL_TYPE_AIC_ONLY && (type) != KERNEL_TYPE_MIX_AIC_1_0,    \
+                     (type) >= KERNEL_TYPE_MIX_AIV_1_0)
 
 // Where data lies. The numbers are those of `hivm::Space`. GM has to be the default, because string
 // literals convert to it.

@@ -1,18 +1,32 @@
-// What the vendor's headers expect of bisheng, beside its builtins.
+// What the vendor's headers expect of bisheng, beside its instructions.
 
 #pragma once
 
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+#define __PLUGIN__KERNEL_TASK_TYPE_DEFAULT_DEFINED__
 
 /// The C library's stands in for the toolkit's own, which writes to a buffer that we do not have.
 namespace __asc_aicore {
 using ::printf;
 } // namespace __asc_aicore
 
-#define __PLUGIN__KERNEL_TASK_TYPE_DEFAULT_DEFINED__
-#define KERNEL_TASK_TYPE_DEFAULT(type)                                                             \
-  __hivm_kernel_type((type) != KERNEL_TYPE_AIV_ONLY && (type) != KERNEL_TYPE_MIX_AIV_1_0,          \
-                     (type) == KERNEL_TYPE_MIX_AIC_1_2                                             \
-                         ? 2                                                                       \
-                         : (type) != KERNEL_TYPE_AIC_ONLY && (type) != KERNEL_TYPE_MIX_AIC_1_0,    \
-                     (type) != KERNEL_TYPE_AIV_ONLY && (type) != KERNEL_TYPE_AIC_ONLY)
+inline __BLOCK_LOCAL__ __gm__ uint8_t *__hivm_workspace;
+inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
+inline void __set_kfc_workspace_addr(__gm__ uint8_t *workspace) { __hivm_workspace = workspace; }
+
+// These only mark a call for the vendor's own sanitizer and profiler.
+inline void __sync_all_stub(int32_t, bool) {}
+inline void __ib_set_stub(int32_t, int32_t, bool) {}
+inline void __ib_wait_stub(int32_t, int32_t, bool) {}
+namespace bisheng::cce {
+inline void metrics_prof_start() {}
+inline void metrics_prof_stop() {}
+} // namespace bisheng::cce
+
+// The headers name the registers of dav-3510 on every chip.
+struct vector_bool {};
+struct vector_align {};
+struct vector_address {};

@@ -225,7 +225,7 @@ void Run::explain(rt::Finding &finding, const rt::FaultyBytes &bytes) {
 
 rt::SiteId Run::here() {
   static char key;
-  return reach(&key, 0, [](rt::Site &site) { site.op = site.call = "this call"; });
+  return reach(&key, 0, [](rt::Site &site) { site.op = "the kernel"; });
 }
 
 void Run::report(FindingKind kind, std::string_view message, const rt::Remark &note) {

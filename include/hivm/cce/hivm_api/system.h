@@ -13,13 +13,6 @@ enum KernelMetaType : uint8_t {
   KERNEL_TYPE_MIX_AIC_1_2,
 };
 
-#define KERNEL_TASK_TYPE_DEFAULT(type)                                                             \
-  __hivm_kernel_type((type) != KERNEL_TYPE_AIV_ONLY && (type) != KERNEL_TYPE_MIX_AIV_1_0,          \
-                     (type) == KERNEL_TYPE_MIX_AIC_1_2                                             \
-                         ? 2                                                                       \
-                         : (type) != KERNEL_TYPE_AIC_ONLY && (type) != KERNEL_TYPE_MIX_AIC_1_0,    \
-                     (type) >= KERNEL_TYPE_MIX_AIV_1_0)
-
 namespace AscendC {
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
