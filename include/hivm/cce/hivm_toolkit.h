@@ -12,6 +12,7 @@
 namespace __asc_aicore {
 using ::printf;
 } // namespace __asc_aicore
+using namespace __asc_aicore;
 
 inline __BLOCK_LOCAL__ __gm__ uint8_t *__hivm_workspace;
 inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
@@ -26,7 +27,9 @@ inline void metrics_prof_start() {}
 inline void metrics_prof_stop() {}
 } // namespace bisheng::cce
 
-// The headers name the registers of dav-3510 on every chip.
+// The headers name the threads and the registers of dav-3510 on every chip.
+#define __simt_callee__ __aicore__
+#define __simt_vf__ __aicore__
 struct vector_bool {};
 struct vector_align {};
 struct vector_address {};
