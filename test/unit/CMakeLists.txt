@@ -26,3 +26,9 @@ target_include_directories(test-Executor PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runti
 # The property tests take minutes without optimisation.
 set_source_files_properties(Executor/Explorer.cpp Executor/ShadowTest.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Quick>:-O2>)
+# The builtins' entry points, over a Device.h of the test's own.
+file(GLOB entry_points CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/CCE/Builtins/*.cpp)
+hivm_add_unit_test(Builtins HIVMRuntime)
+target_sources(test-Builtins PRIVATE ${entry_points})
+target_include_directories(test-Builtins PRIVATE ${PROJECT_SOURCE_DIR}/lib/CCE)
+target_compile_options(test-Builtins PRIVATE -O0)
