@@ -6,6 +6,10 @@
 
 namespace hivm::rt {
 
+static int64_t distanceOf(const Operand &result, const Operand &source, const int64_t *words) {
+  return int64_t(uint64_t(firstBitOf(result, words)) - uint64_t(firstBitOf(source, words)));
+}
+
 static bool areApart(const PlannedTouch &result, const PlannedTouch &source, int64_t distance) {
   if (result.kind != PlannedTouch::Simple || source.kind != PlannedTouch::Simple)
     return result.kind == PlannedTouch::Empty || source.kind == PlannedTouch::Empty;
@@ -65,8 +69,7 @@ void Overlaps::check(RunningInstruction &instruction) {
       if (!isData(source, AccessKind::Read) ||
           words[source.operand->firstWord] != words[result.operand->firstWord])
         continue;
-      auto distance = int64_t(uint64_t(firstBitOf(*result.operand, words)) -
-                              uint64_t(firstBitOf(*source.operand, words)));
+      int64_t distance = distanceOf(*result.operand, *source.operand, words);
       if (!areApart(result, source, distance) &&
           sem::mayOverlap(result.touch->region, source.touch->region, distance).is(0))
         reportIfShared(machine, instruction, words[result.operand->firstWord],
@@ -113,10 +116,8 @@ void Overlaps::checkRepeats(RunningInstruction &instruction,
   for (size_t index = 0; to && index < arithmetic.sources.size(); ++index) {
     const Matrix &source = arithmetic.sources[index];
     const Operand *from = operandOf(source);
-    if (!from || arithmetic.accumulates >> index & 1 || isWild(words[to->firstWord + 1]) ||
-        isWild(words[from->firstWord + 1]) ||
-        sharingOf(result, source, firstBitOf(*to, words) - firstBitOf(*from, words)) !=
-            sem::cce::Sharing::Tangled)
+    if (!from || arithmetic.accumulates >> index & 1 ||
+        sharingOf(result, source, distanceOf(*to, *from, words)) != sem::cce::Sharing::Tangled)
       continue;
     bool isByLanes = std::holds_alternative<sem::cce::Lanewise>(arithmetic.what) &&
                      bitWidth(source.type) == bitWidth(result.type);

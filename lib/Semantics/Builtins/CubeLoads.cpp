@@ -102,6 +102,8 @@ public:
     y = {fieldOf(shape, 16, 16), fieldOf(shape, 48, 8),
          fieldOf(shape, 56, 8),  call["filterH"] + 256 * call["isTall"],
          call["strideH"] & 63,   call["dilationH"]};
+    if ((boundary = fieldOf(call.read(Setting::ImageBoundary), 0, 32) / kBlockBytes * group))
+      address = call.d.bitsPast(start, call.d.target.capacity(Space::L1)).raw() / start.bits();
   }
 
   bool isEmpty() const { return !x.size || !y.size || !x.taps || !y.taps || !channels; }
@@ -150,7 +152,7 @@ private:
   /// Whether the rows of the matrix are the pixels in order, as when it is no image at all.
   bool isPlain() const {
     return x.taps == 1 && y.taps == 1 && x.step() == 1 && y.step() == 1 && !x.before && !x.after &&
-           !y.before;
+           !y.before && !boundary;
   }
 
   void placeTap(Matrix &matrix, int64_t at, Window window, const Region &plane, int64_t width,
@@ -163,15 +165,32 @@ private:
       int64_t first = std::max<int64_t>({firstInside, -row, 0});
       int64_t rows = std::min(endInside, window.rows - row) - first;
       if (pixelY >= 0 && pixelY < y.size && rows > 0)
-        matrix.parts.push_back({shaped(plane, {{rows, x.step() * width}, {count, 1}},
-                                       (pixelY * x.size + left + first * x.step()) * width),
-                                shaped({}, {{rows, matrix.columns}, {count, 1}},
-                                       at + (row + first) * matrix.columns)});
+        addRows(
+            matrix,
+            shaped(plane, {{rows, x.step() * width}, {count, 1}},
+                   (pixelY * x.size + left + first * x.step()) * width),
+            shaped({}, {{rows, matrix.columns}, {count, 1}}, at + (row + first) * matrix.columns));
     }
+  }
+
+  /// Rows past the boundary go on from the start of L1.
+  void addRows(Matrix &matrix, const Region &stored, const Region &place) const {
+    Int rows = stored.sizes[0], before = rows;
+    if (boundary)
+      before = clamp(ceilDiv(boundary - address - stored.offset, stored.strides[0]), 0, rows);
+    matrix.parts.push_back({stored.slice(0, 0, before), place.slice(0, 0, before)});
+    if (before.is(rows))
+      return;
+    Region wrapped = stored.slice(0, before, rows - before);
+    wrapped.operand = Region::kNoOperand;
+    wrapped.offset += address - boundary;
+    matrix.parts.push_back({wrapped, place.slice(0, before, rows - before)});
   }
 
   Region start;
   int64_t channels, group;
+  /// In elements of L1. The address is asked for only if there is a boundary.
+  int64_t boundary = 0, address = 0;
   Axis x, y;
 };
 
@@ -188,8 +207,6 @@ void loadImage(Call &call, ElementType type) {
   bool goesAcross = fieldOf(repeating, 24, 1);
   if (image.isEmpty() || !window.rows || !window.columns || !repeats)
     return;
-  if (call.read(Setting::ImageBoundary))
-    return call.refuse(FindingKind::Incomplete, "has a boundary set, which is not modelled");
 
   // The repeats together are one matrix.
   int64_t width = perBlock(type), rows = window.rows, columns = window.columns;

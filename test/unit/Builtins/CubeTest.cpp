@@ -200,6 +200,17 @@ TEST(Loads, UnfoldAPaddedImage) {
   EXPECT_TRUE(touches(Cube, unfold, L1, kHeight * kWidth * 32));
 }
 
+TEST(Loads, WrapAtTheBoundary) {
+  EXPECT_THAT(onCube([] {
+                put(L1, 0, counting<int16_t>(512));
+                set_l1_3d_size(1024);
+                loadAsImage<int16_t>(l0a<int16_t>(0), 768, 16, 16, false);
+                EXPECT_EQ(get<int16_t>(L0A, 0, 256),
+                          table<int16_t>(256, [](int i) { return (384 + i) % 512; }));
+              }),
+              IsEmpty());
+}
+
 TEST(Fixpipe, QuantisesByColumnAndMergesFractalsOfBytes) {
   auto quantize = [](bool hasBarrier) {
     return onCube([&] {
