@@ -132,7 +132,7 @@ def measure(launches):
         return result
 
     expected = outputs(theirs, first)
-    if (expected is None) != (first.path.name == LEAVES_ITS_ARRAYS or str(first) == AMBIGUOUS):
+    if (expected is None) != (first.path.name == LEAVES_ITS_ARRAYS):
         result.problems.append(f"the vendor's launch is {'not ' * (expected is None)}clean")
     if expected is not None:
         result.same_outputs = outputs(ours, first) == expected
