@@ -80,9 +80,11 @@ void Machine::endLaunch() {
   bool complete = !stopped && nextBlock >= launch.blocks &&
                   std::ranges::none_of(resident, [](auto &block) { return block->running; });
   for (auto &block : resident) {
-    for (auto &core : block->cores)
+    for (auto &core : block->cores) {
       if (!stopped && core->stall != Stall::Poll)
         polls.endPolls(*core);
+      polls.endPostponed(*core);
+    }
     checks.notify([&](auto &check) { check.blockEnded(*block); });
     if (complete)
       gatherLeftovers(*block);
@@ -198,6 +200,7 @@ void Machine::resetCore(Core &core) {
 
 void Machine::finishCore(Core &core) {
   polls.endPolls(core);
+  polls.endPostponed(core);
   gatherLeftovers(core);
   checks.notify([&](auto &check) { check.coreEnded(core); });
   estimate.endCore(core);

@@ -95,14 +95,31 @@ void Polls::read(RunningInstruction &instruction, Memory &memory) {
   if (poll.idleReads > 1 && unseen.empty()) {
     core.isSpinning = true;
   } else if (poll.idleReads > 1) {
-    reveal(instruction, poll, *unseen.front());
-    unseen.erase(unseen.begin());
+    for (Write *write = unseen.front(); write; write = nextInLine(memory, *write)) {
+      reveal(instruction, poll, *write);
+      std::erase(unseen, write);
+    }
   }
   poll.news = core.pollNews;
   if (!unseen.empty()) {
     poll.missed = unseen.front()->access;
     hide(memory, bytes, unseen);
   }
+}
+
+auto Polls::nextInLine(const Memory &memory, const Write &write) -> Write * {
+  Epoch next = write.access.epoch;
+  ++next.tick;
+  if (machine.ownerOf(next).second != Pipe::S ||
+      machine.sites[write.access.place.site].bypassesCache)
+    return nullptr;
+  int64_t line = write.access.footprint.start / kScalarCacheLineBytes * kScalarCacheLineBytes;
+  for (auto at = writes.lower_bound({&memory, line});
+       at != writes.end() && at->first < Log::key_type(&memory, line + kScalarCacheLineBytes); ++at)
+    if (const Access &other = at->second.access;
+        other.epoch == next && other.footprint.start != write.access.footprint.start)
+      return &at->second;
+  return nullptr;
 }
 
 void Polls::reveal(RunningInstruction &instruction, Poll &poll, Write &write) {
@@ -116,6 +133,12 @@ void Polls::reveal(RunningInstruction &instruction, Poll &poll, Write &write) {
   write.seenAt.push_back(pipe.pipe == Pipe::S ? machine.tickSync(core, pipe) : poll.read.epoch);
   machine.checks.notify([&](auto &check) { check.sawWrite(core, *poll.memory, write.access); });
 
+  for (auto [at, end] = postponed.equal_range(&core); at != end;) {
+    const Poll &early = at->second;
+    bool isAnswered =
+        early.missed->epoch == write.access.epoch && early.read.place.site == poll.read.place.site;
+    at = isAnswered ? postponed.erase(at) : std::next(at);
+  }
   ++core.pollNews;
   poll.idleReads = 0;
   poll.seen = write.access;
@@ -178,7 +201,11 @@ Polls::Excuse Polls::excuse(RunningInstruction &instruction, Memory &memory,
   }
   if (!reader.polling->isCertain && !confirmed.contains(earlier.place.site))
     return Excuse::None;
-  reportAmbiguous(memory, earlier, later);
+  Core *core = machine.findCore(machine.ownerOf(earlier.epoch).first);
+  if (core && core->stall != Stall::Finished && !reader.polling->isCertain)
+    postpone(*core, {&memory, earlier, later, later});
+  else
+    reportAmbiguous(memory, earlier, later);
   return Excuse::Deferred;
 }
 
@@ -203,7 +230,25 @@ void Polls::judge(Core &core, const Poll &poll) {
   if (poll.missed && (poll.seen || isCertain))
     reportAmbiguous(*poll.memory, poll.read, *poll.missed);
   else if (poll.missed)
-    race(*poll.missed);
+    postpone(core, poll);
+}
+
+void Polls::postpone(Core &core, Poll poll) {
+  if (postponed.count(&core) == kMaxPollsAtOnce)
+    endPostponed(core);
+  postponed.emplace(&core, std::move(poll));
+}
+
+void Polls::endPostponed(Core &core) {
+  for (auto [at, end] = postponed.equal_range(&core); at != end; at = postponed.erase(at)) {
+    const Poll &poll = at->second;
+    if (poll.seen)
+      reportAmbiguous(*poll.memory, poll.read, *poll.missed);
+    else
+      machine.checks.notify([&](auto &check) {
+        check.unordered(*core.block, *poll.memory, *poll.missed, poll.read);
+      });
+  }
 }
 
 void Polls::reportAmbiguous(const Memory &memory, const Access &read, const Access &write) {

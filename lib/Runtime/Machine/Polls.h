@@ -3,6 +3,7 @@
 // Such a loop is ordered after the write that ends it, and after no later one. The writer may have
 // run ahead, so a reader is shown the writes that are not ordered before it one at a time, oldest
 // first, and only when it asks again. A reader that does not ask again was not polling, and raced.
+// It may do other work first, as a server does that looks at several mailboxes in turn.
 
 #pragma once
 
@@ -25,6 +26,8 @@ public:
   }
   /// Judges what the core has read since its last other access to GM.
   void endPolls(Core &core);
+  /// Judges the reads that it has not come back to. For a core that will read no more.
+  void endPostponed(Core &core);
 
   enum class Excuse : uint8_t { None, Ordered, Deferred };
   /// For two conflicting accesses that the clocks do not order. `instruction` makes the later.
@@ -55,12 +58,18 @@ private:
   void hide(Memory &memory, ByteRange bytes, std::span<Write *const> writes);
   void restore();
   void judge(Core &core, const Poll &poll);
+  void postpone(Core &core, Poll poll);
+  /// The scalar store that its core makes next after `write`, if that is to the same cache line.
+  Write *nextInLine(const Memory &memory, const Write &write);
   void reportAmbiguous(const Memory &memory, const Access &read, const Access &write);
 
   Machine &machine;
   Log writes;
   std::deque<Log::iterator> byAge;
   bool hasForgotten = false;
+  /// Reads that came too early for a write, which their core may yet come back for. `seen` is set
+  /// if the read is known to be a poll.
+  std::multimap<const Core *, Poll> postponed;
   /// The sites that have been seen to poll.
   std::set<SiteId> confirmed;
   /// What memory really holds, where the running instruction is shown something older.
