@@ -72,7 +72,10 @@ def one_each(out, N: tl.constexpr):
 
 @pytest.mark.parametrize(("bound", "fault"), [(4, "compiler"), (5, "kernel")])
 def test_a_mask_that_the_compiler_loses(bound, fault):
-    assert blame(lambda: one_each[(6,)](np.zeros(8, np.float32), bound))[:2] == ("out-of-bounds", fault)
+    assert blame(lambda: one_each[(6,)](np.zeros(8, np.float32), bound))[:2] == (
+        "out-of-bounds",
+        fault,
+    )
 
 
 @triton.jit
@@ -84,7 +87,9 @@ def follow_and_clear(index, out):
 
 @pytest.mark.filterwarnings("ignore::hivm.SyncWarning")
 def test_an_index_that_the_launch_overwrites():
-    assert blame(lambda: follow_and_clear[(1,)](np.array([4], np.int32), np.zeros(8, np.float32)))[:2] == ("out-of-bounds", "kernel")
+    assert blame(lambda: follow_and_clear[(1,)](np.array([4], np.int32), np.zeros(8, np.float32)))[
+        :2
+    ] == ("out-of-bounds", "kernel")
 
 
 @triton.jit
@@ -100,16 +105,15 @@ def test_nobody_is_blamed_for_an_address_that_we_cannot_work_out():
 
 
 @triton.jit
-def permute(x, index, out):
+def spread_one(x, out, index):
     at = tl.arange(0, 16)
-    tl.store(out + at, tl.gather(tl.load(x + at), tl.load(index + at), 0))
+    tl.store(out + at, tl.get_element(tl.load(x + at) * 2, (index,)))
 
 
 def test_an_index_outside_a_tensor():
-    x, out, index = np.ones(16, np.float32), np.zeros(16, np.float32), np.arange(16, dtype=np.int32)
-    permute[(1,)](x, index, out)
-    index[3] = 1 << 20
-    kind, fault, message = blame(lambda: permute[(1,)](x, index, out))
+    x, out = np.ones((2, 16), np.float32)
+    spread_one[(1,)](x, out, 15)
+    kind, fault, message = blame(lambda: spread_one[(1,)](x, out, 1 << 20))
     assert (kind, fault) == ("out-of-bounds", "kernel") and "outside its tensor" in message
 
 

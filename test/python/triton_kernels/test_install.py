@@ -49,7 +49,9 @@ def test_each_target_compiles_once(compiles):
 
 
 @one_target
-def test_a_checkout_that_moves_is_not_compiled_again_and_is_reported_where_it_is(tmp_path, compiles):
+def test_a_checkout_that_moves_is_not_compiled_again_and_is_reported_where_it_is(
+    tmp_path, compiles
+):
     start = "import triton, triton.language as tl\n@triton.jit\n"
     for folder in [tmp_path / "first", tmp_path / 'second "副本"']:
         folder.mkdir()

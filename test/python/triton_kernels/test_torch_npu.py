@@ -201,11 +201,13 @@ def test_autocast():
 
 @one_target
 def test_what_needs_cann_fails_by_name():
-    from torch_npu import npu_rms_norm
+    from torch_npu import npu_rms_norm, profiler
 
     with pytest.raises(NotImplementedError, match="torch_npu.npu_rms_norm needs CANN"):
         npu_rms_norm(torch.ones(4).npu())
-    with pytest.raises(ImportError, match="profiler"):
-        from torch_npu import profiler  # noqa: F401
+    with pytest.raises(NotImplementedError, match="torch_npu.profiler.profile needs CANN"):
+        profiler.profile()
+    with pytest.raises(ImportError, match="mlu"):
+        from torch_npu import mlu  # noqa: F401
     with pytest.raises(RuntimeError, match="there is no npu:1"):
         torch.npu.set_device("npu:1")

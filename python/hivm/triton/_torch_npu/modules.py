@@ -3,13 +3,15 @@
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 
 from hivm import _hivm, _launch
 from hivm.triton._torch_npu import npu
+from hivm.triton._torch_npu.absent import Absent, absent
+
+_OF_CANN = {"_C", "Format", "atb", "float4_e2m1fn_x2", "float8_e8m0fnu", "hifloat8", "profiler"}
 
 
 def _add_module(name: str, **members: Any) -> None:
@@ -21,15 +23,11 @@ def _add_module(name: str, **members: Any) -> None:
         setattr(sys.modules[parent], child, module)
 
 
-def _operator_of_cann(name: str) -> Callable[..., NoReturn]:
-    """Libraries import these by name whether or not they call them."""
-    if not name.startswith(("npu_", "_npu_")):
+def _part_of_cann(name: str) -> Absent:
+    """Not every name, since libraries tell the vendors apart with `hasattr`."""
+    if name not in _OF_CANN and not name.startswith(("npu_", "_npu_")):
         raise AttributeError(f"hivm-sync's stand-in for torch_npu has no {name!r}")
-
-    def fail(*_: object, **__: object) -> NoReturn:
-        raise NotImplementedError(f"torch_npu.{name} needs CANN, which hivm-sync does not model")
-
-    return fail
+    return absent(f"torch_npu.{name}")
 
 
 def _get_soc_spec(key: str) -> int | str:
@@ -47,11 +45,7 @@ def _get_soc_spec(key: str) -> int | str:
 
 
 def register() -> None:
-    _add_module("torch_npu", __version__=torch.__version__, __getattr__=_operator_of_cann, npu=npu)
-    # Types by which CANN's operators are told to read bytes. Libraries list them on import.
-    vars(sys.modules["torch_npu"]).update(
-        float4_e2m1fn_x2=torch.float4_e2m1fn_x2, float8_e8m0fnu=torch.float8_e8m0fnu, hifloat8="hifloat8"
-    )
+    _add_module("torch_npu", __version__=torch.__version__, __getattr__=_part_of_cann, npu=npu)
     sys.modules["torch_npu.npu"] = sys.modules["torch_npu.npu.utils"] = npu
     # Libraries size their tiles by what CANN's `tbe` says of the buffers.
     if not importlib.util.find_spec("tbe"):

@@ -13,6 +13,7 @@ import torch
 
 from hivm import _launch
 from hivm.triton._torch_npu import generator
+from hivm.triton._torch_npu.absent import absent
 
 _MEMORY_BYTES = 64 << 30
 # By the start of a part's name. vLLM tells the families apart by these.
@@ -165,12 +166,6 @@ amp: Any = types.SimpleNamespace(
 )
 
 
-class ExternalEvent(Event):
-    reset = _nothing
-
-
-class NPUGraph:
-    """Libraries name it in annotations."""
-
-    def __init__(self) -> None:
-        raise NotImplementedError("torch.npu.NPUGraph needs CANN")
+NPUGraph = absent("torch.npu.NPUGraph")
+ExternalEvent = absent("torch.npu.ExternalEvent")
+graph = absent("torch.npu.graph")
