@@ -172,6 +172,15 @@ def test_a_duplicate_has_memory_of_its_own(duplicate):
 
 
 @one_target
+def test_transfers_that_would_not_block():
+    pinned = torch.tensor([1, 2], pin_memory=True) + torch.ones(2).pin_memory()
+    there = pinned.to("npu", non_blocking=True)
+    torch.accelerator.synchronize()
+    assert there.to("cpu", non_blocking=True).tolist() == [2, 3]
+    assert there.untyped_storage().new().device == there.device
+
+
+@one_target
 def test_generators():
     torch.manual_seed(7)
     host, state = torch.get_rng_state(), torch.npu.get_rng_state()
@@ -183,6 +192,7 @@ def test_generators():
     assert own.device.type == "npu" and isinstance(own, torch.Generator)
     assert torch.randn(8, device="npu", generator=own).equal(first)
     assert torch.empty_like(first).normal_(generator=copy.deepcopy(own)).equal(second)
+    assert torch.randperm(8, device="npu").sort().values.tolist() == list(range(8))
     torch.npu.set_rng_state(state)
     assert torch.randn(8, device="npu").equal(first)
     assert isinstance(torch.default_generator, torch.Generator)

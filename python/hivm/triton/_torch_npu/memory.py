@@ -68,4 +68,5 @@ def _export_from_host(tensor: Tensor, **named: Any) -> Any:
 
 def register() -> None:
     UntypedStorage.__new__ = staticmethod(_new_storage)
+    UntypedStorage.new = lambda storage: UntypedStorage(device=storage.device)
     Tensor.__dlpack__ = _export_from_host

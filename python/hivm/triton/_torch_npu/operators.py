@@ -62,7 +62,7 @@ def _compute(op: OpOverload, arguments: list[Any], named: dict[str, Any]) -> Any
         ]
         if source := generator.of_device(given[0]) if given else generator.default:
             arguments = [None if isinstance(each, torch.Generator) else each for each in arguments]
-            named.pop("generator", None)
+            named |= {"generator": None} if "generator" in named else {}
             with source.drawing():
                 return op(*arguments, **named)
     if op in _PRODUCTS and {each.dtype for each in arguments} in ({torch.half}, {torch.bfloat16}):
