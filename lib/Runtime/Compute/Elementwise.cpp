@@ -27,7 +27,8 @@ Dense selectedMarks(std::span<const Array> in) {
   return marks;
 }
 
-/// For `and` and `or`: a clean operand that equals `absorbing` decides the result by itself.
+/// A clean operand that equals `absorbing` decides the result by itself. The vendor's library
+/// clears a buffer by multiplying its integers by 0.
 Dense absorbedMarks(std::span<const Array> in, int64_t absorbing) {
   Dense marks = unionOfMarks(in);
   for (const Array &source : in) {
@@ -86,12 +87,13 @@ void rt::cast(const Array &to, const Array &from, Conversion how) {
 void rt::applyWithMarks(Execution &run, sem::Function function, const Array &out,
                         std::span<Array> in) {
   bool selects = function == sem::Function::Select;
-  bool absorbs = function == sem::Function::And || function == sem::Function::Or;
+  bool absorbs = function == sem::Function::And || function == sem::Function::Or ||
+                 (function == sem::Function::Multiply && !isFloat(in[0].type));
   if (selects || absorbs)
     run.selectsElements();
   if (run.mixed())
     run.mark(out, selects   ? selectedMarks(in)
-                  : absorbs ? absorbedMarks(in, function == sem::Function::And ? 0 : -1)
+                  : absorbs ? absorbedMarks(in, function == sem::Function::Or ? -1 : 0)
                             : unionOfMarks(in));
 
   ElementType type = in[selects ? 1 : 0].type;

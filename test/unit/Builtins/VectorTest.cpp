@@ -126,6 +126,18 @@ TEST(Lanewise, RoundsAndSaturates) {
   EXPECT_THAT((lanesOf<int16_t, int8_t>({-20, 1000}, {}, toBytes)), ElementsAre(-7, 127));
 }
 
+TEST(Lanewise, OnlyIntegersAreClearedByAProductWithZero) {
+  auto clear = [](auto *buffer) {
+    return onVector([&] {
+      vmuls(buffer, buffer, 0, 1, 1, 1, 8, 8);
+      pipe_barrier(PIPE_ALL);
+      copy_ubuf_to_gm(gm(0), buffer, 0, 1, 8, 0, 0);
+    });
+  };
+  EXPECT_THAT(clear(ub<int16_t>(0)), IsEmpty());
+  EXPECT_THAT(clear(ub<half>(0)), finds("uninitialized-read"));
+}
+
 TEST(Lanewise, RefusesTypesThatTheChipLacks) {
   auto add = [] { vadd(ub<__bf16>(0), ub<__bf16>(0), ub<__bf16>(0), 1, 1, 1, 1, 8, 8, 8); };
   EXPECT_THAT(onVector(add), finds("bad-operand: vadd cannot take bf16 on dav-2201"));
