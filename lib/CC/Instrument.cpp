@@ -249,8 +249,14 @@ void Instrumenter::visitDivision(Instruction &division) {
     return;
   addFrame();
   builder.SetInsertPoint(&division);
-  arriveAt(division, branchOn(builder.CreateIsNull(divisor), &division));
-  callRuntime(builder, "__hivm_give_up", {tables.string("the kernel divides by zero")});
+  // The chip does not trap, and CATLASS computes such quotients and then does not use them.
+  Value *isZero = builder.CreateIsNull(divisor);
+  division.setOperand(
+      1, builder.CreateSelect(isZero, ConstantInt::get(divisor->getType(), 1), divisor));
+  arriveAt(division, branchOn(isZero, &division));
+  callRuntime(builder, "__hivm_report",
+              {tables.string("uninitialized-read"),
+               tables.string("a division by zero has no defined result; the run divides by 1")});
 }
 
 void Instrumenter::visit(Instruction &instruction) {
