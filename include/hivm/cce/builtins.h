@@ -35,6 +35,14 @@ enum QuantMode_t : int {
   QF322B8_PRE, VQF322S4_PRE, QF322S4_PRE, VDEQS16, DEQS16, VQF162S16_PRE, QF162S16_PRE,
   VQF322F16_PRE, QF322F16_PRE, VQF322BF16_PRE, QF322BF16_PRE, VQS322BF16_PRE, QS322BF16_PRE,
 };
+
+// Headers name the small floats of dav-3510 on every chip. They can be stored, but not computed with.
+struct hifloat8_t { uint8_t bits; };
+struct float8_e4m3_t { uint8_t bits; };
+struct float8_e5m2_t { uint8_t bits; };
+struct float8_e8m0_t { uint8_t bits; };
+struct float4_e2m1x2_t { uint8_t bits; };
+struct float4_e1m2x2_t { uint8_t bits; };
 // clang-format on
 
 /// A builtin takes pointers to any type, and learns the type at run time. So it is no template, and
@@ -65,8 +73,7 @@ struct Pointer {
 
 struct Gm : Pointer {
   template <typename T, typename = decltype(static_cast<const volatile void *>((T *)nullptr))>
-  HIVM_INLINE Gm(const volatile T *pointer)
-      : Pointer{(uint64_t)pointer, kElementType<T>} {}
+  HIVM_INLINE Gm(const volatile T *pointer) : Pointer{(uint64_t)pointer, kElementType<T>} {}
   HIVM_INLINE Gm(decltype(nullptr)) : Pointer{} {}
 };
 
