@@ -363,7 +363,7 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
   }
 
   SmallVector<std::unique_ptr<Module>> devices;
-  for (auto [source, core, kernels] :
+  for (const auto &[source, core, kernels] :
        {std::tuple(&host, CoreKind::Vector, onVector), std::tuple(cube, CoreKind::Cube, onCube)}) {
     if (!source)
       continue;

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// bisheng is an older Clang, which takes this.
+#pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+
 #define __hivm_mark(...) __attribute__((annotate(__VA_ARGS__)))
 
 // Where a function runs.

@@ -18,6 +18,8 @@ inline __BLOCK_LOCAL__ __gm__ uint8_t *__hivm_workspace;
 inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
 inline void __set_kfc_workspace_addr(__gm__ uint8_t *workspace) { __hivm_workspace = workspace; }
 
+inline void icache_preload(int64_t) {}
+
 // These only mark a call for the vendor's own sanitizer and profiler.
 inline void __sync_all_stub(int32_t, bool) {}
 inline void __ib_set_stub(int32_t, int32_t, bool) {}
