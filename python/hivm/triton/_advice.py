@@ -1,6 +1,7 @@
 """Says whether an error lies in the user's kernel or in the compiler, and what to do."""
 
 import functools
+import math
 import re
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
@@ -9,13 +10,14 @@ from typing import Any, Literal
 
 from hivm import _arrays, _vendor
 from hivm._errors import CompileError, IncompleteError, SyncError
-from hivm._launch import Grid, Launch
+from hivm._launch import Grid, Launch, Target
 from hivm._module import parse
 from hivm._report import Finding
 from hivm.triton import _reproducer
 from hivm.triton._backend import Backend
 from hivm.triton._extensions import printed
 from hivm.triton._options import compiler_flags
+from hivm.triton._source.ir import Unreadable
 from hivm.triton._source.questions import Answer, Source
 
 # Those that cost the least speed on an NPU come first.
@@ -87,7 +89,18 @@ class Adviser:
                 before[name] = memory.bytes()
             elif all(array.dtype.kind in "biu" for array in memory.arrays.values()):
                 before[name] = memory.bytes().copy()
-        self.source = Source(metadata.triton_ir, launch, before)
+        self.source = Source(metadata.triton_ir, launch, before, self._programs_of)
+
+    def _programs_of(self, block: int) -> list[Grid]:
+        """Under automatic blockifying a block runs every n-th program, with n a count of cores."""
+        if self.launch.program_id:
+            return [self.launch.program_id(block)]
+        if getattr(self.metadata, "coalesce_factor", 1) > 1:
+            raise Unreadable("Triton-Ascend has merged the programs")
+        target, grid = Target.named(self.metadata.target.arch), self.launch.grid
+        cores = target.vector_cores if self.metadata.mix_mode == "aiv" else target.cube_cores
+        numbers = range(block, math.prod(grid), cores)
+        return [_vendor.BUILDS[target.arch].program_id(grid, number) for number in numbers]
 
     def explain(self, error: SyncError) -> None:
         errors = [finding for finding in error.report.findings if finding.severity == "error"]
@@ -193,8 +206,8 @@ class Adviser:
             advice = (
                 "Triton-Ascend applies this mask only after it has copied the whole block, so "
                 f"{who} can touch bytes of `{buffer}` that the mask leaves out. It shortens the "
-                "copy for a plain bound such as `offsets < n`: write the mask that way, or leave "
-                "room in the array for the whole block."
+                "copy only for evenly spaced addresses under a plain bound such as `offsets < n`. "
+                "Write the access that way, clamp the addresses, or leave room in the array."
             )
         else:
             advice = (

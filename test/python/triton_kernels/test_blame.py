@@ -151,3 +151,14 @@ def test_the_replay_stores_where_the_executor_does(monkeypatch, normal):
     assert all(access.is_certain for access in accesses)
     stored = np.concatenate([access.offsets for access in accesses if access.kind == "write"])
     assert sorted(set(stored // 4)) == list(np.flatnonzero(out))
+
+
+@triton.jit
+def fill_tile(out):
+    tl.store(out + tl.program_id(0) * 8 + tl.arange(0, 8), 1.0)
+
+
+def test_the_program_is_found_in_a_block_that_runs_many(monkeypatch):
+    monkeypatch.setenv("TRITON_ALL_BLOCKS_PARALLEL", "1")
+    _, fault, message = blame(lambda: fill_tile[(150,)](np.zeros(149 * 8, np.float32)))
+    assert fault == "kernel" and "program (149, 0, 0) reaches outside" in message

@@ -145,6 +145,16 @@ def test_an_operator_gives_the_cpus_result(operation, normal):
 
 
 @one_target
+def test_a_reference_over_a_vocabulary_is_accurate(normal):
+    def gradient(x):
+        (x.requires_grad_().log_softmax(0) * 0.2).sum().backward()
+        return x.grad.cpu().float()
+
+    x = torch.from_numpy(normal(128_000))
+    torch.testing.assert_close(gradient(x.npu()), gradient(x.double()), atol=1e-5, rtol=1e-5)
+
+
+@one_target
 def test_memory_lives_as_long_as_its_views():
     x = torch.arange(1 << 16, device="npu")
     view, memory = x[5:7], weakref.ref(x.untyped_storage().lender)
@@ -207,6 +217,13 @@ def test_autocast():
         assert (product.dtype, product.softmax(1).dtype) == (torch.bfloat16, torch.float32)
     product.sum().backward()
     assert (x @ x).dtype == x.grad.dtype == torch.float32
+
+
+@one_target
+def test_a_compiled_function_runs_op_by_op():
+    x = torch.tensor([-1.0, 2.0], device="npu", requires_grad=True)
+    torch.compile(lambda x: x.relu().square().sum())(x).backward()
+    assert x.grad.tolist() == [0, 4]
 
 
 @one_target

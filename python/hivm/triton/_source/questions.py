@@ -58,9 +58,13 @@ class _Conflicts:
         return ()
 
 
+@dataclass(frozen=True)
 class Source:
-    def __init__(self, text: str, launch: Launch, before: Mapping[str, Array]) -> None:
-        self.text, self.launch, self.before = text, launch, before
+    text: str
+    launch: Launch
+    #: The bytes of each memory that are known from before the launch.
+    before: Mapping[str, Array]
+    programs_of_block: Callable[[int], list[Grid]]
 
     def leaves(self, memory: Memory, finding: Finding) -> Answer:
         def check(access: Access) -> tuple[Grid, ...]:
@@ -102,8 +106,9 @@ class Source:
         takes_turns = any(
             op.name.startswith("tt.atomic") and op.results[0] in used for op in kernel.walk()
         )
-        if self.launch.program_id and finding.cores and not takes_turns:
-            return sorted({self.launch.program_id(core.block) for core in finding.cores[:2]})
+        named = {each for core in finding.cores[:2] for each in self.programs_of_block(core.block)}
+        if named and not takes_turns:
+            return sorted(named)
         x, y, z = map(range, self.launch.grid)
         return list(itertools.product(x, y, z))
 

@@ -25,12 +25,21 @@ def register() -> None:
             stacklevel=3,
         )
         return
-    from hivm.triton._torch_npu import autocast, generator, memory, modules, npu, operators, pinning
+    from hivm.triton._torch_npu import (
+        autocast,
+        compiling,
+        generator,
+        memory,
+        modules,
+        npu,
+        operators,
+        pinning,
+    )
 
     torch.utils.backend_registration._setup_privateuseone_for_python_backend("npu", npu)
     # So that a launch in a backward pass hears Ctrl-C, and has its caller in its traceback.
     torch.autograd.set_multithreading_enabled(False)
     torch.accelerator.synchronize = npu.synchronize
     torch.accelerator.empty_cache = npu.empty_cache
-    for part in (memory, generator, operators, pinning, autocast, modules):
+    for part in (memory, generator, operators, pinning, autocast, compiling, modules):
         part.register()

@@ -26,8 +26,19 @@ _VIEWS = {
     "view_as_complex",
     "view_as_real",
 }
-# The cube sums in float32. So do the CPU's kernels for 16-bit floats, but a hundred times slower.
-_PRODUCTS = {aten.mm.default, aten.bmm.default, aten.addmm.default, aten.baddbmm.default}
+# By operator and type, the type to compute in.
+_WIDER = {
+    # The CPU's own products of 16-bit floats are far slower than these.
+    **dict.fromkeys(
+        [aten.mm.default, aten.bmm.default, aten.addmm.default, aten.baddbmm.default],
+        {torch.float16: torch.float32, torch.bfloat16: torch.float32},
+    ),
+    # The CPU adds up a row in turn, and over a vocabulary loses more than tests allow a reference.
+    **dict.fromkeys(
+        [aten._log_softmax_backward_data.default, aten._softmax_backward_data.default],
+        {torch.float32: torch.float64},
+    ),
+}
 # A registration lasts as long as its library.
 _libraries: list[Any] = []
 
@@ -55,6 +66,12 @@ def _with_numbers_as_tensors(op: OpOverload, arguments: list[Any]) -> list[Any]:
     return arguments
 
 
+def _widen(value: Any, narrow: torch.dtype, wide: torch.dtype) -> Any:
+    if isinstance(value, Tensor):
+        return value.to(wide) if value.dtype == narrow else value
+    return wide if value is narrow else value
+
+
 def _compute(op: OpOverload, arguments: list[Any], named: dict[str, Any]) -> Any:
     if torch.Tag.nondeterministic_seeded in op.tags:
         given = [
@@ -65,8 +82,8 @@ def _compute(op: OpOverload, arguments: list[Any], named: dict[str, Any]) -> Any
             named |= {"generator": None} if "generator" in named else {}
             with source.drawing():
                 return op(*arguments, **named)
-    if op in _PRODUCTS and {each.dtype for each in arguments} in ({torch.half}, {torch.bfloat16}):
-        return op(*(each.float() for each in arguments), **named).to(arguments[0].dtype)
+    if op in _WIDER and (wider := _WIDER[op].get(dtype := arguments[0].dtype)):
+        return op(*(_widen(each, dtype, wider) for each in arguments), **named).to(dtype)
     return op(*arguments, **named)
 
 
