@@ -368,6 +368,11 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
     if (!source)
       continue;
     removeMarkers(*source);
+    // The vendor's headers define one in every file that includes them.
+    for (GlobalVariable &variable : source->globals())
+      if (variable.hasAttribute(marks::kPerCore) && variable.isStrongDefinitionForLinker() &&
+          !variable.hasLocalLinkage())
+        variable.setLinkage(GlobalValue::WeakAnyLinkage);
     if (Error error = extractDevice(*source, core, kernels, host, options.optimizes)
                           .moveInto(devices.emplace_back()))
       return error;

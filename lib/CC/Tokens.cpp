@@ -2,6 +2,8 @@
 
 #include "Tokens.h"
 
+#include "Marks.h"
+
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Preprocessor.h"
 
@@ -20,6 +22,7 @@ public:
 private:
   bool rewriteLaunch();
   bool dropExecutionSpaces();
+  bool markPerCore();
   bool hideDeviceOverload();
   void noteOnChipLocal();
   bool noteWorkspace();
@@ -121,6 +124,23 @@ bool Rewriter::dropExecutionSpaces() {
   return true;
 }
 
+/// `[[block_local]]` becomes what the prelude makes of `__BLOCK_LOCAL__`.
+bool Rewriter::markPerCore() {
+  if (at(next + 1).isNot(tok::l_square) || at(next + 3).isNot(tok::r_square) ||
+      !(isNamed(next + 2, "block_local") || isNamed(next + 2, "workgroup_local")))
+    return false;
+  copyUpTo(next + 2);
+  const Token &name = at(next++);
+  add("clang", name);
+  add(tok::coloncolon, name);
+  add("annotate", name);
+  add(tok::l_paren, name);
+  add(tok::string_literal, name);
+  preprocessor.CreateString(("\"" + marks::kPerCore + "\"").str(), out.back());
+  add(tok::r_paren, name);
+  return true;
+}
+
 /// The vendor's headers overload some functions of the C library by where they run, which C++
 /// cannot. With those out of the way kernels call the library's, which the pass handles.
 bool Rewriter::hideDeviceOverload() {
@@ -203,7 +223,7 @@ std::vector<Token> Rewriter::run() {
   while (next < tokens.size()) {
     const Token &token = tokens[next];
     if ((token.is(tok::lessless) && rewriteLaunch()) ||
-        (token.is(tok::l_square) && dropExecutionSpaces()) ||
+        (token.is(tok::l_square) && (markPerCore() || dropExecutionSpaces())) ||
         (token.is(tok::identifier) && (hideDeviceOverload() || noteWorkspace())))
       continue;
     if (token.is(tok::kw___attribute))

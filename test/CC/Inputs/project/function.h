@@ -1,6 +1,6 @@
-// A device function and a per-core global, which another file defines.
+// A device function that another file defines, and a per-core global that each file does.
 
 #pragma once
 
-extern __BLOCK_LOCAL__ int visits;
+[[block_local]] int visits;
 __aicore__ void visit(__gm__ int *out);
