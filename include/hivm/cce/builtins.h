@@ -156,6 +156,16 @@ namespace builtins {
 #include "builtins.def"
 #undef HIVM_SYMBOL
 
+// Each has two types, so that `std::min` is the better match wherever both are in scope.
+template <typename A, typename B>
+HIVM_INLINE constexpr auto min(A a, B b) -> decltype(true ? A() : B()) {
+  return b < a ? b : a;
+}
+template <typename A, typename B>
+HIVM_INLINE constexpr auto max(A a, B b) -> decltype(true ? A() : B()) {
+  return a < b ? b : a;
+}
+
 /// Kernels read these as variables, and often hide them behind their own.
 inline constexpr struct BlockIndex {
   HIVM_INLINE operator int64_t() const { return get_block_idx(); }

@@ -116,6 +116,14 @@ TEST(Scalar, CountsAndConverts) {
   EXPECT_EQ(float(conv_f322f16o(-2051.5)), -2050);
 }
 
+TEST(Scalar, MinAndMaxGiveWayToTheLibrarys) {
+  EXPECT_EQ(min(3, int64_t(2)), 2);
+  EXPECT_EQ(max(1.5f, 1), 1.5f);
+  using namespace std;
+  int a = 1, b = 2;
+  EXPECT_EQ(&min(a, b), &a);
+}
+
 TEST(Scalar, AccessesMayGoPastTheCache) {
   EXPECT_THAT(onVector([] {
                 st_dev(-5, gm<int16_t>(8), 2);
