@@ -34,8 +34,9 @@ static std::string symbolOf(const GlobalValue &value, CoreKind core) {
 
 using Reached = SetVector<const GlobalValue *>;
 
-/// All that `roots` refer to, however indirectly.
-static Reached reachFrom(ArrayRef<const Function *> roots) {
+/// All that `roots` refer to, however indirectly, but not through the functions that it `skips`.
+static Reached reachFrom(ArrayRef<const Function *> roots,
+                         function_ref<bool(const Function &)> skips = nullptr) {
   Reached reached(roots.begin(), roots.end());
   SmallVector<const User *> pending(roots);
   SmallPtrSet<const Constant *, 32> seen;
@@ -50,7 +51,7 @@ static Reached reachFrom(ArrayRef<const Function *> roots) {
     if (const auto *global = dyn_cast<GlobalValue>(next))
       reached.insert(global);
     addOperandsOf(*next);
-    if (const auto *function = dyn_cast<Function>(next))
+    if (const auto *function = dyn_cast<Function>(next); function && !(skips && skips(*function)))
       for_each(instructions(function), addOperandsOf);
   }
   return reached;
@@ -84,19 +85,31 @@ static std::optional<Cores> declaredCores(const Function &kernel) {
   return cores;
 }
 
-static bool reachesMarked(const Function *kernel, StringRef mark) {
-  return kernel && any_of(reachFrom(kernel), [&](const GlobalValue *value) {
-           return isa<Function>(value) && cast<Function>(value)->hasFnAttribute(mark);
-         });
+static bool hasMarked(const Reached &reached, StringRef mark) {
+  return any_of(reached, [&](const GlobalValue *value) {
+    return isa<Function>(value) && cast<Function>(value)->hasFnAttribute(mark);
+  });
+}
+
+static Cores inferCores(const Function &kernel, const Function *cubeCopy) {
+  if (!cubeCopy || !hasMarked(reachFrom(cubeCopy), marks::kCubeOnly))
+    return {0, 1, false};
+  auto isCallOf = [](const GlobalValue &value, StringRef name) {
+    return value.getName().starts_with(("_ZN7AscendC" + Twine(name.size()) + name).str());
+  };
+  Reached reached = reachFrom(&kernel);
+  // DataCopy picks its memories at run time, so it always reaches a copy of UB. In code that does
+  // not tell the cores apart, that is no sign of work for the vector cores.
+  if (any_of(reached, [&](const GlobalValue *value) { return isCallOf(*value, "Mmad"); }))
+    reached =
+        reachFrom(&kernel, [&](const Function &callee) { return isCallOf(callee, "DataCopy"); });
+  return hasMarked(reached, marks::kVectorOnly) ? Cores{1, 2, true} : Cores{1, 0, false};
 }
 
 static Expected<Cores> coresOf(const Function &kernel, const Function *cubeCopy) {
   std::optional<Cores> cores = declaredCores(kernel);
-  if (!cores) {
-    if (!reachesMarked(cubeCopy, marks::kCubeOnly))
-      return Cores{0, 1, false};
-    return reachesMarked(&kernel, marks::kVectorOnly) ? Cores{1, 2, true} : Cores{1, 0, false};
-  }
+  if (!cores)
+    return inferCores(kernel, cubeCopy);
   if (uint64_t(cores->cubes) > 1 || uint64_t(cores->vectors) > 1 + uint64_t(cores->cubes) ||
       cores->cubes + cores->vectors == 0)
     return errorAt(kernel,
