@@ -156,14 +156,16 @@ namespace builtins {
 #include "builtins.def"
 #undef HIVM_SYMBOL
 
-// Each has two types, so that `std::min` is the better match wherever both are in scope.
-template <typename A, typename B>
-HIVM_INLINE constexpr auto min(A a, B b) -> decltype(true ? A() : B()) {
-  return b < a ? b : a;
+// The second parameter is a pack of one, so that any other `min` in scope is the better match.
+template <typename A, typename... B>
+HIVM_INLINE constexpr auto min(A a, B... b) -> decltype(true ? A() : (B(), ...)) {
+  static_assert(sizeof...(B) == 1);
+  return ((b < a ? b : a), ...);
 }
-template <typename A, typename B>
-HIVM_INLINE constexpr auto max(A a, B b) -> decltype(true ? A() : B()) {
-  return a < b ? b : a;
+template <typename A, typename... B>
+HIVM_INLINE constexpr auto max(A a, B... b) -> decltype(true ? A() : (B(), ...)) {
+  static_assert(sizeof...(B) == 1);
+  return ((a < b ? b : a), ...);
 }
 
 /// Kernels read these as variables, and often hide them behind their own.
