@@ -90,6 +90,11 @@ std::string packageDirectory(const std::string &scratch) {
   return outcome.status == 0 ? (StringRef(outcome.output).trim() + "/bin").str() : "";
 }
 
+/// For the text from the start of a `linalg.reduce` on.
+bool comparesUnsigned(StringRef reduction) {
+  return reduction.substr(0, reduction.find("linalg.yield")).contains("arith.cmpi u");
+}
+
 /// Makes the source name `part`, and fit a compiler that is newer than the Triton that wrote it.
 std::string adapt(StringRef source, StringRef part, Arch arch) {
   Regex target("#hacc\\.target<\"[^\"]*\">");
@@ -99,7 +104,9 @@ std::string adapt(StringRef source, StringRef part, Arch arch) {
     size_t mode = line.find("reduce_mode = ");
     if (arch == Arch::Dav3510 && mode != StringRef::npos && line.contains("_with_index\"") &&
         !line.contains("unsigned_src"))
-      adapted.insert(mode, "unsigned_src = \"false\", ");
+      adapted.insert(mode, comparesUnsigned(source.substr(line.data() - source.data()))
+                               ? "unsigned_src = \"true\", "
+                               : "unsigned_src = \"false\", ");
     result += adapted + '\n';
   }
   return result;

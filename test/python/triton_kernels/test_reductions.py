@@ -135,3 +135,16 @@ def test_topk_has_a_dimension_for_each_bit(normal):
     x, out = normal(128, 8), np.empty((128, 4), np.float32)
     largest[(1,)](x, out, 8, 128, 8)
     assert_array_equal(out, -np.sort(-x)[:, :4])
+
+
+@triton.jit
+def place_of_largest(x, out):
+    tl.store(out, tl.argmax(tl.load(x + tl.arange(0, 64)), 0))
+
+
+@pytest.mark.hivm_target("dav-3510")
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_argmax_knows_the_sign(dtype):
+    x, out = (np.arange(64) * 4).astype(dtype), np.empty(1, np.int32)
+    place_of_largest[(1,)](x, out)
+    assert out == x.argmax()
