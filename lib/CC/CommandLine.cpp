@@ -91,9 +91,10 @@ std::optional<StringRef> Translator::valueOf(StringRef flag, StringRef name) {
 
 Error Translator::setTarget(StringRef name) {
   // The names of --cce-aicore-arch end in the kind of core.
-  std::optional<Target> target = name.starts_with("dav-c220")   ? Target::of(Arch::Dav2201)
-                                 : name.starts_with("dav-c310") ? Target::of(Arch::Dav3510)
-                                                                : Target::named(name);
+  std::optional<Target> target = Target::named(name);
+  for (const Chip &chip : chips())
+    if (name.starts_with(chip.specName))
+      target = Target::of(chip.arch);
   if (!target)
     return createStringError("unknown architecture '" + name + "': expected dav-2201 or dav-3510");
   settings.target = Target::named(name) ? name : StringRef(hivm::name(target->arch));

@@ -156,7 +156,7 @@ Job::Job(CompilerInvocation &invocation, const Settings &settings)
 
 void Job::predefine(PreprocessorOptions &options, CoreKind core) const {
   Arch arch = Target::named(settings.target)->arch;
-  std::string series = arch == Arch::Dav2201 ? "220" : "310",
+  std::string series = StringRef(chipOf(arch).specName).take_back(3).str(),
               kind = core == CoreKind::Cube ? "CUBE" : "VEC";
   for (const std::string &macro :
        {"__NPU_ARCH__=" + std::string(name(arch).substr(4)), "__CCE_AICORE__=" + series,

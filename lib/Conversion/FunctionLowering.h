@@ -76,6 +76,8 @@ public:
   const Target target;
   const Slices &slices;
   const bool computeData;
+  /// Whether the source has a loop that could wait for memory to change.
+  const bool mayPoll;
   std::vector<rt::Site> sites;
   std::vector<mlir::Location> locations;
   std::vector<std::vector<mlir::Location>> callers;
@@ -162,7 +164,7 @@ protected:
   mlir::LogicalResult addOperand(rt::Site &site, llvm::StringRef name, mlir::Value source,
                                  llvm::SmallVectorImpl<Word> &dynamic);
 
-  /// Says that the site, a read of GM, polls, if it does.
+  /// Says that the site, a read of GM that steers the kernel, may poll.
   void notePolling(rt::SiteId site, mlir::Operation *read);
 
   /// A run that reaches this point is incomplete. The op's results get arbitrary values.

@@ -61,7 +61,10 @@ LogicalResult FunctionLowering::addOperand(rt::Site &site, StringRef name, Value
   site.operands.push_back({name.str(), *type,
                            memref ? std::optional<unsigned>(memref.getRank()) : std::nullopt,
                            unsigned(site.words.size())});
-  site.operands.back().hasSpace = getSpace(source.getType()) != Space::Private;
+  Space space = getSpace(source.getType());
+  site.operands.back().hasSpace = space != Space::Private;
+  if (space != Space::Private && space != Space::GM)
+    site.operands.back().chipSpace = space;
   for (Word word : memref ? descriptor(source).words() : SmallVector<Word>{word(source)}) {
     if (!word.isConstant()) {
       site.dynamicWords.push_back(site.words.size());
@@ -73,10 +76,11 @@ LogicalResult FunctionLowering::addOperand(rt::Site &site, StringRef name, Value
 }
 
 void FunctionLowering::notePolling(rt::SiteId site, Operation *read) {
-  if (scf::WhileOp loop = getPollingLoop(read)) {
-    rt::SiteId loopSite = module.siteOf(loop);
-    module.sites[site].polling = {loopSite, /*isCertain=*/true};
-  }
+  if (!module.mayPoll)
+    return;
+  auto loop = read->getParentOfType<scf::WhileOp>();
+  rt::SiteId loopSite = loop ? module.siteOf(loop) : site;
+  module.sites[site].polling = {loopSite, /*isCertain=*/loop && onlyWaits(loop)};
 }
 
 void FunctionLowering::issue(Operation *op, ArrayRef<std::pair<StringRef, Value>> operands,

@@ -1,6 +1,7 @@
 // What the functions of a kernel share while they are lowered: sites, declarations and globals.
 
 #include "FunctionLowering.h"
+#include "Polling.h"
 
 #include "hivm/Analysis/Slices.h"
 #include "hivm/Runtime/ABI.h"
@@ -50,9 +51,14 @@ LoweredKernel convertToRuntime(const Kernel &kernel, const Target &target, bool 
 
 namespace lowering {
 
+static ModuleOp moduleOf(const Kernel &kernel) {
+  return (kernel.aiv ? kernel.aiv : kernel.aic)->getParentOfType<ModuleOp>();
+}
+
 ModuleLowering::ModuleLowering(ModuleOp result, const Kernel &kernel, Target target,
                                const Slices &slices, bool computeData)
-    : result(result), kernel(kernel), target(target), slices(slices), computeData(computeData) {}
+    : result(result), kernel(kernel), target(target), slices(slices), computeData(computeData),
+      mayPoll(hasOpenEndedLoop(moduleOf(kernel))) {}
 
 rt::SiteId ModuleLowering::addSite(Operation *op) {
   rt::Site site;

@@ -11,19 +11,10 @@ using namespace mlir;
 
 namespace hivm::lowering {
 
+/// Only a load is sure to leave the same behind each time.
 static bool leavesTrace(Operation *op) {
-  if (isa<memref::StoreOp, memref::CopyOp, CallOpInterface>(op) || isCrossCoreSync(op))
-    return true;
-  auto data = dyn_cast<DataOp>(op);
-  if (!data)
-    return false;
-  FailureOr<Phases> phases = data.getPhases();
-  return failed(phases) || llvm::any_of(*phases, [](const Phase &phase) {
-           return llvm::any_of(phase.accesses, [](const Access &access) {
-             return access.kind != AccessKind::Read &&
-                    getSpace(access.operand->get().getType()) != Space::UB;
-           });
-         });
+  return isa<memref::StoreOp, memref::CopyOp, CallOpInterface>(op) || isCrossCoreSync(op) ||
+         (isa<DataOp>(op) && !isa<LoadOp>(op));
 }
 
 /// Whether anything is computed from the value, other than a test or a choice.
@@ -34,15 +25,23 @@ static bool feedsArithmetic(Value carried) {
   });
 }
 
-scf::WhileOp getPollingLoop(Operation *read) {
-  auto loop = read->getParentOfType<scf::WhileOp>();
-  if (!loop || llvm::any_of(loop.getBeforeArguments(), feedsArithmetic) ||
+bool hasOpenEndedLoop(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return isa<scf::WhileOp>(op) || op->hasSuccessors() ? WalkResult::interrupt()
+                                                            : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+bool onlyWaits(scf::WhileOp loop) {
+  if (llvm::any_of(loop.getBeforeArguments(), feedsArithmetic) ||
       llvm::any_of(loop.getAfterArguments(), feedsArithmetic))
-    return nullptr;
+    return false;
   WalkResult walk = loop.walk([](Operation *op) {
     return leavesTrace(op) ? WalkResult::interrupt() : WalkResult::advance();
   });
-  return walk.wasInterrupted() ? nullptr : loop;
+  return !walk.wasInterrupted();
 }
 
 } // namespace hivm::lowering

@@ -6,7 +6,9 @@
 
 namespace hivm::lowering {
 
-/// The loop around `read` that only a write from elsewhere can end, or null.
-mlir::scf::WhileOp getPollingLoop(mlir::Operation *read);
+/// Whether there is a loop that may go on until memory changes. Without one, nothing polls.
+bool hasOpenEndedLoop(mlir::Operation *root);
+/// Whether only a write from elsewhere can end the loop, once it has gone round.
+bool onlyWaits(mlir::scf::WhileOp loop);
 
 } // namespace hivm::lowering

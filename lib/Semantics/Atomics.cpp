@@ -26,7 +26,10 @@ constexpr AtomicRow kAtomics[] = {
 
 std::optional<Function> functionOf(AtomicOp op) { return kAtomics[size_t(op)].function; }
 std::string_view name(AtomicOp op) { return kAtomics[size_t(op)].name; }
-AtomicOp familyOf(AtomicOp op) { return kAtomics[size_t(op)].family; }
+
+AtomicClass atomicClassOf(AtomicOp op, ElementType type) {
+  return {kAtomics[size_t(op)].family, unsignedOf(type)};
+}
 
 AtomicOp atomicNamed(std::string_view name) {
   if (name == "fadd")

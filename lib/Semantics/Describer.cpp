@@ -2,6 +2,8 @@
 
 #include "Describer.h"
 
+#include <algorithm>
+
 namespace hivm::sem {
 
 Region Describer::operand(unsigned index) {
@@ -69,6 +71,12 @@ void Describer::fill(Work &work, const Region &region, const Region &value, Int 
     work.moves.push_back({region, value.broadcastTo(region), true});
 }
 
+static bool isInUB(const Work &work) {
+  return std::ranges::none_of(work.touches, [](const Touch &touch) {
+    return touch.reach >= Reach::Indexed || touch.mayLeaveChip;
+  });
+}
+
 void Describer::finish(Work work) {
   for (unsigned index = 0; index < meaning.operands.size() && !meaning.isDeclared; ++index) {
     if (!meaning.operands[index].name.starts_with("temp_buffer"))
@@ -78,6 +86,9 @@ void Describer::finish(Work work) {
   }
   std::erase_if(work.touches,
                 [](const Touch &touch) { return touch.region.isScalar || touch.when.is(0); });
+  // A builtin has rules of its own, and an op without a description gives nothing to go by.
+  if (work.pipe == Pipe::V && !meaning.isBuiltin && !meaning.isDeclared && isInUB(work))
+    work.limitsOverlap = 1;
   checkMemories(work);
   checkAlignment(work);
   add(std::move(work));

@@ -55,6 +55,9 @@ struct Operand {
   std::optional<unsigned> allocationWord = {};
   /// False for a view whose type names no address space.
   bool hasSpace = true;
+  /// The memory that its type names, if that is on the chip. A kernel's argument may claim one,
+  /// although its buffer lies in GM.
+  std::optional<Space> chipSpace = {};
 
   int64_t allocatedBytes(const int64_t *siteWords) const {
     return allocationWord ? siteWords[*allocationWord] : 0;

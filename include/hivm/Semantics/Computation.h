@@ -45,8 +45,15 @@ inline bool isUnsigned(AtomicOp op) {
 }
 /// "add" and so on.
 std::string_view name(AtomicOp op);
-/// One of the ops that give the same result in any order with `op`, the same for all of them.
-AtomicOp familyOf(AtomicOp op);
+
+/// Two atomic writes give the same result in either order if these are equal.
+struct AtomicClass {
+  AtomicOp op = AtomicOp::Unknown;
+  ElementType type = ElementType::I8;
+
+  auto operator<=>(const AtomicClass &) const = default;
+};
+AtomicClass atomicClassOf(AtomicOp op, ElementType type);
 
 /// Its results are poisoned.
 struct UnknownValues {};

@@ -43,6 +43,16 @@ enum class Role : uint8_t {
 /// What has to be a multiple of the alignment of the region's memory.
 enum class Aligned : uint8_t { Nothing, Start, Rows };
 
+/// How a result of the vector unit may lie over a source.
+enum class Sharing : uint8_t {
+  /// In place, or falling behind from the same start.
+  InPlace,
+  /// Also where the source is repeated, since each of its elements is copied onto itself.
+  Repeated,
+  Any,
+  None,
+};
+
 struct Touch {
   Region region;
   AccessKind kind;
@@ -56,6 +66,8 @@ struct Touch {
   Int needsAlignment = 1;
   /// The scalar unit makes it through its cache, and writes that back at once.
   bool isCached = false;
+  /// For a source, where the work `limitsOverlap`.
+  Sharing sharing = Sharing::InPlace;
   /// It may lie in GM although V makes it, as any indexed touch may.
   bool mayLeaveChip = false;
 };
@@ -97,6 +109,8 @@ struct Work {
   AtomicOp atomicOp = AtomicOp::Unknown;
   /// If 1, `mayOverlap` has to hold of each result and each source that share a byte.
   Int limitsOverlap = 0;
+  /// If 1, a loop goes through the elements one by one, so a result may also start before a source.
+  Int isScalarLoop = 0;
   Effort effort;
   /// It may overtake earlier work of its pipe, even if that pipe orders other work by itself.
   bool needsBarrier = false;
@@ -211,6 +225,6 @@ using Description = std::vector<Action>;
 
 /// Whether a vector instruction is right although `result` shares bytes with `source`. `distance`
 /// is the bits from the first element of the source's operand to that of the result's.
-Int mayOverlap(const Region &result, const Region &source, Int distance);
+Int mayOverlap(const Work &work, const Region &result, const Touch &source, Int distance);
 
 } // namespace hivm::sem

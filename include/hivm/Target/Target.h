@@ -187,6 +187,8 @@ struct Chip {
   bool vectorWorksInMemory;
   /// The control register can take over whether a cast between floats saturates.
   bool controlSetsSaturation;
+  /// Its cube takes the builtins of `builtins.def`, which lay out L0 in rows of fractals.
+  bool hasFractalLoads;
 
   Library library;
 };

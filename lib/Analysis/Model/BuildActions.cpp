@@ -128,6 +128,8 @@ bool CoreBuilder::addDescribed(Operation *op) {
   std::optional<sem::Meaning> meaning = getMeaning(op);
   if (!meaning || op->getNumResults())
     return false;
+  if (CoreKind kind = model.cores[core].kind; getRequiredCore(op).value_or(kind) != kind)
+    obstacle(op, "this core cannot run this op");
   DescribedOp described{op, operandsOf(op)};
   sem::Description description;
   sem::describe(*meaning, model.target, described.operands, description);

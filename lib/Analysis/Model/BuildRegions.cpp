@@ -75,7 +75,7 @@ void CoreBuilder::addTouch(DescribedOp &described, const sem::Work &work, const 
       accessOf(described, region, touch.kind, described.operands.termOf(touch.when));
   if (access.condition == kZero)
     return;
-  access.atomicFamily = sem::familyOf(work.atomicOp);
+  access.atomic = sem::atomicClassOf(work.atomicOp, region.type);
   access.unbounded = touch.reach >= sem::Reach::Indexed;
   if (touch.reach == sem::Reach::ToBlockEnds)
     access.granule = 8 * kBlockBytes;
@@ -171,7 +171,7 @@ void CoreBuilder::checkOverlap(DescribedOp &described, const sem::Work &work, Te
         continue;
       TermId origin = operands.firstBit(from);
       sem::Int distance = operands.intOf(terms.sub(operands.firstBit(to), origin));
-      if (!distance.isNumber() || !sem::mayOverlap(result.region, source.region, distance).is(0))
+      if (!distance.isNumber() || !sem::mayOverlap(work, result.region, source, distance).is(0))
         continue;
       auto footprintOf = [&](const sem::Touch &touch) {
         SymbolicAccess access = accessOf(described, touch.region, touch.kind, kOne);

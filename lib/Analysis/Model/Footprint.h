@@ -40,8 +40,7 @@ struct SymbolicFootprint {
 inline bool conflict(const SymbolicAccess &a, const SymbolicAccess &b) {
   if (a.kind != b.kind)
     return true;
-  return a.kind == AccessKind::Atomic ? a.atomicFamily != b.atomicFamily
-                                      : a.kind != AccessKind::Read;
+  return a.kind == AccessKind::Atomic ? a.atomic != b.atomic : a.kind != AccessKind::Read;
 }
 
 /// At least what the access touches. Absent if that is nothing.

@@ -58,7 +58,7 @@ struct SymbolicAccess {
   /// It touches nothing unless this holds.
   TermId condition = kOne;
   /// Atomic accesses of one family commute.
-  sem::AtomicOp atomicFamily = sem::AtomicOp::Unknown;
+  sem::AtomicClass atomic;
   /// What a witness may count on: if `sure` is 1, the access touches all of the first
   /// `sureDimensions` dimensions, at index 0 of the others.
   TermId sure = kOne;

@@ -120,6 +120,16 @@ public:
   void receiving(Core &core, const PipeState &pipe, const Task &task, const Counter &counter);
 };
 
+class SharedBarriers : public Check {
+public:
+  using Check::Check;
+  void sending(const CrossCoreSet &set, const Sender &sender);
+
+private:
+  /// For each id and kind of core, the first set in mode 0.
+  std::array<std::array<std::optional<SiteId>, 2>, kNumCrossCoreIds> firstSets;
+};
+
 class CounterOverflows : public Check {
 public:
   using Check::Check;
@@ -145,7 +155,7 @@ private:
 };
 
 using Checks = CheckList<Races, ScalarCache, Overlaps, Overruns, Garbage, FlagOrder, Pairings,
-                         CounterOverflows, Leaks>;
+                         SharedBarriers, CounterOverflows, Leaks>;
 
 /// Deadlock.cpp. For a run in which no core can go on.
 void reportDeadlocks(Machine &machine);

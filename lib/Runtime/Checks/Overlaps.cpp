@@ -71,7 +71,8 @@ void Overlaps::check(RunningInstruction &instruction) {
         continue;
       int64_t distance = distanceOf(*result.operand, *source.operand, words);
       if (!areApart(result, source, distance) &&
-          sem::mayOverlap(result.touch->region, source.touch->region, distance).is(0))
+          sem::mayOverlap(*instruction.planned->work, result.touch->region, *source.touch, distance)
+              .is(0))
         reportIfShared(machine, instruction, words[result.operand->firstWord],
                        viewOf(*instruction.site, words, result.touch->region),
                        viewOf(*instruction.site, words, source.touch->region));

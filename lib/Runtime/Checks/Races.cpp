@@ -206,7 +206,8 @@ Finding *Races::report(FindingKind kind, const Memory &memory, const Access &ran
                                                  sameCore ? "" : cat(" on ", earlierCore))));
   if (earlier.kind == AccessKind::Atomic && later.kind == AccessKind::Atomic)
     finding->notes.push_back(machine.reporter.remark(
-        later.place.site, cat("an atomic ", earlier.atomicOp, " and an atomic ", later.atomicOp,
+        later.place.site, cat("an atomic ", earlier.atomic.op, " of ", earlier.atomic.type,
+                              " and an atomic ", later.atomic.op, " of ", later.atomic.type,
                               " give different results in different orders")));
   if (isUnread && seemMeantApart(machine.sites, memory, earlier, later))
     finding->notes.push_back(machine.reporter.remark(

@@ -25,8 +25,12 @@ struct CacheLine {
   /// The last scalar store, and the bytes of its core that no `dcci` has written back.
   std::optional<CoreId> writer;
   Place writtenAt;
-  Epoch writeEpoch;
+  /// `writeEpoch` is that of the store until it is written back.
+  Epoch storeEpoch, writeEpoch;
   ByteMask dirty = 0;
+  /// The bytes that the last `dcci` wrote back, and the issue of that.
+  ByteMask flushed = 0;
+  Epoch flushEpoch;
   /// It was the scalar code that stands in for a DMA.
   bool isByLibrary = false;
 
@@ -58,6 +62,8 @@ struct Hazard {
 
 constexpr Hazard kNotWrittenBack = {", but a scalar store to it may still be in its core's cache",
                                     "stored here", "add ", " after this store"};
+constexpr Hazard kWrittenBackLate = {kNotWrittenBack.problem, kNotWrittenBack.note, "move the ",
+                                     " of this store ahead of the flag or signal"};
 constexpr Hazard kSharedLine = {
     ", a cache line that another core stores to, so one write-back may undo the other",
     "the other store", "keep the scalar stores of different cores in different 64-byte lines"};
@@ -126,6 +132,10 @@ void ScalarCache::checkLines(RunningInstruction &instruction, Memory &memory, bo
       if (line.dirty & mask) {
         if (isOrdered)
           report(machine, instruction, kNotWrittenBack, line, line.writtenAt);
+      } else if (line.flushed & mask &&
+                 instruction.pipe.clock.knows(line.storeEpoch, core.block->index) &&
+                 !instruction.pipe.clock.knows(line.flushEpoch, core.block->index)) {
+        report(machine, instruction, kWrittenBackLate, line, line.writtenAt);
       } else if (isWrite && (line.dirty || (isScalar && !isOrdered))) {
         report(machine, instruction,
                line.writer == core.id ? kNotWrittenBack
@@ -152,7 +162,7 @@ void ScalarCache::writeThroughCache(RunningInstruction &instruction, Memory &mem
     line.writer = instruction.core;
     line.writtenAt = instruction.place();
     line.writeEpoch = instruction.access.epoch;
-    line.dirty = 0;
+    line.dirty = line.flushed = 0;
     line.isByLibrary = true;
   }
 }
@@ -163,14 +173,18 @@ void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &me
   const std::shared_ptr<CacheLine> &line =
       lineAt(memory, access.footprint.start / kScalarCacheLineBytes);
   auto copy = std::ranges::find(line->copies, &core, &CacheLine::Copy::core);
+  ByteMask mask = line->maskOf(access.footprint);
   if (copy == line->copies.end()) {
     copy = line->copies.insert(copy, {&core});
+    // The store has run, but nothing kept this fetch from coming first.
+    if (line->writer && line->writer != core.id &&
+        !instruction.pipe.clock.knows(line->storeEpoch, core.block->index))
+      *copy = {&core, (line->dirty | line->flushed) & ~mask, line->writtenAt};
     core.cachedLines.push_back(line);
     machine.estimate.occupy(core, core.scalar(), access.place.site,
                             machine.estimate.timing.gmLatency, 0);
   }
 
-  ByteMask mask = line->maskOf(access.footprint);
   if (access.kind == AccessKind::Read) {
     if (copy->stale & mask)
       report(machine, instruction, kStaleCopy, *line, copy->staleSince);
@@ -180,7 +194,8 @@ void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &me
   line->dirty = line->writer == core.id ? line->dirty | mask : mask;
   line->writer = core.id;
   line->writtenAt = access.place;
-  line->writeEpoch = access.epoch;
+  line->storeEpoch = line->writeEpoch = access.epoch;
+  line->flushed = 0;
   line->isByLibrary = false;
 }
 
@@ -196,7 +211,8 @@ void ScalarCache::cacheFlushed(Core &core, Memory *memory, int64_t address) {
       return false;
     if (line->writer == core.id && line->dirty) {
       // The store reaches memory only now, so only a later flag covers it.
-      line->dirty = 0;
+      line->flushed = std::exchange(line->dirty, 0);
+      line->flushEpoch = Machine::tickSync(core, core.scalar());
       line->writeEpoch.tick = ++core.scalar().started;
     }
     dropCopy(*line, core);

@@ -71,7 +71,7 @@ bool Archive::Order::operator()(const Entry &a, const Entry &b) const {
     const Access &first = series.first;
     return std::tuple(entry.position, first.epoch.block, first.epoch.lane, first.footprint.start,
                       series.count, series.count > 1 ? series.addressStep : 0, first.lock,
-                      first.dependsOnSubBlock, first.atomicOp, first.footprint.shape);
+                      first.dependsOnSubBlock, first.atomic, first.footprint.shape);
   };
   return a.position != b.position ? a.position < b.position : key(a) < key(b);
 }
@@ -197,7 +197,7 @@ void Shadow::add(const Access &access, Accessor &accessor) {
   auto isAlike = [&](const Access &other) {
     return other.epoch.lane == access.epoch.lane && other.kind == access.kind &&
            other.epoch.block == access.epoch.block && other.lock == access.lock &&
-           other.dependsOnSubBlock == access.dependsOnSubBlock && other.atomicOp == access.atomicOp;
+           other.dependsOnSubBlock == access.dependsOnSubBlock && other.atomic == access.atomic;
   };
 
   if (std::exchange(latestInstruction, access.epoch) != access.epoch)
@@ -206,8 +206,11 @@ void Shadow::add(const Access &access, Accessor &accessor) {
     if (series.first.kind != access.kind && series.bounds.overlaps(bounds))
       check(series, access, bounds, accessor);
 
-  bool mixesAtomics = access.kind == AccessKind::Atomic &&
-                      !std::has_single_bit(atomicOps |= 1u << unsigned(access.atomicOp));
+  if (access.kind == AccessKind::Atomic) {
+    firstAtomic = firstAtomic.value_or(access.atomic);
+    hasMixedAtomics |= firstAtomic != access.atomic;
+  }
+  bool mixesAtomics = access.kind == AccessKind::Atomic && hasMixedAtomics;
   for (auto [archive, kind] :
        {std::pair(&reads, AccessKind::Read), std::pair(&writes, AccessKind::Write),
         std::pair(&atomics, AccessKind::Atomic)}) {

@@ -17,8 +17,7 @@ struct Access {
   Epoch epoch;
   /// Never `ReadWrite`, which conflicts with just what a write does.
   AccessKind kind = AccessKind::Read;
-  /// For an atomic: the family of its op.
-  sem::AtomicOp atomicOp = sem::AtomicOp::Unknown;
+  sem::AtomicClass atomic;
   /// What it writes may differ between the vector cores of a block.
   bool dependsOnSubBlock = false;
   /// The unordered block lock under which it was issued, or 0.
@@ -27,7 +26,7 @@ struct Access {
 
   /// Whether the order of the two makes no difference.
   bool commutesWith(const Access &other) const {
-    return kind == other.kind && kind != AccessKind::Write && atomicOp == other.atomicOp;
+    return kind == other.kind && kind != AccessKind::Write && atomic == other.atomic;
   }
 };
 
@@ -118,8 +117,9 @@ private:
   /// Few enough to scan. A loop's working set stays here.
   std::vector<Series> recent;
   Archive reads, writes, atomics;
-  /// One bit for each op that an atomic access has had.
-  unsigned atomicOps = 0;
+  /// That of the first atomic access, and whether any has differed.
+  std::optional<sem::AtomicClass> firstAtomic;
+  bool hasMixedAtomics = false;
   uint64_t uses = 0;
   /// What the reads of the latest instruction have replaced. Its writes may still race with these,
   /// though never with its own reads.

@@ -20,6 +20,8 @@ Space SiteOperands::space(unsigned operand) {
   Handle handle = word(operand, 0);
   if (uint64_t(handle) < kNumSpaces)
     return Space(handle);
+  if (std::optional<Space> claimed = site.operands[operand].chipSpace)
+    return *claimed;
   // An address that names no buffer was made from an integer, and is out of bounds in GM.
   const Buffer *buffer = resolve(handle);
   return buffer ? buffer->space() : Space::GM;

@@ -80,11 +80,9 @@ void Machine::endLaunch() {
   bool complete = !stopped && nextBlock >= launch.blocks &&
                   std::ranges::none_of(resident, [](auto &block) { return block->running; });
   for (auto &block : resident) {
-    for (auto &core : block->cores) {
+    for (auto &core : block->cores)
       if (!stopped && core->stall != Stall::Poll)
-        polls.endPolls(*core);
-      polls.endPostponed(*core);
-    }
+        polls.endCore(*core);
     checks.notify([&](auto &check) { check.blockEnded(*block); });
     if (complete)
       gatherLeftovers(*block);
@@ -114,6 +112,7 @@ void Machine::schedule() {
 
     current = runnable.front();
     runnable.pop();
+    current->hasSpun = false;
     if (launch.observer)
       launch.observer->resuming(current->id);
     current->fiber.resume();
@@ -199,8 +198,7 @@ void Machine::resetCore(Core &core) {
 }
 
 void Machine::finishCore(Core &core) {
-  polls.endPolls(core);
-  polls.endPostponed(core);
+  polls.endCore(core);
   gatherLeftovers(core);
   checks.notify([&](auto &check) { check.coreEnded(core); });
   estimate.endCore(core);

@@ -92,6 +92,8 @@ public:
   void stop(const Core &core, const Place &place, std::string_view reason);
   /// Pipes.cpp. As if a flag or a barrier stood just after `earlier`, which the same core has run.
   static void orderAfter(Core &core, PipeState &pipe, Pipe earlierPipe, Epoch earlier);
+  /// Counters.cpp. A new moment of the pipe. One of S is known to all that is issued after it.
+  static Epoch tickSync(Core &core, PipeState &pipe);
   /// Leftovers.cpp. Records state that outlives the kernel.
   void leave(Leftover leftover, const Place &place);
 
@@ -214,7 +216,6 @@ private:
   // Counters.cpp
   void issueCross(Task::Kind kind, const Place &place, CrossCoreMode mode, Pipe pipe, int64_t id);
   /// Makes a set or wait an instruction that others can be ordered after.
-  Epoch tickSync(Core &core, PipeState &pipe);
   void send(Core &core, PipeState &pipe, const Task &task);
   /// Adds a set to its round. True if that completes the first open round.
   bool arrive(Gather &gather, size_t senders, const CrossCoreSet &set, Epoch epoch);

@@ -1,16 +1,43 @@
 // Shows a polling core the writes of others, orders it after them, and lets them run.
 
+#include "Compute/Numbers.h"
 #include "Machine.h"
 
 namespace hivm::rt {
 
-/// A larger write is no signal, and a larger read no poll.
-constexpr int64_t kLargestSignal = 512, kLargestPoll = 4096;
+/// A larger write is no signal.
+constexpr int64_t kLargestSignal = 512;
 constexpr size_t kMaxLoggedWrites = 1 << 14, kMaxPollsAtOnce = 256;
 /// The steps after which loops that nothing feeds are taken to be endless. One that is not known to
 /// poll may be counting towards its end.
-constexpr uint64_t kPatienceIfCertain = 1 << 16, kPatience = 1 << 24;
+constexpr uint64_t kPatienceIfCertain = 1 << 16, kPatience = 1 << 22;
 constexpr uint64_t kSpinsPerTurn = 64;
+/// A loop that is not known to poll has to ask this often. Few that end by a count end just then.
+constexpr uint64_t kReadsToConvince = 73;
+
+static bool isSignal(const Access &write) {
+  return !write.footprint.shape.rank && write.footprint.bounds().size() <= kLargestSignal;
+}
+
+static bool mayBePoll(const Site &site, const Access &access) {
+  return access.kind == AccessKind::Read && site.polling &&
+         access.footprint.bounds().size() <= Poll::kMaxBytes;
+}
+
+/// Calls `visit` with each block of a poll's bytes that has some of `bytes`.
+static void forEachBlock(const Poll &poll, ByteRange bytes, auto visit) {
+  auto [low, high] = poll.read.footprint.bounds();
+  for (int64_t at = (std::max(bytes.low, low) - low) / kBlockBytes;
+       at * kBlockBytes < std::min(bytes.high, high) - low; ++at)
+    visit(size_t(at));
+}
+
+/// Whether the core has looked at what a write changes. It may copy more than it tests.
+static bool isTested(const Poll &poll, const Access &write) {
+  bool found = !poll.copy;
+  forEachBlock(poll, write.footprint.bounds(), [&](size_t at) { found |= poll.tested[at]; });
+  return found;
+}
 
 bool Polls::Write::isKnownTo(const RunningInstruction &instruction) const {
   const Epoch &own = instruction.access.epoch;
@@ -21,17 +48,38 @@ bool Polls::Write::isKnownTo(const RunningInstruction &instruction) const {
   return knows(access.epoch) || std::ranges::any_of(seenAt, knows);
 }
 
-void Polls::access(RunningInstruction &instruction, Memory &memory) {
+void Polls::accessGlobal(RunningInstruction &instruction, Memory &memory) {
   const Access &access = instruction.access;
-  int64_t bytes = access.footprint.bounds().size();
-  if (access.kind == AccessKind::Read && instruction.site->polling && bytes <= kLargestPoll)
+  if (mayBePoll(*instruction.site, access))
     return read(instruction, memory);
-  endPolls(instruction.runner);
+  if (access.kind == AccessKind::Read && !instruction.site->polling)
+    return;
+  postponeAll(instruction.runner);
   if (access.kind == AccessKind::Read)
     return;
   quietSince = machine.steps;
-  if (!access.footprint.shape.rank && bytes <= kLargestSignal)
+  if (isSignal(access))
     log(instruction, memory);
+}
+
+void Polls::accessLocal(RunningInstruction &instruction, Memory &memory) {
+  Core &core = instruction.runner;
+  const Access &access = instruction.access;
+  ByteRange bytes = access.footprint.bounds();
+  if (access.kind != AccessKind::Read && instruction.pipe.pipe != Pipe::MTE2)
+    core.hasComputed = true;
+  for (Poll &poll : core.polls) {
+    const Footprint &source = poll.read.footprint;
+    if (poll.read.epoch == access.epoch) {
+      if (!source.shape.rank && !access.footprint.shape.rank &&
+          bytes.size() >= source.bounds().size())
+        poll.copy = {&memory, bytes.low - source.start};
+    } else if (access.kind == AccessKind::Read && poll.copy && poll.copy->first == &memory) {
+      int64_t shift = poll.copy->second;
+      forEachBlock(poll, {bytes.low - shift, bytes.high - shift},
+                   [&](size_t at) { poll.tested[at] = true; });
+    }
+  }
 }
 
 void Polls::log(RunningInstruction &instruction, Memory &memory) {
@@ -45,6 +93,8 @@ void Polls::log(RunningInstruction &instruction, Memory &memory) {
   const std::byte *data = memory.buffer->data();
   byAge.push_back(writes.insert(
       {{&memory, low}, {instruction.access, {data + low, data + high}, signal, machine.serial}}));
+  if (instruction.access.kind == AccessKind::Atomic)
+    adding = &*byAge.back();
   if (byAge.size() > kMaxLoggedWrites) {
     writes.erase(byAge.front());
     byAge.pop_front();
@@ -64,22 +114,36 @@ static bool inOneWait(const Site &site, const Place &first, const Place &second)
 Poll &Polls::pollOf(RunningInstruction &instruction, Memory &memory) {
   Core &core = instruction.runner;
   const Access &access = instruction.access;
-  auto found = std::ranges::find_if(core.polls, [&](const Poll &poll) {
+  auto isSame = [&](const Poll &poll) {
     return poll.memory == &memory && poll.read.place.site == access.place.site &&
            poll.read.footprint == access.footprint;
-  });
-  if (found != core.polls.end() && inOneWait(*instruction.site, found->read.place, access.place))
+  };
+  auto goesOn = [&](const Poll &poll) {
+    return isSame(poll) && inOneWait(*instruction.site, poll.read.place, access.place);
+  };
+  auto found = std::ranges::find_if(core.polls, isSame);
+  if (found != core.polls.end() && goesOn(*found))
     return *found;
   if (found != core.polls.end() || core.polls.size() == kMaxPollsAtOnce)
-    endPolls(core);
+    postponeAll(core);
+  for (auto [at, end] = postponed.equal_range(&core); at != end; ++at) {
+    if (goesOn(at->second)) {
+      Poll &poll = core.polls.emplace_back(std::move(postponed.extract(at).mapped()));
+      poll.isBusy = true;
+      return poll;
+    }
+  }
   return core.polls.emplace_back(Poll{&memory, access});
+}
+
+bool Polls::isKnownToPoll(SiteId site) const {
+  return machine.sites[site].polling->isCertain || confirmed.contains(site);
 }
 
 void Polls::read(RunningInstruction &instruction, Memory &memory) {
   Core &core = instruction.runner;
   Poll &poll = pollOf(instruction, memory);
   poll.read = instruction.access;
-  poll.missed.reset();
   poll.idleReads = poll.news == core.pollNews ? poll.idleReads + 1 : 1;
 
   ByteRange bytes = poll.read.footprint.bounds();
@@ -92,19 +156,23 @@ void Polls::read(RunningInstruction &instruction, Memory &memory) {
   std::ranges::sort(unseen, {}, &Write::serial);
 
   // A read that follows news may be the first of the next wait, which has not asked for more yet.
-  if (poll.idleReads > 1 && unseen.empty()) {
+  bool isConvincing = (poll.seen && !poll.isBusy) || isKnownToPoll(poll.read.place.site);
+  auto next =
+      std::ranges::find_if(unseen, [&](Write *write) { return isTested(poll, write->access); });
+  if (poll.idleReads > 1 && next == unseen.end()) {
     core.isSpinning = true;
-  } else if (poll.idleReads > 1) {
-    for (Write *write = unseen.front(); write; write = nextInLine(memory, *write)) {
+  } else if (poll.idleReads >= (isConvincing ? 2 : kReadsToConvince)) {
+    for (Write *write = *next; write; write = nextInLine(memory, *write)) {
       reveal(instruction, poll, *write);
       std::erase(unseen, write);
     }
   }
   poll.news = core.pollNews;
-  if (!unseen.empty()) {
-    poll.missed = unseen.front()->access;
+  poll.missed.clear();
+  for (Write *write : unseen)
+    poll.missed.push_back(write->access);
+  if (!unseen.empty())
     hide(memory, bytes, unseen);
-  }
 }
 
 auto Polls::nextInLine(const Memory &memory, const Write &write) -> Write * {
@@ -133,15 +201,25 @@ void Polls::reveal(RunningInstruction &instruction, Poll &poll, Write &write) {
   write.seenAt.push_back(pipe.pipe == Pipe::S ? machine.tickSync(core, pipe) : poll.read.epoch);
   machine.checks.notify([&](auto &check) { check.sawWrite(core, *poll.memory, write.access); });
 
-  for (auto [at, end] = postponed.equal_range(&core); at != end;) {
-    const Poll &early = at->second;
-    bool isAnswered =
-        early.missed->epoch == write.access.epoch && early.read.place.site == poll.read.place.site;
-    at = isAnswered ? postponed.erase(at) : std::next(at);
-  }
+  // The loop is ordered after each add that it is shown, which holds only if it needs them all.
+  if (write.access.kind == AccessKind::Atomic && poll.seen && poll.seenChange != write.change &&
+      poll.seen->kind == AccessKind::Atomic &&
+      poll.seen->footprint.intersects(write.access.footprint) &&
+      !write.signal.clock.knows(poll.seen->epoch, write.access.epoch.block))
+    reportAmbiguous(*poll.memory, poll.read, write.access, "another choice among the unequal adds");
+
+  // A read that came too early for this write was only a first try.
+  auto forgive = [&](Poll &early) {
+    std::erase_if(early.missed,
+                  [&](const Access &missed) { return missed.epoch == write.access.epoch; });
+  };
+  std::ranges::for_each(core.polls, forgive);
+  for (auto [at, end] = postponed.equal_range(&core); at != end; ++at)
+    forgive(at->second);
   ++core.pollNews;
   poll.idleReads = 0;
   poll.seen = write.access;
+  poll.seenChange = write.change;
   quietSince = machine.steps;
 }
 
@@ -158,62 +236,113 @@ void Polls::hide(Memory &memory, ByteRange bytes, std::span<Write *const> hidden
   }
 }
 
-void Polls::restore() {
-  std::ranges::copy(shown.bytes,
-                    std::exchange(shown.memory, nullptr)->buffer->data() + shown.first);
+void Polls::finishInstruction() {
+  if (shown.memory)
+    std::ranges::copy(shown.bytes,
+                      std::exchange(shown.memory, nullptr)->buffer->data() + shown.first);
+  if (!adding)
+    return;
+  auto &[key, write] = *std::exchange(adding, nullptr);
+  ElementType type = write.access.atomic.type;
+  auto valueAt = [&](const std::byte *data) {
+    uint64_t bits = loadBits(data, 0, bitWidth(type));
+    return isFloat(type) ? decodeFloat(type, bits) : double(bits);
+  };
+  write.change = valueAt(key.first->buffer->data() + key.second) - valueAt(write.before.data());
 }
 
 Polls::Excuse Polls::excuse(RunningInstruction &instruction, Memory &memory,
                             const Access &earlier) {
-  const Access &later = instruction.access;
-  if (earlier.kind != AccessKind::Read) {
-    auto [first, last] = writes.equal_range({&memory, earlier.footprint.start});
-    auto logged = std::find_if(
-        first, last, [&](const auto &entry) { return entry.second.access.epoch == earlier.epoch; });
-    if (logged != last && logged->second.isKnownTo(instruction))
-      return Excuse::Ordered;
-    bool isPoll = later.kind == AccessKind::Read && instruction.site->polling &&
-                  later.footprint.bounds().size() <= kLargestPoll;
-    if (logged != last)
-      return isPoll ? Excuse::Deferred : Excuse::None;
-    if (!hasForgotten || !isPoll || earlier.footprint.bounds().size() > kLargestSignal)
-      return Excuse::None;
-    instruction.report(FindingKind::Incomplete,
-                       cat("this read may poll for a write that lies more than ", kMaxLoggedWrites,
-                           " small writes back"));
-    return Excuse::Deferred;
-  }
+  return earlier.kind == AccessKind::Read ? excuseRead(instruction, memory, earlier)
+                                          : excuseWrite(instruction, memory, earlier);
+}
 
-  const Site &reader = machine.sites[earlier.place.site];
-  if (!reader.polling)
+Polls::Excuse Polls::tooLargeForSignal(RunningInstruction &instruction, SiteId reader) {
+  if (!isKnownToPoll(reader))
     return Excuse::None;
-  if (Core *core = machine.findCore(machine.ownerOf(earlier.epoch).first)) {
-    for (Poll &poll : core->polls) {
-      if (poll.memory != &memory || poll.read.place.site != earlier.place.site ||
-          !poll.read.footprint.intersects(later.footprint))
-        continue;
-      // The reader would take a write that is not in the log for old news.
-      if (later.footprint.shape.rank || later.footprint.bounds().size() > kLargestSignal)
-        return Excuse::None;
-      poll.missed = poll.missed.value_or(later);
-      return Excuse::Deferred;
-    }
-  }
-  if (!reader.polling->isCertain && !confirmed.contains(earlier.place.site))
-    return Excuse::None;
-  Core *core = machine.findCore(machine.ownerOf(earlier.epoch).first);
-  if (core && core->stall != Stall::Finished && !reader.polling->isCertain)
-    postpone(*core, {&memory, earlier, later, later});
-  else
-    reportAmbiguous(memory, earlier, later);
+  instruction.report(FindingKind::Incomplete,
+                     cat("a loop may poll for a write that is strided, or has more than ",
+                         kLargestSignal, " bytes"));
   return Excuse::Deferred;
 }
 
-void Polls::endPolls(Core &core) {
-  for (const Poll &poll : core.polls)
-    judge(core, poll);
+Polls::Excuse Polls::excuseWrite(RunningInstruction &instruction, Memory &memory,
+                                 const Access &write) {
+  auto [first, last] = writes.equal_range({&memory, write.footprint.start});
+  auto logged = std::find_if(
+      first, last, [&](const auto &entry) { return entry.second.access.epoch == write.epoch; });
+  if (logged != last && logged->second.isKnownTo(instruction))
+    return Excuse::Ordered;
+  if (!mayBePoll(*instruction.site, instruction.access))
+    return Excuse::None;
+  if (logged != last)
+    return Excuse::Deferred;
+  if (!isSignal(write))
+    return tooLargeForSignal(instruction, instruction.place().site);
+  if (!hasForgotten)
+    return Excuse::None;
+  instruction.report(FindingKind::Incomplete,
+                     cat("this read may poll for a write that lies more than ", kMaxLoggedWrites,
+                         " small writes back"));
+  return Excuse::Deferred;
+}
+
+Polls::Excuse Polls::excuseRead(RunningInstruction &instruction, Memory &memory,
+                                const Access &read) {
+  const Access &write = instruction.access;
+  if (!mayBePoll(machine.sites[read.place.site], read))
+    return Excuse::None;
+  // The reader would take a write that is not in the log for old news.
+  if (!isSignal(write))
+    return tooLargeForSignal(instruction, read.place.site);
+
+  Core *core = machine.findCore(machine.ownerOf(read.epoch).first);
+  bool isRunning = core && core->stall != Stall::Finished;
+  if (isRunning) {
+    for (Poll &poll : core->polls) {
+      if (poll.memory == &memory && poll.read.place.site == read.place.site &&
+          poll.read.footprint.intersects(write.footprint)) {
+        poll.missed.push_back(write);
+        return Excuse::Deferred;
+      }
+    }
+  }
+  if (!isKnownToPoll(read.place.site))
+    return Excuse::None;
+  if (isRunning)
+    postpone(*core, {.memory = &memory, .read = read, .missed = {write}});
+  else
+    reportAmbiguous(memory, read, write);
+  return Excuse::Deferred;
+}
+
+void Polls::postponeAll(Core &core) {
+  for (Poll &poll : core.polls) {
+    // A loop that does other work between its reads has yet to show that the news ended it.
+    bool hasEnded = poll.seen && !poll.isBusy;
+    if (hasEnded)
+      judge(core, poll);
+    else if (poll.seen || !poll.missed.empty())
+      postpone(core, std::move(poll));
+  }
   core.polls.clear();
   core.spins = 0;
+}
+
+void Polls::postpone(Core &core, Poll poll) {
+  if (postponed.count(&core) == kMaxPollsAtOnce)
+    judgePostponed(core);
+  postponed.emplace(&core, std::move(poll));
+}
+
+void Polls::judgePostponed(Core &core) {
+  for (auto [at, end] = postponed.equal_range(&core); at != end; at = postponed.erase(at))
+    judge(core, at->second);
+}
+
+void Polls::endCore(Core &core) {
+  postponeAll(core);
+  judgePostponed(core);
 }
 
 void Polls::judge(Core &core, const Poll &poll) {
@@ -221,40 +350,25 @@ void Polls::judge(Core &core, const Poll &poll) {
     machine.checks.notify(
         [&](auto &check) { check.unordered(*core.block, *poll.memory, write, poll.read); });
   };
-  bool isCertain = machine.sites[poll.read.place.site].polling->isCertain;
+  SiteId site = poll.read.place.site;
   // A loop that waits ends when it has news. This one went on, and ended for another cause.
-  if (poll.seen && poll.idleReads > 1 && !isCertain)
+  if (poll.seen && poll.idleReads > 1 && poll.news == core.pollNews && !isKnownToPoll(site))
     return race(*poll.seen);
   if (poll.seen)
-    confirmed.insert(poll.read.place.site);
-  if (poll.missed && (poll.seen || isCertain))
-    reportAmbiguous(*poll.memory, poll.read, *poll.missed);
-  else if (poll.missed)
-    postpone(core, poll);
-}
-
-void Polls::postpone(Core &core, Poll poll) {
-  if (postponed.count(&core) == kMaxPollsAtOnce)
-    endPostponed(core);
-  postponed.emplace(&core, std::move(poll));
-}
-
-void Polls::endPostponed(Core &core) {
-  for (auto [at, end] = postponed.equal_range(&core); at != end; at = postponed.erase(at)) {
-    const Poll &poll = at->second;
-    if (poll.seen)
-      reportAmbiguous(*poll.memory, poll.read, *poll.missed);
-    else
-      machine.checks.notify([&](auto &check) {
-        check.unordered(*core.block, *poll.memory, *poll.missed, poll.read);
-      });
+    confirmed.insert(site);
+  for (const Access &missed : poll.missed) {
+    if (!isKnownToPoll(site))
+      return race(missed);
+    if (isTested(poll, missed))
+      return reportAmbiguous(*poll.memory, poll.read, missed);
   }
 }
 
-void Polls::reportAmbiguous(const Memory &memory, const Access &read, const Access &write) {
+void Polls::reportAmbiguous(const Memory &memory, const Access &read, const Access &write,
+                            std::string_view which) {
   Finding *finding = machine.reporter.addAmbiguous(
       machine.ownerOf(read.epoch).first, read.place, write.place.site,
-      cat("this loop has ended, and a later write to ",
+      cat("this loop has ended, and ", which, " to ",
           describe(*memory.buffer, read.footprint.bounds()), " could have ended it too"));
   if (!finding)
     return;
@@ -268,20 +382,22 @@ void Polls::reportAmbiguous(const Memory &memory, const Access &read, const Acce
 void Machine::spin() {
   Core &core = *current;
   core.isSpinning = false;
+  // What a loop computes between its reads may end it.
+  core.hasSpun = !std::exchange(core.hasComputed, false);
+  if (!core.hasSpun)
+    polls.quietSince = steps;
   if (core.spins++ % kSpinsPerTurn || core.polls.empty())
     return;
   resumeBacklogged();
   bool othersMayAct = canAdmitBlock();
   for (size_t index = 0; index < runnable.size(); ++index)
-    othersMayAct |= !runnable[index]->yieldedInPoll;
+    othersMayAct |= !runnable[index]->hasSpun;
   if (othersMayAct)
     polls.quietSince = steps;
   bool isCertain = sites[core.polls.back().read.place.site].polling->isCertain;
   if (steps - polls.quietSince > (isCertain ? kPatienceIfCertain : kPatience))
     stall(Stall::Poll, core.polls.back().read.place);
-  core.yieldedInPoll = true;
   yield();
-  core.yieldedInPoll = false;
 }
 
 } // namespace hivm::rt

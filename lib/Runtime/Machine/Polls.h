@@ -17,17 +17,20 @@ class Polls {
 public:
   explicit Polls(Machine &machine) : machine(machine) {}
 
-  /// Before each access to GM, in a program that may poll.
-  void access(RunningInstruction &instruction, Memory &memory);
+  /// Before each access, in a program that may poll.
+  void access(RunningInstruction &instruction, Memory &memory) {
+    if (memory.buffer->space() == Space::GM)
+      accessGlobal(instruction, memory);
+    else if (!instruction.runner.polls.empty())
+      accessLocal(instruction, memory);
+  }
   /// Puts back the writes that were hidden from the instruction.
   void endInstruction() {
-    if (shown.memory)
-      restore();
+    if (shown.memory || adding)
+      finishInstruction();
   }
-  /// Judges what the core has read since its last other access to GM.
-  void endPolls(Core &core);
-  /// Judges the reads that it has not come back to. For a core that will read no more.
-  void endPostponed(Core &core);
+  /// Judges all that the core has read. For one that will read no more.
+  void endCore(Core &core);
 
   enum class Excuse : uint8_t { None, Ordered, Deferred };
   /// For two conflicting accesses that the clocks do not order. `instruction` makes the later.
@@ -45,30 +48,41 @@ private:
     uint64_t serial;
     /// An instruction that is ordered after one of these is ordered after the write.
     std::vector<Epoch> seenAt;
+    /// By how much an atomic changed its first element.
+    double change = 0;
 
     bool isKnownTo(const RunningInstruction &instruction) const;
   };
   /// By memory and first byte, oldest first.
   using Log = std::multimap<std::pair<const Memory *, int64_t>, Write>;
 
+  void accessGlobal(RunningInstruction &instruction, Memory &memory);
+  void accessLocal(RunningInstruction &instruction, Memory &memory);
   void log(RunningInstruction &instruction, Memory &memory);
   void read(RunningInstruction &instruction, Memory &memory);
   Poll &pollOf(RunningInstruction &instruction, Memory &memory);
+  bool isKnownToPoll(SiteId site) const;
   void reveal(RunningInstruction &instruction, Poll &poll, Write &write);
-  void hide(Memory &memory, ByteRange bytes, std::span<Write *const> writes);
-  void restore();
-  void judge(Core &core, const Poll &poll);
-  void postpone(Core &core, Poll poll);
   /// The scalar store that its core makes next after `write`, if that is to the same cache line.
   Write *nextInLine(const Memory &memory, const Write &write);
-  void reportAmbiguous(const Memory &memory, const Access &read, const Access &write);
+  void hide(Memory &memory, ByteRange bytes, std::span<Write *const> writes);
+  void finishInstruction();
+  Excuse excuseWrite(RunningInstruction &instruction, Memory &memory, const Access &write);
+  Excuse excuseRead(RunningInstruction &instruction, Memory &memory, const Access &read);
+  Excuse tooLargeForSignal(RunningInstruction &instruction, SiteId reader);
+
+  /// Sets aside what the core has read since its last write to GM, which it may yet come back for.
+  void postponeAll(Core &core);
+  void postpone(Core &core, Poll poll);
+  void judgePostponed(Core &core);
+  void judge(Core &core, const Poll &poll);
+  void reportAmbiguous(const Memory &memory, const Access &read, const Access &write,
+                       std::string_view which = "a later write");
 
   Machine &machine;
   Log writes;
   std::deque<Log::iterator> byAge;
   bool hasForgotten = false;
-  /// Reads that came too early for a write, which their core may yet come back for. `seen` is set
-  /// if the read is known to be a poll.
   std::multimap<const Core *, Poll> postponed;
   /// The sites that have been seen to poll.
   std::set<SiteId> confirmed;
@@ -78,6 +92,8 @@ private:
     int64_t first = 0;
     std::vector<std::byte> bytes;
   } shown;
+  /// The running instruction's write, if it is atomic.
+  Log::value_type *adding = nullptr;
 };
 
 } // namespace hivm::rt

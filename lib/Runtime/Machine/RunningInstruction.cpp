@@ -120,9 +120,9 @@ inline bool RunningInstruction::admit(const Touched &touched) {
       !growOrReport(machine, *this, memory, touched.bounds, touched.kind))
     return false;
   access.kind = touched.kind == AccessKind::ReadWrite ? AccessKind::Write : touched.kind;
-  access.atomicOp = touched.kind == AccessKind::Atomic && planned
-                        ? familyOf(planned->work->atomicOp)
-                        : sem::AtomicOp::Unknown;
+  access.atomic = touched.kind == AccessKind::Atomic && planned
+                      ? sem::atomicClassOf(planned->work->atomicOp, touched.type)
+                      : sem::AtomicClass();
   access.dependsOnSubBlock = false;
   if (touched.kind != AccessKind::Read) {
     Space space = memory.buffer->space();
@@ -145,7 +145,7 @@ inline void RunningInstruction::record(const Touched &touched, const Footprint &
     return;
   access.footprint = footprint;
   traffic.add(space, access.kind, footprint.bytes());
-  if (space == Space::GM && machine.program.mayPoll)
+  if (machine.program.mayPoll)
     machine.polls.access(*this, touched.memory);
   machine.checks.notify([&](auto &check) { check.accessed(*this, touched); });
 }
@@ -164,8 +164,9 @@ bool RunningInstruction::touchView(const View &view, AccessKind kind, Marks writ
     reportWildAddress(*this, memory, kind);
     return false;
   }
-  Touched touched = {memory,   *bounds, kind, written, allocationOf(view.base, view.allocatedBytes),
-                     described};
+  Touched touched = {
+      memory,    *bounds,  kind, written, allocationOf(view.base, view.allocatedBytes),
+      described, view.type};
   if (!admit(touched)) {
     touchPartsInBounds(view, kind, written);
     return false;
@@ -206,7 +207,8 @@ inline bool RunningInstruction::touchSimple(Memory &memory, const PlannedTouch &
                      touch.touch->kind,
                      written,
                      allocation,
-                     touch.touch};
+                     touch.touch,
+                     touch.touch->region.type};
   if (!admit(touched)) {
     View view = viewOf(*site, words, touch.touch->region);
     view.buffer = memory.buffer;

@@ -20,6 +20,7 @@ struct Touched {
   ByteRange allocation;
   /// Null unless a description has it.
   const sem::Touch *described;
+  ElementType type;
 };
 
 class RunningInstruction final : public Instruction {

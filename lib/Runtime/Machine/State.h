@@ -175,10 +175,21 @@ struct Memory {
 
 /// Bytes of GM that a core has read, and may be about to read again.
 struct Poll {
+  static constexpr int64_t kMaxBytes = 4096;
+
   Memory *memory;
   Access read;
-  /// The last write that it has been shown, and one that its last read is not ordered with.
-  std::optional<Access> seen, missed;
+  /// The writes that its last read is not ordered with.
+  std::vector<Access> missed;
+  /// The last write that it has been shown, and what that added if it was atomic.
+  std::optional<Access> seen;
+  double seenChange = 0;
+  /// Where a DMA puts the bytes, and how far they shift; and the blocks of them that were read
+  /// there.
+  std::optional<std::pair<const Memory *, int64_t>> copy;
+  std::bitset<kMaxBytes / kBlockBytes> tested;
+  /// Its core has written to GM between two of its reads.
+  bool isBusy = false;
   /// The core's `pollNews` at its last read, and its reads since that last changed.
   uint64_t news = ~uint64_t(0), idleReads = 0;
 };
@@ -233,7 +244,9 @@ struct CoreRegisters {
   std::vector<Poll> polls;
   /// The writes that its polls have been shown, and its polls in a row that found none.
   uint64_t pollNews = 0, spins = 0;
-  bool isSpinning = false, yieldedInPoll = false;
+  /// Its last read found nothing new; that happened since it was last resumed; it has changed
+  /// on-chip data since.
+  bool isSpinning = false, hasSpun = false, hasComputed = false;
 
   /// Where the garbage that it last read came from.
   std::optional<GarbageOrigin> lastGarbage;

@@ -55,8 +55,7 @@ Decoded decodeBuiltin(const Spelling &spelling) {
     return std::nullopt;
   auto describe = [row](Describer &d) {
     cce::Call call(d);
-    // The rows are those of dav-2201. Other cubes lay out L0 differently.
-    if (row->core == cce::CUBE && d.target.arch != Arch::Dav2201)
+    if (row->core == cce::CUBE && !d.chip.hasFractalLoads)
       return call.refuse(FindingKind::Incomplete, "is not modelled for ", d.target.arch);
     row->describe(call);
   };

@@ -27,7 +27,6 @@ static Decoded decodeScan(const Spelling &spelling, Function function) {
     Aligned aligned = addsRows && d.isVectorRoutine() ? Aligned::Rows : Aligned::Nothing;
     d.on(Pipe::V, [&](Work &work) {
       work.isModelled = to.hasShapeOf(from);
-      work.limitsOverlap = 1;
       d.read(work, from).aligned = aligned;
       d.write(work, to).aligned = aligned;
     });

@@ -73,7 +73,10 @@ struct Signature {
         // The result's sizes decide how much is read.
         Int isEmpty = source.isEmpty();
         work.isModelled &= (!isEmpty) | shape.isEmpty();
-        d.read(work, isEmpty.is(1) ? source : source.broadcastTo(shape));
+        Touch &read = d.read(work, isEmpty.is(1) ? source : source.broadcastTo(shape));
+        // The compiler puts a selection over its own mask.
+        if (sources.size() == 3 && source.type == ElementType::I1)
+          read.sharing = Sharing::Any;
       }
       for (size_t i = 0; i < results.size(); ++i)
         d.write(work, d.operand(results[i]).as(types[sources.size() + i]).broadcastTo(shape));
@@ -84,7 +87,6 @@ struct Signature {
 private:
   /// On the vector unit operands have to be aligned, and may not overlap as they can in a loop.
   void chooseUnit(Describer &d, Work &work) const {
-    work.limitsOverlap = 1;
     if (!d.isVectorRoutine())
       return;
     Int looksAligned = 1;
@@ -98,7 +100,7 @@ private:
       looksAligned &= (past == 0) | (Int(touch.kind == AccessKind::Read) & region.isSingle());
     }
     d.usesScalarUnit((!looksAligned) & !work.touches.back().region.isEmpty(), Pipe::V);
-    work.limitsOverlap = looksAligned;
+    work.isScalarLoop = !looksAligned;
     if (test == AlignmentTest::Address)
       return;
     Int isVector = looksAligned;

@@ -17,7 +17,7 @@ Decoded decodeGather(const Spelling &spelling) {
       for (unsigned dim = 0; dim < to.rank; ++dim)
         if (dim != *axis)
           work.isModelled &= to.sizes[dim] <= from.sizes[dim];
-      d.read(work, from);
+      d.read(work, from).sharing = Sharing::None;
       d.read(work, index);
       d.write(work, to);
     });

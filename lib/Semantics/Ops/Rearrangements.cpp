@@ -42,11 +42,13 @@ Decoded decodeJoin(const Spelling &spelling, int64_t axisAttribute, bool interle
         Region part =
             interleaves ? to.slice(axis, channel, length, channels) : to.slice(axis, total, length);
         d.move(work, part, from);
+        // Apart, so that a source may already lie where it goes.
+        if (!interleaves)
+          d.write(work, part);
         total += length;
       }
       work.isModelled &= total == to.sizes[axis];
-      work.limitsOverlap = interleaves;
-      d.write(work, to);
+      d.write(work, to).when = Int(interleaves) | !work.isModelled;
     });
   };
   return Meaning{describe, Moves()};
@@ -65,6 +67,7 @@ Decoded decodeBroadcast(const Spelling &spelling) {
       return d.add(Fault{FindingKind::Incomplete, cat("into ", to.space, " is not modelled")});
     d.on(fillsL1 ? Pipe::MTE2 : Pipe::V, [&](Work &work) {
       rearrange(d, work, to, d.operand(source));
+      work.touches.front().sharing = Sharing::Repeated;
       if (!fillsL1 && !d.isVectorRoutine())
         return;
       // The routine falls back only for a view's offset: it takes the buffer to be aligned.
@@ -87,7 +90,6 @@ Decoded decodeTranspose(const Spelling &spelling) {
   auto describe = [=](Describer &d) {
     d.on(Pipe::V, [&](Work &work) {
       rearrange(d, work, d.operand(result), d.operand(source).permuted(order));
-      work.limitsOverlap = 1;
     });
   };
   return Meaning{describe, Moves()};
@@ -102,7 +104,6 @@ Decoded decodeFlip(const Spelling &spelling) {
     d.usesScalarUnit(d.isVectorRoutine(), Pipe::V);
     d.on(Pipe::V, [&](Work &work) {
       rearrange(d, work, d.operand(result), d.operand(source).reversed(*axis));
-      work.limitsOverlap = 1;
     });
   };
   return Meaning{describe, Moves()};

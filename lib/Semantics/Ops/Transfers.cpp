@@ -199,7 +199,8 @@ private:
       d.read(work, from).aligned = needed;
       d.write(work, to).aligned = needed;
       d.move(work, to, from);
-      work.limitsOverlap = pipe == Pipe::V ? aligned : 0;
+      work.limitsOverlap = pipe == Pipe::V;
+      work.isScalarLoop = !aligned;
       pad(d, work, from, to, whole, 0);
     });
   }

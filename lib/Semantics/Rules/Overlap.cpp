@@ -6,17 +6,20 @@ namespace hivm::sem {
 
 // The vector unit reads a few blocks, writes their results, and goes on. That is safe in place, and
 // where the result falls behind its source from the same start, as a narrower type does.
-Int mayOverlap(const Region &result, const Region &source, Int distance) {
-  // The unit reads a lone element first, and the compiler puts a selection over its own mask.
-  if (source.isSingle().is(1) || source.type == ElementType::I1)
+Int mayOverlap(const Work &work, const Region &result, const Touch &touch, Int distance) {
+  const Region &source = touch.region;
+  // The unit reads a lone element first.
+  if (source.isSingle().is(1) || touch.sharing == Sharing::Any)
     return 1;
-  if (result.rank != source.rank || result.bits() > source.bits())
+  if (result.rank != source.rank || result.bits() > source.bits() || touch.sharing == Sharing::None)
     return 0;
-  Int staysBehind = distance + result.offset * result.bits() == source.offset * source.bits();
+  Int lead = distance + result.offset * result.bits() - source.offset * source.bits();
+  Int staysBehind = (lead == 0) | (work.isScalarLoop & (lead < 0));
   for (unsigned d = 0; d < result.rank; ++d) {
     Int step = result.strides[d] * result.bits(), sourceStep = source.strides[d] * source.bits();
     staysBehind &=
-        (result.sizes[d] <= 1) | (step == sourceStep) | ((step > 0) & (step < sourceStep));
+        (result.sizes[d] <= 1) | (step == sourceStep) |
+        (touch.sharing == Sharing::Repeated ? sourceStep == 0 : (step > 0) & (step < sourceStep));
   }
   return staysBehind | source.isSingle();
 }
