@@ -154,7 +154,7 @@ Error Translator::translateNext() {
     if (!is_contained({"", "=on", "=off", "=true", "=false"}, flag))
       return createStringError("--cce-auto-sync takes on or off");
     settings.hasAutoSync = flag != "=off" && flag != "=false";
-  } else if (flag == "--cce-aicore-only" || flag == "--enable-simt") {
+  } else if (flag == "--cce-aicore-only" || flag == "--enable-simt" || flag == "-lib") {
     return createStringError(flag + " is not supported");
   } else if (flag == "--asc-aicore-lang" || flag == "--cce-aicore-lang") {
     settings.allAreAscendC = true;
