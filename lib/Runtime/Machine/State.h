@@ -8,6 +8,8 @@
 #include "Timing/Moment.h"
 #include "hivm/Runtime/Kernel.h"
 
+#include <bitset>
+
 namespace hivm::rt {
 
 struct Block;
