@@ -1,6 +1,7 @@
 """Kernels that reduce or scan, against NumPy."""
 
 import numpy as np
+import pytest
 import triton
 import triton.language as tl
 from ml_dtypes import bfloat16
