@@ -3,6 +3,7 @@
 #include "Polling.h"
 
 #include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Dialect/HIVM/TransferOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -10,6 +10,8 @@
 
 #include <bitset>
 
+#include <bitset>
+
 namespace hivm::rt {
 
 struct Block;
