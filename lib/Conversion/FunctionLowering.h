@@ -189,6 +189,8 @@ private:
   void lowerRegion(mlir::Region &from, mlir::Region &to);
   void lowerStructured(mlir::Operation *op);
   void lowerTerminator(mlir::Operation *op);
+  void issueWithoutBody(mlir::Operation *op,
+                        llvm::ArrayRef<std::pair<llvm::StringRef, mlir::Value>> operands);
   void lowerCall(mlir::Operation *op);
   void lowerDivision(mlir::Operation *op);
   bool lowerMath(mlir::Operation *op);

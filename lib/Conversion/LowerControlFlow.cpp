@@ -126,10 +126,29 @@ void FunctionLowering::lowerTerminator(Operation *op) {
   }
 }
 
+void FunctionLowering::issueWithoutBody(Operation *op,
+                                        ArrayRef<std::pair<StringRef, Value>> operands) {
+  std::string name = ("@" + cast<func::CallOp>(op).getCallee()).str();
+  // It may index global memory as it likes.
+  if (llvm::any_of(op->getOperandTypes(), [](Type type) { return getSpace(type) == Space::GM; }))
+    return giveUp(op, name + " has no body, and is given global memory");
+  issue(op, operands, [&](rt::SiteId id) {
+    rt::Site &site = module.sites[id];
+    site.op = name;
+    site.attributes[std::string(kMissingBodyAttribute)] = int64_t(1);
+    rt::Phase &phase = site.phases.emplace_back(Pipe::V);
+    // Apart, the two do not carry a result's old garbage over to its new contents.
+    for (AccessKind kind : {AccessKind::Read, AccessKind::Write})
+      for (auto [index, operand] : llvm::enumerate(site.operands))
+        if (operand.rank)
+          phase.accesses.push_back({unsigned(index), kind});
+  });
+}
+
 void FunctionLowering::lowerCall(Operation *op) {
   auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
       op, cast<func::CallOp>(op).getCalleeAttr());
-  if (callee.isExternal())
+  if (callee.isExternal() && !isVectorFunction(callee))
     return giveUp(op, "@" + callee.getName() + " has no body");
   if (llvm::is_contained(module.callStack, callee))
     return giveUp(op, "@" + callee.getName() + " calls itself, and recursion is not modelled");
@@ -142,6 +161,8 @@ void FunctionLowering::lowerCall(Operation *op) {
     SmallVector<std::pair<StringRef, Value>> operands;
     for (Value operand : op->getOperands())
       operands.emplace_back("operands", operand);
+    if (callee.isExternal())
+      return issueWithoutBody(op, operands);
     return issue(op, operands, [&](rt::SiteId id) {
       module.bodies.emplace_back(id, module.lower(callee).getName());
       int64_t function = module.siteOf(callee);

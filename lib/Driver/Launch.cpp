@@ -1,6 +1,7 @@
 // Binds arguments to a compiled program, and launches it on the executor.
 
 #include "Elements.h"
+#include "MissingBodies.h"
 #include "ProgramImpl.h"
 
 #include "llvm/Support/CheckedArithmetic.h"
@@ -247,6 +248,7 @@ Expected<rt::Report> Program::run(MutableArrayRef<Argument> arguments,
   if (vector)
     launch.vectorProgram = [&, vector] { vector(words.data()); };
   rt::Report report = rt::run(launch);
+  qualifyRaces(report, impl->sites);
   // The verifier has said it already, and of the ops that did not run too.
   llvm::erase_if(report.findings, [&](const rt::Finding &found) {
     return llvm::any_of(impl->verified.findings, [&](const rt::Finding &verified) {

@@ -2,15 +2,13 @@
 
 #include "ProgramImpl.h"
 
+#include "BlockLoop.h"
 #include "Locations.h"
+#include "MissingBodies.h"
 #include "hivm/Dialect/Companions/Companions.h"
-#include "hivm/Dialect/HIVM/HIVM.h"
 #include "hivm/Transforms/Sync.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using llvm::createStringError;
@@ -25,6 +23,12 @@ std::string Parameter::describe(size_t position) const {
   return formatv("{0} ({1}: {2})", position, name, what);
 }
 
+static StringRef withoutSuffix(StringRef name) {
+  if (!name.consume_back(kCubeSuffix))
+    name.consume_back(kVectorSuffix);
+  return name;
+}
+
 static Expected<Kernel> pickKernel(ModuleOp module, StringRef entry) {
   SmallVector<Kernel> kernels = getKernels(module);
   if (kernels.empty())
@@ -33,8 +37,9 @@ static Expected<Kernel> pickKernel(ModuleOp module, StringRef entry) {
   if (entry.empty() && kernels.size() > 1)
     return createStringError("the input holds several kernels; pick one with --entry: " + names);
   for (const Kernel &kernel : kernels) {
-    if (!entry.empty() && entry != kernel.name && entry != kernel.name + kCubeSuffix.str() &&
-        entry != kernel.name + kVectorSuffix.str())
+    auto isNamed = [&](func::FuncOp half) { return half && half.getName() == entry; };
+    if (!entry.empty() && withoutSuffix(entry) != kernel.name && entry != kernel.name &&
+        !isNamed(kernel.aic) && !isNamed(kernel.aiv))
       continue;
     if (kernel.lacksHalf)
       return createStringError(
@@ -106,15 +111,15 @@ static Expected<std::vector<Parameter>> parametersOf(const Kernel &kernel) {
 /// A missing partner is left to the run, which shows what comes of it.
 static std::vector<rt::Finding> verify(ModuleOp module, const Target &target, StringRef entry) {
   std::vector<rt::Finding> findings;
-  auto kernelName = [](StringRef name) {
-    name.consume_back(kCubeSuffix);
-    name.consume_back(kVectorSuffix);
-    return name;
+  auto kernelOf = [](Operation *function) {
+    return getMixedKernelName(function).value_or(SymbolTable::getSymbolName(function).getValue());
   };
+  Operation *named = entry.empty() ? nullptr : module.lookupSymbol(entry);
+  StringRef wanted = named ? kernelOf(named) : withoutSuffix(entry);
   for (SyncProblem &problem : findSyncProblems(module, target)) {
     auto function = problem.op->getParentOfType<FunctionOpInterface>();
     bool inOtherKernel = !entry.empty() && function && function->hasAttr("hacc.entry") &&
-                         kernelName(function.getName()) != kernelName(entry);
+                         kernelOf(function) != wanted;
     if (problem.kind == SyncProblem::Kind::NoPartner || inOtherKernel)
       continue;
     findings.push_back(
@@ -123,32 +128,6 @@ static std::vector<rt::Finding> verify(ModuleOp module, const Target &target, St
       findings.back().notes.push_back(remarkAt(note.location, std::move(note.message)));
   }
   return findings;
-}
-
-/// From the block's index to the product of the grid, which is the last three parameters.
-static bool runsOverGrid(scf::ForOp loop, func::FuncOp function) {
-  using matchers::m_Val;
-  if (function.getNumArguments() < 3)
-    return false;
-  auto grid = function.getArguments().take_back(3);
-  auto programs =
-      m_Op<arith::MulIOp>(m_Op<arith::MulIOp>(m_Val(grid[0]), m_Val(grid[1])), m_Val(grid[2]));
-  return matchPattern(loop.getLowerBound(), m_Op<arith::TruncIOp>(m_Op<GetBlockIdxOp>())) &&
-         matchPattern(loop.getStep(), m_Constant()) && matchPattern(loop.getUpperBound(), programs);
-}
-
-/// With automatic blockifying, the kernel itself loops over the grid from its block's index. The
-/// compiler marks that loop, but drops the mark when it pipelines it.
-static bool loopsOverBlocks(const Kernel &kernel) {
-  func::FuncOp function = kernel.aiv ? kernel.aiv : kernel.aic;
-  return function
-      .walk([&](LoopLikeOpInterface loop) {
-        auto counted = dyn_cast<scf::ForOp>(*loop);
-        return loop->hasAttr("autoblockify.subloop") || (counted && runsOverGrid(counted, function))
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
 }
 
 Error Program::Impl::generateCode(const Kernel &kernel) {
@@ -217,10 +196,17 @@ Expected<std::unique_ptr<Program>> Program::compile(ModuleOp original,
   impl->subBlocks = int(kernel->vectorCoresPerBlock);
   impl->ubBytes = target->ubBytesForIR(usesSIMT(*kernel));
   impl->workspaceBytes = getWorkspaceBytes(*kernel);
-  impl->loopsOverBlocks = loopsOverBlocks(*kernel);
+  std::optional<BlockLoop> loop = findBlockLoop(*kernel);
+  impl->loopsOverBlocks = loop.has_value();
+  if (loop && loop->cores && !knowsCoreCounts(original, options.target)) {
+    impl->target.cubeCores = kernel->aic ? *loop->cores : (*loop->cores + 1) / 2;
+    impl->target.vectorCores = kernel->aic ? 2 * *loop->cores : *loop->cores;
+  }
   if (isLegal)
     if (Error error = impl->generateCode(*kernel))
       return error;
+  if (std::optional<rt::Finding> warning = findMissingBodies(impl->sites))
+    impl->verified.findings.push_back(std::move(*warning));
   return std::unique_ptr<Program>(new Program(std::move(impl)));
 }
 
@@ -232,6 +218,10 @@ const Target &Program::target() const { return impl->target; }
 ArrayRef<Parameter> Program::parameters() const { return impl->parameters; }
 std::span<const rt::Site> Program::sites() const { return impl->sites; }
 bool Program::canRun() const { return impl->jit != nullptr; }
+
+Subject Program::subject() const {
+  return {impl->name, std::string(hivm::name(impl->target.arch))};
+}
 
 rt::Remark Program::remark(std::string message) const {
   return {std::move(message), impl->place.location, impl->place.irLocation};

@@ -21,7 +21,7 @@ struct Program::Impl {
   std::optional<int64_t> workspaceBytes;
   bool loopsOverBlocks = false;
   bool computeData = true;
-  /// What the verifier found.
+  /// What was found without a run.
   rt::Report verified;
 
   std::unique_ptr<Jit> jit;

@@ -162,9 +162,7 @@ OpSet findKeptSync(Operation *root, bool stripsCrossCore) {
   for (auto [name, function] : functions) {
     if (called.contains(name) && !function->hasAttr("hacc.entry"))
       continue;
-    if (!name.consume_back(kCubeSuffix))
-      name.consume_back(kVectorSuffix);
-    kernels[name].push_back(function);
+    kernels[getMixedKernelName(function).value_or(name)].push_back(function);
   }
 
   OpSet kept;

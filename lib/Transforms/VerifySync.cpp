@@ -360,20 +360,20 @@ std::vector<SyncProblem> findSyncProblems(ModuleOp module, const Target &target)
   });
 
   // `getKernels` would miss a `tt.func`, and a private function deserves the checks too.
-  llvm::MapVector<StringRef, SmallVector<Operation *, 2>> kernels;
+  // A kernel is known by its name, and by whether it is split.
+  llvm::MapVector<std::pair<StringRef, unsigned>, SmallVector<Operation *, 2>> kernels;
   for (auto function : module.getOps<FunctionOpInterface>()) {
     StringRef name = function.getName();
     if (function.isExternal() || isHostFunction(function) || isVectorFunction(function) ||
         (called.contains(name) && !function->hasAttr("hacc.entry")))
       continue;
-    bool isHalf = name.ends_with(kCubeSuffix) || name.ends_with(kVectorSuffix);
-    // The two suffixes differ only in their last letter.
-    kernels[name.drop_back(isHalf)].push_back(function);
+    std::optional<StringRef> mixedName = getMixedKernelName(function);
+    kernels[{mixedName.value_or(name), mixedName.has_value()}].push_back(function);
   }
 
   std::vector<SyncProblem> problems;
-  for (auto &[name, functions] : kernels) {
-    bool isSplit = name != SymbolTable::getSymbolName(functions.front());
+  for (auto &[key, functions] : kernels) {
+    bool isSplit = key.second;
     KernelVerifier verifier(target, isSplit || isMixedFunction(functions.front()), problems);
     for (Operation *function : functions)
       verifier.checkFunction(function);

@@ -121,6 +121,53 @@ size_t namePointerType(StringRef rest, std::string &out) {
   return at + 4;
 }
 
+/// Keywords and ops that earlier builds spelt differently.
+size_t renameOlderWord(StringRef rest, std::string &out) {
+  StringRef word = rest.take_while(isNameChar);
+  out = llvm::StringSwitch<StringRef>(word)
+            .Case("syn_instr_mode", "sync_instr_mode")
+            .Case("hivm.hir.init_print", "hivm.hir.init_debug")
+            .Case("hivm.hir.finish_print", "hivm.hir.finish_debug")
+            .Default("");
+  return out.empty() ? 0 : word.size();
+}
+
+/// Where later builds have a product's `ping_pong_signal` among its groups of operands, and how
+/// many groups they have. We have it last.
+std::optional<std::pair<size_t, size_t>> placeOfSignal(StringRef name) {
+  if (name == "hivm.hir.mmadL1" || name == "hivm.hir.batchMmadL1")
+    return std::pair(6, 11);
+  if (name == "hivm.hir.mmadmxL1")
+    return std::pair(8, 12);
+  return std::nullopt;
+}
+
+/// Moves a group of operands from index `from` to index `to`, of which one is the last. The groups
+/// before the other have one operand each.
+void moveGroup(SmallVectorImpl<Value> &operands, NamedAttrList &attributes, size_t from,
+               size_t to) {
+  auto given = cast<DenseI32ArrayAttr>(attributes.get(kSegments));
+  SmallVector<int32_t> sizes(given.asArrayRef());
+  size_t first = std::min(from, to), count = sizes[from];
+  std::rotate(sizes.begin() + first, from < to ? sizes.begin() + first + 1 : sizes.end() - 1,
+              sizes.end());
+  std::rotate(operands.begin() + first,
+              from < to ? operands.begin() + first + count : operands.end() - count,
+              operands.end());
+  attributes.set(kSegments, DenseI32ArrayAttr::get(given.getContext(), sizes));
+}
+
+void upgradeSignal(StringRef name, SmallVectorImpl<Value> &operands, NamedAttrList &properties) {
+  auto place = placeOfSignal(name);
+  auto sizes = dyn_cast_or_null<DenseI32ArrayAttr>(properties.get(kSegments));
+  if (!place || !sizes || size_t(sizes.size()) != place->second || operands.size() <= place->first)
+    return;
+  // In our own order, the sum stands there.
+  auto type = dyn_cast<MemRefType>(operands[place->first].getType());
+  if (sizes[place->first] == 0 || (sizes[place->first] == 1 && type && type.getRank() == 0))
+    moveGroup(operands, properties, place->first, place->second - 1);
+}
+
 /// Replaces `op` by one of another name, with the same results and regions.
 Operation *recreate(Operation *op, StringRef name, ValueRange operands,
                     ArrayRef<NamedAttribute> attributes) {
@@ -189,6 +236,7 @@ LogicalResult upgradeStandIn(Operation *op) {
     }
     properties.set(arrayProperty(name), builder.getDenseI64ArrayAttr(values));
   }
+  upgradeSignal(name, operands, properties);
   return setProperties(recreate(op, name, operands, {}), properties);
 }
 
@@ -255,14 +303,18 @@ void downgrade(VReduceOp op, Arch arch) {
 void replaceByStandIn(Operation *op, NamedAttrList attributes, Arch arch) {
   Builder builder(op->getContext());
   StringRef name = op->getName().getStringRef();
+  SmallVector<Value> operands = op->getOperands();
+  auto signal = placeOfSignal(name);
   attributes.erase("op_bundle_sizes");
   if (auto array = dyn_cast_or_null<DenseI64ArrayAttr>(attributes.get(arrayProperty(name))))
     attributes.set(arrayProperty(name), builder.getI64ArrayAttr(array.asArrayRef()));
   if (auto sizes = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(kSegments));
-      sizes && lacksLastGroup(name, arch) && sizes.asArrayRef().back() == 0)
+      sizes && (signal || lacksLastGroup(name, arch)) && sizes.asArrayRef().back() == 0)
     attributes.set(kSegments, builder.getDenseI32ArrayAttr(sizes.asArrayRef().drop_back()));
+  else if (signal)
+    moveGroup(operands, attributes, signal->second - 1, signal->first);
   op->getContext()->loadDialect<StandInDialect>();
-  recreate(op, (kPrefix + name).str(), op->getOperands(), attributes);
+  recreate(op, (kPrefix + name).str(), operands, attributes);
 }
 
 /// Whether the generic form of an op may differ.
@@ -283,6 +335,8 @@ std::string upgradeText(StringRef text) {
       return dropVectorLayout(rest, out);
     if (rest.starts_with("hivm.hir.load_scalar"))
       return namePointerType(rest, out);
+    if (size_t length = renameOlderWord(rest, out))
+      return length;
     StringRef quote = rest.front() == '"' ? "\"" : "";
     if (quote.empty() && !rest.starts_with("vector."))
       return 0;

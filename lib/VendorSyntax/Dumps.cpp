@@ -216,7 +216,7 @@ void readBanner(StringRef banner, Dump &dump) {
   StringRef flag = title.split('(').second.split(')').first;
   dump.pass = flag.empty() ? title.split(' ').first : flag;
   if (dump.pass.empty())
-    dump.pass = "unknown";
+    dump.pass = kUnknownPass;
   if (scope.split('\'').first.ends_with(".func"))
     dump.subject = symbolName(scope);
 }
@@ -236,6 +236,36 @@ bool lacksLocationAlias(StringRef text) {
     (rest.starts_with(" = ") ? defined : used).insert(name);
   }
   return any_of(used.keys(), [&](StringRef name) { return !defined.contains(name); });
+}
+
+/// The dump in `text`, which comes before the first of `others`. People who cut a dump out of a log
+/// often start below its banner.
+std::optional<Dump> findDumpWithoutBanner(StringRef text, ArrayRef<Dump> others) {
+  Dump dump{.pass = kUnknownPass, .banner = text.begin()};
+  DumpScanner(dump).scan(text);
+  // The rest of a function that starts above the cut is no dump, nor is the compiler's input.
+  auto isWhole = [](const Definition &definition) {
+    return !definition.name.empty() && (definition.text.ltrim('"').starts_with("func.func") ||
+                                        definition.text.ltrim('"').starts_with("memref.global"));
+  };
+  if (dump.definitions.empty() || dump.cut || dump.tensor ||
+      dump.text.contains("global_kernel = ") || !all_of(dump.definitions, isWhole))
+    return std::nullopt;
+
+  auto sharesFunction = [](const Dump &a, const Dump &b) {
+    return any_of(a.definitions, [&](const Definition &own) {
+      return is_contained(map_range(b.definitions, std::mem_fn(&Definition::name)), own.name);
+    });
+  };
+  // If each function goes through several passes in turn, the next banner is of another pass.
+  const Dump &next = others.front();
+  bool isNested =
+      others.size() > 1 && others[1].pass != next.pass && sharesFunction(next, others[1]);
+  if (!dump.isModule && !next.isModule && !isNested && !sharesFunction(dump, next)) {
+    dump.pass = next.pass;
+    dump.before = next.before;
+  }
+  return dump;
 }
 
 } // namespace
@@ -283,6 +313,11 @@ std::vector<Dump> findDumps(std::string &storage) {
     if (dump.empty() || (isLast && (stopsMidLine || lacksLocationAlias(dump.text))))
       dump.cut = dump.text.empty() ? dump.banner : dump.text.end();
   }
+
+  StringRef head = span(text.begin(), bannerLines.front().begin());
+  blankPrefixes({storage.data(), head.size()}, span(head.end(), dumps.front().banner).rtrim());
+  if (std::optional<Dump> first = findDumpWithoutBanner(head, dumps))
+    dumps.insert(dumps.begin(), std::move(*first));
   return dumps;
 }
 

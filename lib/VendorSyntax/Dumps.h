@@ -10,6 +10,9 @@
 
 namespace hivm::syntax {
 
+/// The pass of a dump whose banner is missing or unreadable.
+inline constexpr llvm::StringLiteral kUnknownPass = "unknown";
+
 /// A function or global: an op that stands alone in a dump, or directly in its module.
 struct Definition {
   llvm::StringRef name;

@@ -6,6 +6,7 @@
 #include "Locations.h"
 #include "Text.h"
 #include "hivm/Dialect/Companions/Companions.h"
+#include "hivm/Dialect/HIVM/HIVM.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -77,7 +78,16 @@ LogicalResult checkOpsAreKnown(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
-/// A missing callee is a fault of the dump, which the verifier would blame on the kernel.
+/// Triton's own dump has the kernel alone, but its calls say which callees are vector functions.
+void declareVectorFunction(ModuleOp module, func::CallOp call) {
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  auto callee =
+      func::FuncOp::create(builder, call.getLoc(), call.getCallee(), call.getCalleeType());
+  callee.setPrivate();
+  callee->setAttr(kVectorFunctionMark, builder.getUnitAttr());
+}
+
+/// Any other missing callee is a fault of the dump, which the verifier would blame on the kernel.
 LogicalResult checkCalleesAreDefined(ModuleOp module) {
   llvm::DenseSet<Attribute> defined;
   SmallVector<func::CallOp> calls;
@@ -90,6 +100,11 @@ LogicalResult checkCalleesAreDefined(ModuleOp module) {
   for (func::CallOp call : calls) {
     if (defined.contains(call.getCalleeAttr().getAttr()))
       continue;
+    if (call->hasAttr(kVectorFunctionMark)) {
+      declareVectorFunction(module, call);
+      defined.insert(call.getCalleeAttr().getAttr());
+      continue;
+    }
     InFlightDiagnostic error = emitError(call.getLoc(), describeMissing(call.getCallee()));
     error.attachNote() << kHowToDump;
     return error;
@@ -161,7 +176,15 @@ OwningOpRef<ModuleOp> Reader::assemble(const StageText &stage) {
   return module;
 }
 
-/// Bare functions name no target, and the default would misjudge a dav-3510 kernel.
+/// The default target would misjudge a dav-3510 kernel.
+static void guessChip(ModuleOp module, StringRef function) {
+  if (!function.contains("#hivm.vf_mode<") && !function.contains(kVectorFunctionMark))
+    return;
+  hacc::setTargetName(module, hacc::getUsualPart(Arch::Dav3510));
+  module->setAttr(kGuessedPartAttr, UnitAttr::get(module.getContext()));
+}
+
+/// Bare functions name no target.
 void Reader::inferTarget(ModuleOp module, const StageText &stage) {
   // The compiler repeats its command line when it fails.
   StringRef named = text.split(" --target=").second.take_while([](char c) {
@@ -169,11 +192,8 @@ void Reader::inferTarget(ModuleOp module, const StageText &stage) {
   });
   if (named.starts_with("Ascend") && Target::named(named))
     return hacc::setTargetName(module, named);
-  if (llvm::any_of(stage.parts, [](Part part) {
-        return part.definition->text.contains("#hivm.vf_mode<") ||
-               part.definition->text.contains("hivm.vector_function");
-      }))
-    hacc::setTargetName(module, hacc::getUsualPart(Arch::Dav3510));
+  for (Part part : stage.parts)
+    guessChip(module, part.definition->text);
 }
 
 ReadResult Reader::finish(OwningOpRef<ModuleOp> module) {
@@ -192,8 +212,12 @@ ReadResult Reader::readStage(const StageText &stage) {
     emitError(locate(stage.obstacle->position), stage.obstacle->message).attachNote() << kHowToDump;
     return {};
   }
-  return finish(stage.whole ? parse(*stage.whole, [](const Definition &) { return true; })
-                            : assemble(stage));
+  if (!stage.whole)
+    return finish(assemble(stage));
+  OwningOpRef<ModuleOp> module = parse(*stage.whole, [](const Definition &) { return true; });
+  if (module && !stage.whole->isModule)
+    guessChip(*module, stage.whole->text);
+  return finish(std::move(module));
 }
 
 ReadResult Reader::readBytecode(StringRef bytes) {

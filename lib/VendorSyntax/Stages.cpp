@@ -98,10 +98,11 @@ SmallVector<size_t> findAttempts(ArrayRef<Group> groups) {
   StringMap<size_t> lastRun;
   // The first return to the log's opening pass since a pass that runs once; 0 if there is none.
   size_t reopening = 0;
+  size_t first = groups.size() > 1 && groups.front().front()->pass == kUnknownPass;
   for (auto [i, group] : enumerate(groups)) {
     const Dump &dump = *group.front(), &opening = *groups[starts.back()].front();
     std::string title = titleOf(dump);
-    if (i > 0 && title == titleOf(*groups.front().front())) {
+    if (i > first && title == titleOf(*groups[first].front())) {
       bool repeatsInput = dump.isModule && dump.tensor && dump.text == opening.text;
       if (dump.followsError || repeatsInput)
         starts.push_back(i);
@@ -129,6 +130,11 @@ void forEachReference(StringRef text, function_ref<void(StringRef)> visit) {
   }
 }
 
+/// Whether the line of `text` on which `callee` stands calls a vector function.
+bool isVectorCall(StringRef callee, StringRef text) {
+  return text.substr(callee.end() - text.begin()).split('\n').first.contains(kVectorFunctionMark);
+}
+
 /// Whether `text` declares the vendor's library functions in place of HIVM's data ops.
 bool callsLibrary(StringRef text) {
   return text.contains("llvm.emit_c_interface") && text.contains("hacc.always_inline") &&
@@ -145,7 +151,13 @@ bool holdsSync(const Dump *dump) {
 bool isKernel(Part part) {
   StringRef text = part.definition->text;
   return text.contains("hacc.entry") ||
-         (!text.contains("#hacc.function_kind<HOST>") && !text.contains("hivm.vector_function"));
+         (!text.contains("#hacc.function_kind<HOST>") && !text.contains(kVectorFunctionMark));
+}
+
+/// "AIC" or "AIV" for an entry that its attributes make a half of a mixed kernel, else "".
+StringRef halfOf(Part part) {
+  StringRef text = part.definition->text, core = text.split("#hivm.func_core_type<").second;
+  return text.contains("hacc.entry") && text.contains("hivm.part_of_mix") ? core.take_front(3) : "";
 }
 
 std::optional<Obstacle> findObstacle(const Group &group, const StageText &text, bool lowered) {
@@ -257,6 +269,23 @@ private:
     return text;
   }
 
+  /// The name of the half that has to be in the stage with `part`, or "".
+  std::string findOtherHalf(Part part, const StageText &text) const {
+    StringRef kernel = part.definition->name;
+    if (kernel.consume_back("_mix_aic"))
+      return (kernel + "_mix_aiv").str();
+    if (kernel.consume_back("_mix_aiv"))
+      return (kernel + "_mix_aic").str();
+    StringRef core = halfOf(part);
+    auto isOther = [&](Part other) { return !halfOf(other).empty() && halfOf(other) != core; };
+    if (core.empty() || any_of(text.parts, isOther))
+      return "";
+    for (const auto &[name, parts] : versions)
+      if (isOther(parts.back()))
+        return name.str();
+    return "";
+  }
+
   /// Adds what the stage's functions refer to, and checks that they make a program.
   std::optional<Obstacle> complete(StageText &text, const Dump &first) const {
     if (none_of(text.parts, isKernel))
@@ -265,24 +294,20 @@ private:
     StringSet<> defined;
     for (Part part : text.parts)
       defined.insert(part.definition->name);
-    for (Part part : text.parts) {
-      StringRef kernel = part.definition->name;
-      StringRef otherHalf = kernel.consume_back("_mix_aic")   ? "_mix_aiv"
-                            : kernel.consume_back("_mix_aiv") ? "_mix_aic"
-                                                              : "";
-      if (std::string other = (kernel + otherHalf).str(); !defined.contains(other))
+    for (Part part : text.parts)
+      if (std::string other = findOtherHalf(part, text); !other.empty() && !defined.contains(other))
         return Obstacle{Obstacle::Incomplete, part.definition->text.begin(),
                         "this stage lacks @" + other + ", the other half of this mixed kernel"};
-    }
 
     std::optional<Obstacle> missing;
     for (size_t i = 0; i < text.parts.size() && !missing; ++i) {
-      forEachReference(text.parts[i].definition->text, [&](StringRef symbol) {
+      StringRef caller = text.parts[i].definition->text;
+      forEachReference(caller, [&](StringRef symbol) {
         if (!defined.insert(symbol).second)
           return;
         if (auto found = versions.find(symbol); found != versions.end())
           text.parts.push_back(*nearest(found->second, &first));
-        else if (!missing)
+        else if (!missing && !isVectorCall(symbol, caller))
           missing = {Obstacle::Incomplete, symbol.begin() - 1, describeMissing(symbol)};
       });
     }

@@ -9,6 +9,9 @@
 
 namespace hivm::syntax {
 
+/// On a vector function, and on its calls.
+inline constexpr llvm::StringLiteral kVectorFunctionMark = "hivm.vector_function";
+
 /// Why a stage cannot be run.
 struct Obstacle {
   /// In rising order of how near the stage is to one that can.

@@ -10,6 +10,32 @@ using namespace llvm;
 
 namespace hivm::syntax {
 
+constexpr char kEscape = '\033';
+
+/// Where lines end with LF, a lone CR is a progress bar's, and no editor counts it as a line.
+static void unifyLineEnds(std::string &text) {
+  if (StringRef(text).rtrim().contains('\n'))
+    std::erase(text, '\r');
+  else
+    std::ranges::replace(text, '\r', '\n');
+}
+
+/// A log that was captured from a terminal has its control sequences, such as ESC [ 1;31 m.
+static std::string withoutColours(StringRef text) {
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    auto [before, rest] = text.split(kEscape);
+    plain += before;
+    if (rest.consume_front("[") || rest.consume_front("(")) {
+      rest = rest.drop_while([](char c) { return c >= '0' && c <= '?'; });
+      rest = rest.drop_front(!rest.empty() && isAlpha(rest.front()));
+    }
+    text = rest;
+  }
+  return plain;
+}
+
 Expected<std::string> decode(std::string bytes) {
   if (hasUTF16ByteOrderMark(ArrayRef(bytes.data(), bytes.size()))) {
     std::string utf8;
@@ -22,7 +48,9 @@ Expected<std::string> decode(std::string bytes) {
   if (StringRef(bytes).starts_with(mark))
     bytes.erase(0, mark.size());
   if (StringRef(bytes).contains('\r'))
-    std::erase(bytes, '\r');
+    unifyLineEnds(bytes);
+  if (StringRef(bytes).contains(kEscape))
+    return withoutColours(bytes);
   return bytes;
 }
 

@@ -9,7 +9,7 @@
 
 namespace hivm::syntax {
 
-/// Turns UTF-8 or UTF-16, with any BOM and line ends, into UTF-8 with LF line ends.
+/// Turns UTF-8 or UTF-16, with any BOM, line ends and colours, into UTF-8 with LF line ends.
 llvm::Expected<std::string> decode(std::string bytes);
 
 /// Whether `c` can be part of an op's, an attribute's or a symbol's name.

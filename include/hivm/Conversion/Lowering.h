@@ -9,6 +9,10 @@
 
 namespace hivm {
 
+/// Marks the site of a call of a vector function that is only declared. Such a call reads and
+/// writes all of its arguments, and poisons them.
+inline constexpr std::string_view kMissingBodyAttribute = "missing_body";
+
 /// A `memref.global` that the kernel uses.
 struct GlobalBuffer {
   std::string name;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "hivm/Reports/Ruling.h"
 #include "hivm/Runtime/Buffer.h"
 #include "hivm/Runtime/Launch.h"
 
@@ -68,6 +69,8 @@ public:
 
   const std::string &name() const;
   const Target &target() const;
+  /// Its name and chip, by which a ledger knows it.
+  Subject subject() const;
   /// A remark that points at the kernel's function.
   rt::Remark remark(std::string message) const;
   llvm::ArrayRef<Parameter> parameters() const;

@@ -107,7 +107,7 @@ void DependenceFinder::readStatements() {
         stepIndices.try_emplace({each.op, each.slot}, result.steps.size()).second)
       result.steps.push_back({each.op, each.slot, each.pipe});
   }
-  llvm::SetVector<Operation *> opaque;
+  llvm::SetVector<Operation *> opaque(model.productsBesideL0.begin(), model.productsBesideL0.end());
   for (const Statement &each : model.statements) {
     if (each.kind != Statement::Obstacle || !mayTouchMemory(each.op))
       continue;

@@ -60,10 +60,27 @@ void CoreBuilder::addBrokenRule(DescribedOp &described, TermId condition, const 
   model.obstacles.push_back((mnemonicOf(described.op) + " " + fault.message).str());
 }
 
+/// Whether the module has buffers of its own where a product keeps its factors.
+static bool namesL0(ModuleOp module) {
+  auto isInL0 = [](Type type) {
+    return llvm::is_contained({Space::L0A, Space::L0B}, getSpace(type));
+  };
+  return module
+      .walk([&](DataOp op) {
+        return llvm::any_of(op->getOperandTypes(), isInL0) ? WalkResult::interrupt()
+                                                           : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 /// All steps along K are one here. More steps only add order, so a proof holds for any number.
 void CoreBuilder::addBorrowedFlags(DescribedOp &described, const sem::BorrowedFlags &flags) {
   described.halfIds.reset();
   if (!flags.returns) {
+    if (namesL0(described.op->getParentOfType<ModuleOp>())) {
+      obstacle(described.op, "its use of L0A and L0B is not set against the kernel's own");
+      model.productsBesideL0.push_back(described.op);
+    }
     described.halfIds = {described.operands.termOf(flags.ids[0]),
                          described.operands.termOf(flags.ids[1])};
     addFlag(Statement::WaitAndSet, described.op, flags.source, flags.destination,

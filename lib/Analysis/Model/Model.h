@@ -193,6 +193,8 @@ struct Model {
   std::vector<SymbolicAccess> accesses;
   std::vector<ModelLoop> loops;
   std::vector<std::string> obstacles;
+  /// Products whose way through L0A and L0B may cross buffers that the kernel has there.
+  std::vector<mlir::Operation *> productsBesideL0;
   /// Numbers the ops that allocate, alike for all cores.
   std::map<const void *, int64_t> allocations;
   /// The size of each argument whose type gives it, by buffer.

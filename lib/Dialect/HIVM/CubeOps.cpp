@@ -44,6 +44,10 @@ LogicalResult MmadMxL1Op::verify() {
   return verifySyncArgs(*this, getSyncRelatedArgs(), kNumMmadMxSyncArgs);
 }
 
+LogicalResult MmadL0Op::verify() {
+  return verifyUnitFlags(*this, getUnitFlagModeAttr(), getUnitFlagCond());
+}
+
 void HIVMDialect::registerCubeOps() {
   addOperations<
 #define GET_OP_LIST

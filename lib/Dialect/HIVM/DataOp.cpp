@@ -66,6 +66,9 @@ void detail::buildDataOp(OperationState &state, ArrayRef<ValueRange> groups,
     state.addOperands(group);
     sizes.push_back(group.size());
   }
+  // The optional operands at the end may be left out.
+  if (auto *data = state.name.getInterface<DataOp>())
+    sizes.resize(std::max(sizes.size(), data->getOperandSpecs().size()));
   state.addAttributes(attributes);
   if (state.name.hasTrait<OpTrait::AttrSizedOperandSegments>())
     state.addAttribute(kSegmentSizes, DenseI32ArrayAttr::get(state.getContext(), sizes));

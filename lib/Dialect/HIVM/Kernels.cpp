@@ -60,6 +60,13 @@ FailureOr<Target> getTarget(Operation *op, StringRef requested) {
                                  << "'; use dav-2201, dav-3510 or a part such as Ascend910B1";
 }
 
+bool knowsCoreCounts(Operation *op, StringRef requested) {
+  bool namesChip =
+      llvm::any_of(kChips, [&](const Chip &chip) { return requested == StringRef(chip.name); });
+  return (!requested.empty() && !namesChip) || findEnclosingAttr(op, "dlti.target_system_spec") ||
+         (findEnclosingAttr(op, "hacc.target") && !findEnclosingAttr(op, kGuessedPartAttr));
+}
+
 //===----------------------------------------------------------------------===//
 // The core of an op
 //===----------------------------------------------------------------------===//
@@ -170,9 +177,12 @@ MaybeCore getRequiredCore(Operation *operation) {
 
 std::optional<int64_t> getWorkspaceBytes(const Kernel &kernel) {
   auto module = (kernel.aiv ? kernel.aiv : kernel.aic)->getParentOfType<ModuleOp>();
-  for (StringRef suffix : {StringRef(), StringRef(kCubeSuffix), StringRef(kVectorSuffix)}) {
-    auto host = module.lookupSymbol<func::FuncOp>(
-        (kernel.name + suffix + "_infer_workspace_shape_function").str());
+  SmallVector<StringRef> names = {kernel.name};
+  for (func::FuncOp half : {kernel.aic, kernel.aiv})
+    if (half)
+      names.push_back(half.getName());
+  for (StringRef name : names) {
+    auto host = module.lookupSymbol<func::FuncOp>((name + "_infer_workspace_shape_function").str());
     Operation *end = host && host.getBody().hasOneBlock() ? host.front().getTerminator() : nullptr;
     APInt bytes;
     if (end && end->getNumOperands() == 1 &&
@@ -236,6 +246,66 @@ bool isMixedFunction(Operation *function) {
   return cores.cube && cores.vector;
 }
 
+static bool hasHalfSuffix(StringRef name) {
+  return name.ends_with(kCubeSuffix) || name.ends_with(kVectorSuffix);
+}
+
+/// The core of an entry that only an attribute marks as a half.
+static MaybeCore getCoreOfUnnamedHalf(Operation *op) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function || !op->hasAttr(kPartOfMixAttr) || function.isExternal() || isVectorFunction(op) ||
+      hasHalfSuffix(function.getName()))
+    return std::nullopt;
+  bool isEntry = op->hasAttr("hacc.entry") ||
+                 (function.isPublic() && SymbolTable::symbolKnownUseEmpty(op, op->getParentOp()));
+  return isEntry ? getFunctionCore(op) : std::nullopt;
+}
+
+static StringRef getCommonPrefix(Operation *first, Operation *second) {
+  StringRef a = SymbolTable::getSymbolName(first), b = SymbolTable::getSymbolName(second);
+  return a.take_front(std::ranges::mismatch(a, b).in1 - a.begin());
+}
+
+/// The half for the other core whose name is most like that of `half`. Null if two are as alike.
+static Operation *findLikestHalf(Operation *half) {
+  MaybeCore core = getCoreOfUnnamedHalf(half);
+  if (!core)
+    return nullptr;
+  Operation *likest = nullptr;
+  std::optional<size_t> most;
+  for (Operation &other : *half->getBlock()) {
+    if (getCoreOfUnnamedHalf(&other).value_or(*core) == core)
+      continue;
+    StringRef a = SymbolTable::getSymbolName(half), b = SymbolTable::getSymbolName(&other);
+    size_t alike = getCommonPrefix(half, &other).size() +
+                   (std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
+    if (alike >= most)
+      likest = alike == most ? nullptr : &other;
+    most = std::max(most, std::optional(alike));
+  }
+  return likest;
+}
+
+std::optional<StringRef> getMixedKernelName(Operation *function) {
+  StringRef name = SymbolTable::getSymbolName(function);
+  if (hasHalfSuffix(name))
+    return name.drop_back(kCubeSuffix.size());
+  Operation *other = findLikestHalf(function);
+  if (!other || findLikestHalf(other) != function)
+    return std::nullopt;
+
+  StringRef common = getCommonPrefix(function, other);
+  StringRef words = common.take_front(common.contains('_') ? common.rfind('_') : 0);
+  auto startsAlike = [&](FunctionOpInterface third) {
+    return third != function && third != other && third.getName().starts_with(words) &&
+           !isVectorFunction(third) && !isHostFunction(third);
+  };
+  if (!words.empty() &&
+      llvm::none_of(function->getBlock()->getOps<FunctionOpInterface>(), startsAlike))
+    return words;
+  return SymbolTable::getSymbolName(getFunctionCore(function) == CoreKind::Cube ? function : other);
+}
+
 SmallVector<Kernel> getKernels(ModuleOp module) {
   llvm::StringSet<> called;
   module.walk([&](func::CallOp call) { called.insert(call.getCallee()); });
@@ -251,7 +321,10 @@ SmallVector<Kernel> getKernels(ModuleOp module) {
       continue;
 
     CoreSet cores = getCores(function);
-    bool isHalf = name.consume_back(cores.cube ? kCubeSuffix : kVectorSuffix);
+    std::optional<StringRef> mixedName = getMixedKernelName(function);
+    // A suffix that contradicts the function's own attribute says nothing.
+    bool isHalf = mixedName && !name.ends_with(cores.cube ? kVectorSuffix : kCubeSuffix);
+    name = isHalf ? *mixedName : name;
     size_t index = kernels.size();
     if (isHalf)
       index = firstHalves.try_emplace(name, index).first->second;

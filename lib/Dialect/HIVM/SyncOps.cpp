@@ -47,6 +47,21 @@ static void printFlagId(OpAsmPrinter &printer, Operation *, IntegerAttr attr, Va
     printer << value;
 }
 
+/// Any keyword will do, since nothing interprets it.
+static ParseResult parseTryWaitMode(OpAsmParser &parser, Attribute &mode) {
+  StringRef keyword;
+  if (parser.parseLess() || parser.parseKeyword(&keyword) || parser.parseGreater())
+    return failure();
+  Builder &builder = parser.getBuilder();
+  mode = OpaqueAttr::get(builder.getStringAttr(HIVMDialect::getDialectNamespace()),
+                         ("try_wait_sync_mode<" + keyword + ">").str(), builder.getNoneType());
+  return success();
+}
+
+static void printTryWaitMode(OpAsmPrinter &printer, Operation *, Attribute mode) {
+  printer << '<' << getKeyword(mode) << '>';
+}
+
 static OpFoldResult eitherId(Attribute attr, Value value) {
   if (auto event = dyn_cast_or_null<EventAttr>(attr))
     return Builder(attr.getContext()).getI64IntegerAttr(event.getValue());

@@ -14,7 +14,7 @@ import hivm
 
 #: A run that reaches one of these ends as `incomplete`, so it can show no race.
 UNMODELLED = {
-    *("custom_macro", "atomic_cas", "atomic_xchg", "atomic_rmw"),
+    *("custom_macro", "atomic_cas", "atomic_xchg", "atomic_rmw", "nchw2nc1hwc0"),
     *("Conv1dL1", "Conv2dL1", "Conv3dL1", "matmul", "mix_matmul", "mix_group_matmul"),
 }
 #: Forms that may be `incomplete` too, although their ops are modelled.
@@ -25,6 +25,11 @@ UNMODELLED_FORMS = {
     "fixpipe": "leaky relu",
     "custom": "the user's",
 }
+#: The operands of these ops in L0A, L0B and the bias table, where no rival reaches; lit tests cover
+#: them. The ops compute nothing, and are not proved beside the frame's `mmadL1`.
+IN_L0 = {"l12l0": {"dst"}, "l12bt": {"dst"}, "mmadL0": {"a", "b", "bias"}}
+#: It is on the stack, and nothing touches it.
+UNTOUCHED = {"ping_pong_signal"}
 #: Their registers are tensors, and IR with tensors is refused.
 REFUSED = {"local_load", "local_store"}
 #: It drains every pipe, so nothing races with it.
@@ -97,7 +102,7 @@ def test_engines_agree(op):
     for seed in seeds(1):
         for form in FORMS[op]:
             is_unmodelled = UNMODELLED_FORMS.get(op, op) in form.options.values()
-            judge.may_be_incomplete = op in UNMODELLED or is_unmodelled
+            judge.may_be_incomplete = op in UNMODELLED or op in IN_L0 or is_unmodelled
             case = Case(form, seed)
             for operand in case.w.operands:
                 races.add(f"racing on {operand.role}")
@@ -109,6 +114,8 @@ def test_engines_agree(op):
                     check_operand(judge, case, operand, rival)
     if op in UNMODELLED:
         judge.conclude("incomplete", "not proved")
+    elif op in IN_L0:
+        judge.conclude(*sorted(races))
     else:
         judge.conclude("clean", "proved", "prune", *sorted(races) * (op not in FENCED))
 
@@ -123,6 +130,7 @@ def test_refused(op):
 def test_every_op_and_operand_has_a_generator():
     for op, operands in data_ops().items():
         assert op in FORMS, f"add a generator for {op} to test/python/properties/generators"
+        operands -= UNTOUCHED | IN_L0.get(op, set())
         # An optional operand may come only with some seeds.
         for seed, form in itertools.product(range(100), FORMS[op]):
             if operands and op not in UNMODELLED:

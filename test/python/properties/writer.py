@@ -18,6 +18,7 @@ STEPS = range(3)
 #: On-chip operands, and each of their rows, start at a multiple of so many bytes.
 BLOCK = 32
 SPACES = {"gm": "gm", "ub": "ub", "l1": "cbuf", "l0c": "cc"}
+SPACES |= {"l0a": "ca", "l0b": "cb", "bias": "biasbuf"}
 #: The bytes left free on each side of a buffer: room for padding, and for the widest rival.
 MARGINS = {"gm": 64, "ub": 192, "l1": 1024, "l0c": 1024}
 #: Each on-chip memory starts with so many bytes that belong to no operand.

@@ -18,7 +18,7 @@ def HIVM_DataOpInterface : OpInterface<"DataOp"> {
       The op's work in issue order. Fails if its pipes or its inner sync are not modelled, in
       which case nothing may be concluded about the kernel that holds it.
     }], "::mlir::FailureOr<::hivm::Phases>", "getPhases">,
-    InterfaceMethod<"The declared operands, in order.",
+    StaticInterfaceMethod<"The declared operands, in order.",
       "::llvm::ArrayRef<::hivm::OperandSpec>", "getOperandSpecs">,
     InterfaceMethod<"The first operand of a declared operand, and how many it has.",
       "std::pair<unsigned, unsigned>", "getODSOperandIndexAndLength", (ins "unsigned":$index)>,

@@ -34,12 +34,17 @@ namespace hivm {
 inline constexpr llvm::StringLiteral kFuncCoreTypeAttr = "hivm.func_core_type";
 inline constexpr llvm::StringLiteral kCoreTypeAttr = "hivm.tcore_type";
 inline constexpr llvm::StringLiteral kPartOfMixAttr = "hivm.part_of_mix";
+/// On a module whose `hacc.target` only stands for its chip, since its text named no part.
+inline constexpr llvm::StringLiteral kGuessedPartAttr = "hivm.guessed_part";
 inline constexpr llvm::StringLiteral kCubeSuffix = "_mix_aic";
 inline constexpr llvm::StringLiteral kVectorSuffix = "_mix_aiv";
 
 /// The target called `name`, if that is not empty. Otherwise the one that the module around `op`
 /// names in `hacc.target` or describes in its DLTI spec, or else dav-2201. Reports an unknown name.
 mlir::FailureOr<Target> getTarget(mlir::Operation *op, llvm::StringRef name = {});
+
+/// Whether `getTarget` knows the numbers of cores, and does not just take those of the usual part.
+bool knowsCoreCounts(mlir::Operation *op, llvm::StringRef name = {});
 
 /// What one launch runs. A mixed kernel has both functions.
 struct Kernel {
@@ -57,9 +62,13 @@ struct Kernel {
   mlir::func::FuncOp on(CoreKind core) const { return core == CoreKind::Cube ? aic : aiv; }
 };
 
-/// The device functions that are marked as entries, or are public and never called. `X_mix_aic` and
-/// `X_mix_aiv` are one kernel, `X`. A function that either core could run is given to a vector
-/// core.
+/// The name of the mixed kernel of which `function` is one half. `X_mix_aic` and `X_mix_aiv` are
+/// the halves of `X`. So are a cube and a vector entry that are `hivm.part_of_mix`, and whose names
+/// are most alike; `X` is then the words with which both start.
+std::optional<llvm::StringRef> getMixedKernelName(mlir::Operation *function);
+
+/// The device functions that are marked as entries, or are public and never called, with the halves
+/// of a mixed kernel together. A function that either core could run is given to a vector core.
 llvm::SmallVector<Kernel> getKernels(mlir::ModuleOp module);
 
 /// The bytes of workspace that the launcher allocates for each block, if a host function says.

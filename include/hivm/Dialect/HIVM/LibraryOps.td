@@ -203,4 +203,18 @@ def HIVM_MixGroupMatmulOp : HIVM_GlobalMatmulOp<"mix_group_matmul",
   }];
 }
 
+def HIVM_NCHW2NC1HWC0Op : HIVM_OpaqueOp<"nchw2nc1hwc0",
+    (ins In<>:$src, Out<>:$dst, OptionalAttr<I64Attr>:$groups)> {
+  let summary = "Loads images into L1 in the layout of a convolution";
+  let description = [{
+    Cuts the channels of each group into blocks of 32 bytes. Not modelled.
+
+    ```mlir
+    hivm.hir.nchw2nc1hwc0 {groups = 1} ins(%x : memref<1x16x4x4xf16, #gm>)
+        outs(%y : memref<1x1x4x4x16xf16, #l1>)
+    ```
+  }];
+  let assemblyFormat = "attr-dict " # Syntax<>.insOuts # Syntax<>.results;
+}
+
 #endif // HIVM_LIBRARY_OPS_TD

@@ -198,6 +198,24 @@ def HIVM_SyncIntraBlockWaitOp : HIVM_IntraBlockOp<"sync_intra_block_wait"> {
   }];
 }
 
+def HIVM_TryWaitOp : HIVM_IdOp<"try_wait", "FlagId"> {
+  let summary = "Reads a cross-core counter without waiting or lowering it (dav-3510)";
+  let description = [{
+    Not modelled: its value differs between schedules, so one run cannot stand for them all.
+
+    ```mlir
+    %count = hivm.hir.try_wait flag = 3, sync_mode = <intra_block> : i64
+    ```
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$static_flag_id, Optional<I64>:$dynamic_flag_id,
+                       AnyAttr:$sync_mode);
+  let results = (outs I64:$counter);
+  let assemblyFormat = [{
+    `flag` `=` custom<FlagId>($static_flag_id, $dynamic_flag_id) `,`
+    `sync_mode` `=` custom<TryWaitMode>($sync_mode) attr-dict `:` type($counter)
+  }];
+}
+
 def HIVM_SyncBlockOp : HIVM_Op<"sync_block"> {
   let summary = "A barrier across cores";
   let description = [{

@@ -120,3 +120,30 @@ def scaled_product(w, name, form):
         ins.append(w.dense("per_channel_bias", "l1", "f32", [1, round_up(wide, FRACTAL)]))
     formats = "{lhsFormat = 1 : i32, rhsFormat = 1 : i32}"
     return Op(f"{name} {formats} ins({typed(*ins)}) outs({c})", ("MTE1", "M"), "CUBE")
+
+
+@forms("l12l0", chips=A5, to=["l0a", "l0b"], form=["plain", "is_transposed"])
+def to_l0(w, name, to, form):
+    part, is_transposed = w.choose(0, 1), form == "is_transposed"
+    sizes = (32, 48) if (to == "l0a") != is_transposed else (48, 32)
+    src, dst = fractal(w, "src", "l1", "f16", *sizes), w.pointer(to, "f16", [1, 2, 16, 16], 0)
+    depth = f"k_part_idx = {part}, k_part = 16, k_part_ceil = 16, k_part_loop = 3"
+    rest = "k_part_actual = 16, m = 32" + ", is_transposed = true" * is_transposed
+    return Op(f"{name} ins({src}) outs({dst}) {{{depth}, {rest}}}", ("MTE1",), "CUBE")
+
+
+@forms("l12bt", chips=A5)
+def to_bias_table(w, name):
+    src, dst = w.dense("src", "l1", "f32", [32]), w.pointer("bias", "f32", [32], 0)
+    count = w.index(w.number(1, 2, FRACTAL))
+    return Op(f"{name} ins({src}) outs({dst}) n = {count}", ("MTE1",), "CUBE")
+
+
+@forms("mmadL0", chips=A5, form=["plain", "bias"])
+def product_of_l0(w, name, form):
+    a, b = (w.pointer(space, "f16", [1, 2, 16, 16], 0) for space in ("l0a", "l0b"))
+    sizes = w.scalars([w.number(17, 32), w.number(1, 16), w.number(17, 32)], "index")
+    ins = [a, b, *sizes, *w.scalars([0, int(form == "bias")], "i1"), w.condition()]
+    c = fractal(w, "c", "l0c", "f32", 32, 32)
+    bias = f"bias({w.pointer('bias', 'f32', [32], 0)})" * (form == "bias")
+    return Op(f"{name} ins({typed(*ins)}) outs({c}) {bias}", ("M",), "CUBE")

@@ -38,6 +38,12 @@ def convolution(w, name):
     return Op(f"{name} {{padding = 0 : i32, groups = 1 : i32}} {operands}", ("MTE1", "M"), "CUBE")
 
 
+@forms("nchw2nc1hwc0")
+def images(w, name):
+    src, dst = w.gm("src", "f16", [1, 16, 2, 2]), w.dense("dst", "l1", "f16", [1, 1, 2, 2, 16])
+    return Op(f"{name} {{groups = 1}} ins({src}) outs({dst})", ("MTE2",), "CUBE")
+
+
 @forms("matmul mix_matmul mix_group_matmul")
 def global_product(w, name):
     a, b, c = (w.gm(role, "f16", [16, 16]) for role in "abc")
