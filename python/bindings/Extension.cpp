@@ -1,6 +1,6 @@
 // The extension `hivm._hivm`. The Python sources around it are the public interface.
 
-#include "Bindings.h"
+#include "Unlocked.h"
 
 NB_MODULE(_hivm, extension) {
   using namespace hivm::python;
@@ -14,6 +14,7 @@ NB_MODULE(_hivm, extension) {
       PyErr_SetObject(type.ptr(), decode(error.what()).ptr());
     }
   });
+  awaitWorkAtExit();
   bindModule(extension);
   bindBuilder(extension);
   bindProgram(extension);

@@ -1,6 +1,6 @@
 // Binds compiled kernels, their runs, and the memory of DLPack tensors.
 
-#include "Bindings.h"
+#include "Unlocked.h"
 
 #include "hivm/Driver/Program.h"
 #include "hivm/Reports/Reporting.h"
@@ -79,17 +79,18 @@ llvm::Expected<rt::Report> runInterruptibly(const Program &program,
                                             std::vector<Argument> &arguments, RunOptions options) {
   std::atomic<bool> interrupted = false;
   options.launch.keepGoing = [&](uint64_t) { return !interrupted; };
-  auto report = std::async(std::launch::async, [&] { return program.run(arguments, options); });
-  {
-    nb::gil_scoped_release unlocked;
-    while (report.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+  std::optional<llvm::Expected<rt::Report>> report;
+  runUnlocked([&] {
+    auto run = std::async(std::launch::async, [&] { return program.run(arguments, options); });
+    while (run.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
       nb::gil_scoped_acquire locked;
-      interrupted = interrupted || PyErr_CheckSignals() != 0;
+      interrupted = interrupted || mustStop() || PyErr_CheckSignals() != 0;
     }
-  }
+    report = run.get();
+  });
   if (!interrupted)
-    return report.get();
-  llvm::consumeError(report.get().takeError());
+    return std::move(*report);
+  llvm::consumeError(report->takeError());
   throw nb::python_error();
 }
 
@@ -114,24 +115,34 @@ nb::tuple run(const CompiledKernel &kernel, const std::vector<Memory> &memories,
 
   llvm::raw_string_ostream os(text);
   printReport(report, kernel.context->sources, os);
-  std::string json = llvm::formatv("{0}", llvm::json::Value(toJSON(report)));
+  Ruling ruling = Ruling::of(report, /*warningsAreErrors=*/false, kernel.program->subject());
+  std::string json = llvm::formatv("{0}", llvm::json::Value(toJSON(ruling)));
   return nb::make_tuple(decode(json), decode(text), decode(printed));
 }
 
-/// NumPy's own `from_dlpack` refuses bf16 and the 8-bit floats. This returns the elements as
-/// unsigned integers of the same width, and the DLPack code of their real type.
-nb::tuple viewDLPack(nb::handle tensor) {
-  nb::ndarray<> array;
+template <typename... Access>
+std::optional<nb::tuple> viewAs(nb::handle tensor) {
+  nb::ndarray<Access...> array;
   if (!nb::try_cast(tensor, array, /*convert=*/false))
-    throw nb::type_error("its DLPack export failed, or is read-only");
+    return std::nullopt;
   if (array.device_type() != nb::device::cpu::value)
     throw nb::type_error("it is not in CPU memory");
   nb::dlpack::dtype type = array.dtype(), bits = type;
   bits.code = uint8_t(nb::dlpack::dtype_code::UInt);
   std::vector<size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
-  nb::ndarray<nb::numpy> view(array.data(), shape.size(), shape.data(), tensor, array.stride_ptr(),
-                              bits);
+  nb::ndarray<nb::numpy, Access...> view(array.data(), shape.size(), shape.data(), tensor,
+                                         array.stride_ptr(), bits);
   return nb::make_tuple(view, type.code);
+}
+
+/// NumPy's own `from_dlpack` refuses bf16 and the 8-bit floats. This returns the elements as
+/// unsigned integers of the same width, and the DLPack code of their real type.
+nb::tuple viewDLPack(nb::handle tensor) {
+  if (std::optional<nb::tuple> view = viewAs<>(tensor))
+    return *view;
+  if (std::optional<nb::tuple> view = viewAs<nb::ro>(tensor))
+    return *view;
+  throw nb::type_error("its DLPack export failed");
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // Binds the two commands, the targets and the vendor's compiler.
 
-#include "Bindings.h"
+#include "Unlocked.h"
 
 #include "hivm/Driver/RunMain.h"
 #include "hivm/Driver/VendorCompiler.h"
@@ -46,8 +46,12 @@ nb::dict chipTraits(const std::string &spelling) {
 std::string vendorCompile(const std::string &source, const std::string &target,
                           const std::vector<std::string> &flags, unsigned timeout,
                           const std::string &directory) {
-  nb::gil_scoped_release unlocked;
-  return valueOrThrow<CompileError>(compileWithVendor(source, {target, flags, timeout, directory}));
+  std::string compiled;
+  runUnlocked([&] {
+    compiled =
+        valueOrThrow<CompileError>(compileWithVendor(source, {target, flags, timeout, directory}));
+  });
+  return compiled;
 }
 
 } // namespace

@@ -106,6 +106,32 @@ class Memory:
         raw = (ctypes.c_uint8 * (self.end - self.start)).from_address(self.start)
         return np.frombuffer(memoryview(raw), np.uint8)
 
+    def to_run_on(self) -> NDArray[np.uint8]:
+        """Its bytes, or a copy if some of them must not change."""
+        is_guarded = not all(array.flags.writeable for array in self.arrays.values())
+        return self.bytes().copy() if is_guarded else self.bytes()
+
+    def changed_read_only(self, contents: NDArray[np.uint8]) -> str | None:
+        """The name of a read-only array that `contents`, from `to_run_on`, would change."""
+        if address(contents) == self.start or self.start == self.end:
+            return None
+        changes = contents != self.bytes()
+        if not self.writable:
+            return self.name if changes.any() else None
+        for name, array in self.arrays.items():
+            own = np.lib.stride_tricks.as_strided(
+                changes[address(array) - self.start :],
+                (*array.shape, array.itemsize),
+                (*array.strides, 1),
+            )
+            if not array.flags.writeable and own.any():
+                return name
+        return None
+
+    def keep(self, contents: NDArray[np.uint8]) -> None:
+        if self.writable and address(contents) != self.start:
+            np.copyto(self.bytes(), contents, where=contents != self.bytes())
+
 
 def memories(arrays: Mapping[str, Array]) -> list[Memory]:
     """Arrays that overlap share one memory, so that a race between them is seen."""

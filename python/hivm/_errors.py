@@ -6,6 +6,14 @@ from typing import Any, Literal
 from hivm._report import Report
 
 
+def as_text(name: str, value: object) -> str:
+    """An argument that is a string, or "" for None."""
+    if value is not None and not isinstance(value, str):
+        raise TypeError(f"{name} takes a string, not {type(value).__name__}")
+    # A file's name may hold bytes that are no UTF-8.
+    return (value or "").encode(errors="replace").decode()
+
+
 class CompileError(Exception):
     """A kernel could not be read, verified or compiled. The message has the diagnostics."""
 

@@ -22,11 +22,28 @@ class Parameter:
 
 
 def full_grid(grid: int | Sequence[int]) -> tuple[int, int, int]:
-    sizes = [operator.index(size) for size in (grid if isinstance(grid, Sequence) else [grid])]
+    try:
+        sizes = [operator.index(size) for size in (grid if isinstance(grid, Sequence) else [grid])]
+    except TypeError:
+        raise TypeError(f"a grid is one to three integers, not {grid!r}") from None
     if not 1 <= len(sizes) <= 3 or min(sizes) < 0:
         raise ValueError(f"a grid is one to three sizes, none negative, not {grid!r}")
+    if max(sizes) >= 1 << 63:
+        raise ValueError(f"the grid {grid!r} has a size that does not fit 63 bits")
     x, y, z = [*sizes, 1, 1][:3]
     return x, y, z
+
+
+def _count(name: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    try:
+        count = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} takes an integer, not {type(value).__name__}") from None
+    if not 0 <= count < 1 << 63:
+        raise ValueError(f"{name} is {count}, but a count is 0 to 2**63 - 1")
+    return count
 
 
 def _scalar(parameter: Parameter, name: str, value: Any) -> int | float:
@@ -137,18 +154,20 @@ class Kernel:
             is_buffer = parameter.is_buffer
             values[position] = placements[name] if is_buffer else _scalar(parameter, name, value)
 
-        contents = [m.bytes() if m.writable else m.bytes().copy() for m in memories]
+        contents = [memory.to_run_on() for memory in memories]
         fields, text, printed = self._program.run(
             [(memory.name, data) for memory, data in zip(memories, contents, strict=True)],
             values,
             None if grid is None else full_grid(grid),
-            block_dim,
-            max_steps,
+            _count("block_dim", block_dim),
+            _count("max_steps", max_steps),
             fixes,
         )
         if not quiet:
             sys.stdout.write(printed)
         for memory, data in zip(memories, contents, strict=True):
-            if not memory.writable and (data != memory.bytes()).any():
-                raise ValueError(f"{self.name} writes to {memory.name}, which is read-only")
+            if changed := memory.changed_read_only(data):
+                raise ValueError(f"{self.name} writes to {changed}, which is read-only")
+        for memory, data in zip(memories, contents, strict=True):
+            memory.keep(data)
         return Report._from_json(json.loads(fields), text)

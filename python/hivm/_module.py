@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from hivm import _hivm
-from hivm._errors import CompileError
+from hivm._errors import CompileError, as_text
 from hivm._kernel import Kernel
 from hivm._report import Location
 
@@ -65,7 +65,7 @@ class Module:
 
         Returns their remarks and warnings. After a `CompileError` the module is as it was.
         """
-        result, diagnostics = self._try_passes(",".join(passes))
+        result, diagnostics = self._try_passes(",".join(as_text("a pass", p) for p in passes))
         if result is None:
             raise CompileError("\n".join(map(str, diagnostics)))
         self._native = result
@@ -78,7 +78,7 @@ class Module:
         """
         options = f"strict={str(bool(strict)).lower()}"
         if target:
-            options += f" target={_hivm.describe_target(target)[1]}"
+            options += f" target={_hivm.describe_target(as_text('target', target))[1]}"
         _, diagnostics = self._try_passes(f"hivm-prove-sync{{{options}}}")
         severities = {diagnostic.severity for diagnostic in diagnostics}
         if "error" in severities:
@@ -89,12 +89,16 @@ class Module:
         self, *, target: str | None = None, entry: str | None = None, data: bool = True
     ) -> Kernel:
         """The options are those of `hivm-run`; `data=False` is its `--no-data`."""
-        return Kernel(_hivm.compile(self._native, target or "", entry or "", data))
+        target, entry = as_text("target", target), as_text("entry", entry)
+        return Kernel(_hivm.compile(self._native, target, entry, bool(data)))
 
 
 def parse(text: str | bytes, *, name: str = "<string>", stage: str | None = None) -> Module:
     """Reads a module or a compiler log. Locations carry `name`."""
-    return Module(_hivm.read(text.encode() if isinstance(text, str) else text, name, stage or ""))
+    if not isinstance(text, str | bytes):
+        raise TypeError(f"parse takes text or bytes, not {type(text).__name__}; load takes a path")
+    contents = text.encode() if isinstance(text, str) else text
+    return Module(_hivm.read(contents, as_text("name", name), as_text("stage", stage)))
 
 
 def load(path: str | os.PathLike[str], *, stage: str | None = None) -> Module:

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -108,6 +109,52 @@ def test_read_only_arrays_are_read_and_never_written(add):
     assert_array_equal(frozen, 1)
 
 
+def test_a_read_only_view_of_a_writable_array_is_never_changed(add):
+    whole = np.ones(192, np.float32)
+    frozen = whole[64:128]
+    frozen.flags.writeable = False
+    with pytest.raises(ValueError, match="writes to y, which is read-only"):
+        add.run(whole[:65], frozen, 1)
+    assert_array_equal(whole, 1)
+
+    # Their shared element keeps its value.
+    whole[0], frozen = 0, whole[:65]
+    frozen.flags.writeable = False
+    add.run(frozen, whole[64:128], 1)
+    assert_array_equal(whole[64:128], [1] + [2] * 63)
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="NumPy cannot export it")
+def test_a_read_only_dlpack_tensor(add):
+    class Frozen:
+        array = np.frombuffer(np.ones(64, np.float32).tobytes(), np.float32)
+
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options)
+
+    y = np.ones(64, np.float32)
+    add.run(Frozen(), y, 1)
+    assert_array_equal(y, 2)
+    with pytest.raises(ValueError, match="writes to y, which is read-only"):
+        add.run(y, Frozen(), 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: hivm.parse(PATH), "parse takes text or bytes, not .*Path"),
+        (lambda: hivm.parse(ADD, stage=3), "stage takes a string, not int"),
+        (lambda: hivm.parse(ADD).compile(target=2201), "target takes a string, not int"),
+        (lambda: hivm.parse(ADD).prove(target=2201), "target takes a string, not int"),
+        (lambda: hivm.parse(ADD).run_passes(["cse"]), "a pass takes a string, not list"),
+        (lambda: hivm.set_target(2201), "target takes a string, not int"),
+    ],
+)
+def test_wrong_options(call, message):
+    with pytest.raises(TypeError, match=message):
+        call()
+
+
 X = np.zeros(128, np.float32)
 
 
@@ -124,6 +171,10 @@ X = np.zeros(128, np.float32)
         ((X.astype(">f4"), X, 1), {}, TypeError, "x takes f32 elements"),
         (([0.0], X, 1), {}, TypeError, "x takes a NumPy array or a DLPack tensor, not list"),
         ((X[::2], X, 1), {}, ValueError, "x takes a contiguous array"),
+        ((X, X, 1), {"block_dim": "2"}, TypeError, "block_dim takes an integer, not str"),
+        ((X, X, 1), {"max_steps": -1}, ValueError, "max_steps is -1"),
+        ((), {"grid": 1.5}, TypeError, "a grid is one to three integers, not 1.5"),
+        ((), {"grid": 2**70}, ValueError, "does not fit"),
     ],
 )
 def test_wrong_arguments(add, arguments, named, error, message):
@@ -138,7 +189,33 @@ def test_one_kernel_on_several_threads(add, normal):
     assert (ys == x).all()
 
 
-def test_ctrl_c_stops_a_run():
+@pytest.fixture
+def ctrl_c():
+    """A script's background job starts with SIGINT ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_python_exits_with_a_run_in_flight(root):
+    script = f"""
+import threading, hivm
+kernel, started = hivm.parse({ENDLESS!r}).compile(), threading.Semaphore(0)
+def spin(steps):
+    while True:
+        kernel.run(max_steps=1000)
+        started.release()
+        kernel.run(max_steps=steps)
+for steps in 2**62, 1000:
+    threading.Thread(target=spin, args=[steps], daemon=True).start()
+    started.acquire()
+"""
+    environment = os.environ | {"PYTHONPATH": str(root / "build/python")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_ctrl_c_stops_a_run(ctrl_c):
     kernel = hivm.parse(ENDLESS).compile()
     # The timer's thread can only send the signal if the run has released the GIL.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
