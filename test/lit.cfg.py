@@ -8,6 +8,7 @@ import lit.formats
 
 config.name = "hivm"
 config.test_format = lit.formats.ShTest(execute_external=False)
+config.maxIndividualTestTime = 900
 config.suffixes = [".asc", ".mlir", ".test"]
 config.excludes = ["Inputs", "bench", "fuzz", "python", "unit"]
 config.test_source_root = os.path.dirname(__file__)

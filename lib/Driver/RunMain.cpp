@@ -169,8 +169,7 @@ Expected<ExitStatus> Command::runAllStages() {
         break;
       return unreadable;
     }
-    Ruling ruling =
-        ledger->preview(subjectOf(*(*judgement)->program), (*judgement)->outcome.report);
+    Ruling ruling = ledger->preview((*judgement)->program->subject(), (*judgement)->outcome.report);
     rt::Verdict outcome = ruling.outcome();
     verdicts.push_back(json::Object{{"name", json::fixUTF8(stage->name)},
                                     {"line", stage->line},
@@ -219,7 +218,7 @@ static std::pair<std::string, json::Object> describeSweep(const Judgement &judge
 }
 
 Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object extra) {
-  Ruling ruling = ledger->add(subjectOf(*judgement.program), judgement.outcome.report);
+  Ruling ruling = ledger->add(judgement.program->subject(), judgement.outcome.report);
   console().flush();
   printFindings(ruling, sources, errs());
   if (judgement.scenario && !judgement.scenario->sweeps.empty()) {

@@ -100,10 +100,6 @@ static Rank rankOf(const Outcome &outcome, const Ruling &ruling) {
   return {interest, 0, outcome.runs};
 }
 
-Subject subjectOf(const Program &program) {
-  return {program.name(), std::string(name(program.target().arch))};
-}
-
 Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
                               const RunOptions &options, const Ledger &ledger, bool keepsGoing,
                               function_ref<void(uint64_t, uint64_t)> progress) {
@@ -119,7 +115,7 @@ Expected<Outcome> runScenario(const Program &program, const Scenario &scenario,
   quiet.launch.print = nullptr;
   quiet.launch.keepGoing = nullptr;
 
-  Subject subject = subjectOf(program);
+  Subject subject = program.subject();
   std::mutex mutex;
   std::optional<Outcome> best;
   Rank bestRank;

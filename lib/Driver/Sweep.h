@@ -15,7 +15,6 @@ struct Outcome {
   uint64_t runs = 1;
 };
 
-Subject subjectOf(const Program &program);
 /// The swept arguments of one run, as in "--arg 0=3".
 std::string describeValues(const Scenario &scenario, llvm::ArrayRef<Argument> arguments);
 

@@ -231,8 +231,11 @@ Expected<Baseline> Baseline::parse(StringRef text, StringRef name) {
     return cannotRead(name, toString(root.getError()));
 
   Baseline baseline;
-  for (StoredEntry &entry : entries)
-    baseline.counts[std::move(entry.fingerprint)] += entry.count;
+  // A merge of two branches may list an entry twice.
+  for (StoredEntry &entry : entries) {
+    uint64_t &count = baseline.counts[std::move(entry.fingerprint)];
+    count = std::max<uint64_t>(count, entry.count);
+  }
   return baseline;
 }
 

@@ -19,7 +19,7 @@ namespace hivm {
 namespace {
 /// What the launches so far have come to.
 struct Accounts {
-  Ruling total;
+  Ruling total = {.launches = 0};
   /// Of each finding of `total`.
   std::vector<Fingerprint> fingerprints;
   /// Their indices, by subject and identity.
@@ -39,7 +39,6 @@ struct Ledger::Impl {
   Baseline baseline;
 
   Accounts accounts;
-  uint64_t launches = 0;
   /// Each kernel with its target.
   std::set<std::pair<std::string, std::string>> launched;
 };
@@ -115,7 +114,7 @@ Ruling Ledger::Impl::rule(const Subject &subject, const rt::Report &report,
 
 Ruling Ledger::add(const Subject &subject, const rt::Report &report) {
   rt::Stats &sum = impl->accounts.total.stats;
-  if (impl->launches++ == 0) {
+  if (impl->accounts.total.launches++ == 0) {
     sum = report.stats;
   } else {
     sum.instructions += report.stats.instructions;
@@ -166,7 +165,6 @@ Error Ledger::addFilesTo(OutputFiles &files, function_ref<void(json::Object &)> 
   };
   if (!options.json.empty()) {
     json::Object object = toJSON(options.jsonKeepsPaths ? total() : impl->tree.relative(total()));
-    object["launches"] = impl->launches;
     if (amend)
       amend(object);
     if (Error error = write(options.json, std::move(object)))

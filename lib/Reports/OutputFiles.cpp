@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
+#include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
 
@@ -18,7 +19,8 @@ namespace hivm {
 constexpr StringLiteral kNowhere = "/dev/null";
 
 static Error cannotWrite(StringRef path, Error cause) {
-  return createStringError("cannot write '" + path + "': " + toString(std::move(cause)));
+  std::string name = path == "-" ? "standard output" : ("'" + path + "'").str();
+  return createStringError("cannot write " + name + ": " + toString(std::move(cause)));
 }
 
 static Error writeTo(raw_fd_ostream &os, StringRef path, function_ref<void(raw_ostream &)> write) {
@@ -113,22 +115,35 @@ Error OutputFiles::commit() {
   return result;
 }
 
-int runCheckingOutput(StringRef tool, function_ref<int()> main) {
-  // The first file that the tool opened would take the place of a closed stream.
-  sys::fs::file_status open;
-  std::error_code error = sys::fs::status(STDOUT_FILENO, open);
-  int status = kCannotJudge;
-  if (!error) {
-    status = main();
-    outs().flush();
-    error = outs().error();
-  }
+/// Reports a failure of standard output. LLVM would end the process for it, with status 1.
+static bool checkOutput(StringRef tool) {
+  outs().flush();
+  std::error_code error = outs().error();
   if (error)
     WithColor::error(errs(), tool) << "cannot write standard output: " << error.message() << '\n';
-  // LLVM ends the process if a stream still has an error when it is destroyed.
   outs().clear_error();
   errs().clear_error();
-  return error ? kCannotJudge : status;
+  return !error;
+}
+
+int runCheckingOutput(StringRef tool, function_ref<int()> main) {
+  // The first file that the tool opened would take the place of a closed stream.
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(stream, F_GETFD) < 0)
+      open(kNowhere.data(), stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+
+  // `--help` exits by itself. Made after the streams, this is destroyed before them.
+  checkOutput(tool);
+  static struct AtExit {
+    std::string tool;
+    ~AtExit() {
+      if (!checkOutput(tool))
+        _exit(kCannotJudge);
+    }
+  } atExit{tool.str()};
+
+  int status = main();
+  return checkOutput(tool) ? status : kCannotJudge;
 }
 
 } // namespace hivm

@@ -81,6 +81,7 @@ json::Object toJSON(const Ruling &ruling) {
                       {"verdict", jsonText(rt::name(ruling.verdict()))},
                       {"outcome", jsonText(rt::name(ruling.outcome()))},
                       {"findings", findings(Standing::New)},
+                      {"launches", ruling.launches},
                       {"stats", toJSON(ruling.stats)}};
   if (ruling.count(Standing::Known))
     object["known"] = findings(Standing::Known);

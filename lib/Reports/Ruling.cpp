@@ -28,10 +28,10 @@ bool RuledFinding::isExcused() const {
           weightOf(finding.kind, /*warningsAreErrors=*/false) != weight);
 }
 
-Ruling Ruling::of(const rt::Report &report, bool warningsAreErrors) {
+Ruling Ruling::of(const rt::Report &report, bool warningsAreErrors, const Subject &subject) {
   Ruling ruling{.stats = report.stats};
   for (const rt::Finding &finding : report.findings)
-    ruling.findings.emplace_back(finding, Subject(), warningsAreErrors);
+    ruling.findings.emplace_back(finding, subject, warningsAreErrors);
   return ruling;
 }
 

@@ -18,19 +18,16 @@ struct OpenLedger {
   explicit OpenLedger(const ReportOptions &options)
       : ledger(valueOrThrow<std::invalid_argument>(Ledger::open(options, sources))) {}
 
-  /// As JSON and as text.
-  nb::tuple describe(const Ruling &ruling) {
+  /// Takes a report as JSON, and returns the ruling as JSON and as text.
+  nb::tuple add(const std::string &kernel, const std::string &target, const std::string &test,
+                const std::string &report) {
+    Ruling ruling = ledger.add({kernel, target, test},
+                               valueOrThrow<std::invalid_argument>(reportFromJSON(report)));
     std::string text, json = llvm::formatv("{0}", llvm::json::Value(toJSON(ruling)));
     llvm::raw_string_ostream os(text);
     printFindings(ruling, sources, os);
     os << summarize(ruling) << '\n';
     return nb::make_tuple(decode(json), decode(text));
-  }
-
-  nb::tuple add(const std::string &kernel, const std::string &target, const std::string &test,
-                const std::string &json) {
-    return describe(ledger.add({kernel, target, test},
-                               valueOrThrow<std::invalid_argument>(reportFromJSON(json))));
   }
 
   void write() const {
@@ -65,7 +62,6 @@ void bindLedger(nb::module_ &extension) {
   nb::class_<OpenLedger>(extension, "Ledger")
       .def(nb::init<const ReportOptions &>())
       .def("add", &OpenLedger::add)
-      .def("total", [](OpenLedger &open) { return open.describe(open.ledger.total()); })
       .def("remarks", [](const OpenLedger &open) { return open.ledger.remarks(); })
       .def("write", &OpenLedger::write);
 }

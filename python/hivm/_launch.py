@@ -6,10 +6,10 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from hivm import _hivm
-from hivm._errors import IncompleteError, SyncError, SyncWarning
+from hivm._errors import IncompleteError, SyncError, SyncWarning, as_text
 from hivm._kernel import Kernel
 from hivm._module import parse
 from hivm._report import Finding, Report
@@ -31,7 +31,7 @@ class Target:
 
     @staticmethod
     def named(name: str) -> "Target":
-        return Target(*_hivm.describe_target(name))
+        return Target(*_hivm.describe_target(as_text("target", name)))
 
     def has(self, trait: str) -> bool:
         return _hivm.chip_traits(self.arch)[trait]
@@ -42,6 +42,20 @@ target = Target.named("dav-2201")
 
 #: Each hears the kernel's name and the report of every launch.
 observers: list[Callable[[str, Report], None]] = []
+
+
+class Policy(Protocol):
+    """What becomes of the findings of launches."""
+
+    def review(self, kernel: str, target: str, report: Report) -> Report:
+        """Returns the report of a launch without the findings that are to pass."""
+
+    def defers(self, error: SyncError) -> bool:
+        """Whether it has taken over an error, which the launch then does not raise."""
+
+
+#: Set by pytest.
+policy: Policy | None = None
 
 
 def set_target(name: str) -> None:
@@ -89,17 +103,25 @@ class Launch:
         report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
         for observer in observers:
             observer(self.name, report)
-        heading = self.heading
-        if report.verdict == "incomplete":
-            raise IncompleteError(f"{heading} could not be checked in full\n{report}", report)
-        if report.verdict == "error":
-            error = SyncError(f"{heading}\n{report}", report)
-            if explain:
-                explain(error)
-            raise error
-        if any(finding.kind != "harmless-race" for finding in report.findings):
-            warnings.warn(SyncWarning(f"{heading}\n{report}"), stacklevel=caller())
+        ruling = policy.review(self.name, self.kernel.target, report) if policy else report
+        if ruling.outcome != "clean":
+            error = self._error(ruling, explain if report.verdict == "error" else None)
+            if not (policy and policy.defers(error)):
+                raise error
+        elif any(finding.kind != "harmless-race" for finding in ruling.findings):
+            warnings.warn(SyncWarning(f"{self.heading}\n{ruling}"), stacklevel=caller())
         return report
+
+    def _error(self, report: Report, explain: Callable[[SyncError], None] | None) -> SyncError:
+        if report.outcome == "incomplete":
+            return IncompleteError(f"{self.heading} could not be checked in full\n{report}", report)
+        error = SyncError(f"{self.heading}\n{report}", report)
+        try:
+            if explain and any(finding.severity == "error" for finding in report.findings):
+                explain(error)
+        except IncompleteError as cause:
+            return cause
+        return error
 
     def programs(self, finding: Finding) -> str:
         """Such as "programs (0, 0, 0) and (1, 0, 0)": who took part in a finding first."""

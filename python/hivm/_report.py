@@ -75,6 +75,11 @@ class Report:
     def kinds(self) -> frozenset[str]:
         return frozenset(finding.kind for finding in self.findings)
 
+    @property
+    def outcome(self) -> str:
+        """The verdict without the findings that a baseline or a switch lets pass."""
+        return str(self._fields.get("outcome", self.verdict))
+
     def to_dict(self) -> dict[str, Any]:
         """Everything that `hivm-run --json` writes."""
         return copy.deepcopy(self._fields)

@@ -1,125 +1,103 @@
-"""`pytest --hivm-target T` runs every test on each target, and sums up the findings by kernel."""
+"""`pytest --hivm-target T` runs every test on each target, and sums up the findings by kernel.
 
-import importlib.metadata
-from collections import Counter, defaultdict
-from collections.abc import Generator
+pytest loads this wherever the package is installed, so it must work with pytest 6 and pluggy 0.13.
+"""
+
+from __future__ import annotations
+
+import argparse
+import difflib
 from typing import Any
 
 import pytest
 
-import hivm.triton
 from hivm import _launch
-from hivm._report import Report
+
+_MARKERS = {
+    "hivm_target": "hivm_target(*targets): run only on these --hivm-target",
+    "hivm_expects_findings": "hivm_expects_findings: its launches raise as without pytest's "
+    "options, and stay out of baselines and reports",
+}
+_KINDS: dict[str, Any] = {"action": "append", "default": [], "metavar": "KINDS"}
+_FILE: dict[str, Any] = {"default": "", "metavar": "FILE"}
+_SWITCH: dict[str, Any] = {"action": "store_true"}
+_OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    "ignore": (_KINDS, "leave out findings of these kinds, as in harmless-race,counter-leak"),
+    "warn": (_KINDS, "warn of these kinds, or of all, instead of raising"),
+    "error": (_KINDS, "raise on these kinds"),
+    "werror": (_SWITCH, "raise on warnings"),
+    "keep-going": (_SWITCH, "record a launch that fails, go on, and fail the test at its end"),
+    "baseline": (_FILE, "let the findings that this file knows pass"),
+    "write-baseline": (_FILE, "let every finding pass, and write them for --hivm-baseline"),
+    "json": (_FILE, "write the findings as JSON"),
+    "sarif": (_FILE, "write the findings as SARIF 2.1.0"),
+    "source-root": (
+        {"default": "", "metavar": "DIR"},
+        "what paths in those files are relative to (default: pytest's rootdir)",
+    ),
+    "require-launch": (_SWITCH, "fail if no kernel was launched"),
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("hivm").addoption(
+    group = parser.getgroup("hivm")
+    group.addoption(
         "--hivm-target",
         action="append",
         default=[],
         metavar="TARGET",
         help="run kernels on the CPU, checked, for dav-2201, dav-3510 or a part; may be repeated",
     )
+    for name, (form, purpose) in _OPTIONS.items():
+        group.addoption(f"--hivm-{name}", help=purpose, **form)
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A conftest.py may import kernels, and `triton.autotune` needs a device when it decorates."""
-    _start(early_config, early_config.known_args_namespace.hivm_target)
+    _start(early_config, early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "hivm_target(*targets): run only on these --hivm-target")
+    for description in _MARKERS.values():
+        config.addinivalue_line("markers", description)
     # A conftest.py that names this plug-in loads it too late for the hook above.
     if not config.pluginmanager.has_plugin("hivm-session"):
-        _start(config, config.getoption("hivm_target"))
+        _start(config, config.option)
+    if not config.option.hivm_target:
+        for name in _OPTIONS:
+            if config.getoption(f"--hivm-{name}"):
+                raise pytest.UsageError(f"--hivm-{name} needs --hivm-target")
 
 
-def _start(config: pytest.Config, targets: list[str]) -> None:
-    if not targets:
-        return
-    try:
-        config.pluginmanager.register(_Session(list(dict.fromkeys(targets))), "hivm-session")
-    except (ImportError, ValueError) as error:
-        raise pytest.UsageError(f"--hivm-target: {error}") from error
+def _start(config: pytest.Config, options: argparse.Namespace) -> None:
+    if options.hivm_target:
+        from hivm._pytest_session import Session
+
+        config.pluginmanager.register(Session(config, options), "hivm-session")
 
 
-class _Session:
-    def __init__(self, targets: list[str]) -> None:
-        self.targets = {name: _launch.Target.named(name) for name in targets}
-        self.has_triton = any(importlib.metadata.distributions(name="triton-ascend"))
-        # The launches since the last test report, as plain data that pytest-xdist can send.
-        self.pending: list[dict[str, Any]] = []
-        self.verdicts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        self.findings: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        self._select(targets[0])
-        _launch.observers.append(self._observe)
-
-    def _select(self, target: str) -> None:
-        self.current = target
-        if self.has_triton:
-            hivm.triton.install(target)
-        _launch.target = self.targets[target]
-
-    def _observe(self, kernel: str, report: Report) -> None:
-        findings = [f"{f.severity}: {f.kind} at {f.location}" for f in report.findings]
-        self.pending.append(
-            {"key": [kernel, _launch.target.arch], "verdict": report.verdict, "findings": findings}
-        )
-
-    @pytest.fixture(autouse=True)
-    def hivm_target(self) -> str:
-        """The target of this run of the test, as the command line spells it."""
-        return self.current
-
-    def _allowed(self, node: pytest.Item) -> list[str]:
-        marker = node.get_closest_marker("hivm_target")
-        return [
-            name
-            for name, target in self.targets.items()
-            if not marker or name in marker.args or target.arch in marker.args
-        ]
-
-    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        metafunc.parametrize("hivm_target", self._allowed(metafunc.definition), indirect=True)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        allowed = self._allowed(item)
-        if not allowed:
-            pytest.skip("no --hivm-target is among the targets of its marker")
-        # pytest cannot parametrise a unittest.TestCase, which therefore gets the first target.
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        self._select(parameters.get("hivm_target", allowed[0]))
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
-        report = yield
-        report.hivm_launches, self.pending = self.pending, []
-        return report
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        for launch in getattr(report, "hivm_launches", []):
-            key = tuple(launch["key"])
-            self.verdicts[key][launch["verdict"]] += 1
-            self.findings[key].update(set(launch["findings"]))
-
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        write = terminalreporter.write_line
-        terminalreporter.section("hivm-sync")
-        for key, verdicts in sorted(self.verdicts.items()):
-            if self.findings[key] or terminalreporter.verbosity > 0:
-                write(f"{key[0]} on {key[1]}: {_tally(verdicts)}", red="error" in verdicts)
-            for finding, launches in sorted(self.findings[key].items()):
-                write(f"  {finding}" + f" ({launches} launches)" * (launches > 1))
-        total: Counter[str] = sum(self.verdicts.values(), Counter())
-        kernels = len({kernel for kernel, _ in self.verdicts})
-        write(f"kernels: {kernels}; launches: {_tally(total) or 'none'}")
-        if not self.has_triton:
-            write("triton-ascend is not installed: @triton.jit kernels need hivm-sync[triton]")
-
-    def pytest_unconfigure(self) -> None:
-        _launch.observers.remove(self._observe)
+def _misuse_of(marker: pytest.Mark, config: pytest.Config) -> str | None:
+    if marker.name == "hivm_target":
+        if marker.kwargs or not marker.args or not all(isinstance(a, str) for a in marker.args):
+            return 'it takes the names of targets, as in hivm_target("dav-2201", "dav-3510")'
+        try:
+            for name in marker.args:
+                _launch.Target.named(name)
+        except ValueError as error:
+            return str(error)
+    elif marker.name.lower().startswith("hivm"):
+        declared = {line.split(":")[0].split("(")[0].strip() for line in config.getini("markers")}
+        alike = difflib.get_close_matches(marker.name.lower(), _MARKERS, cutoff=0.8)
+        if alike and marker.name not in declared:
+            return f"there is no such marker; did you mean {alike[0]}?"
+    return None
 
 
-def _tally(verdicts: Counter[str]) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
+    """Makes a mistyped marker an error. pytest would skip its test, or run it on every target."""
+    report = (yield).get_result()
+    for marker in item.iter_markers() if call.when == "setup" else ():
+        if misuse := _misuse_of(marker, item.config):
+            report.outcome, report.longrepr = "failed", f"@pytest.mark.{marker.name}: {misuse}"
+            vars(report).pop("wasxfail", None)

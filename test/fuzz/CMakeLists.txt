@@ -29,6 +29,7 @@ hivm_add_fuzzed(fuzzed-ops Dialect/HIVM/*Op*.cpp Dialect/HIVM/Dialect.cpp
                 Dialect/Companions/Companions.cpp)
 hivm_add_fuzzed(fuzzed-npy Driver/Npy.cpp)
 hivm_add_fuzzed(fuzzed-arguments Driver/Scenario.cpp Driver/Elements.cpp)
+hivm_add_fuzzed(fuzzed-reports Reports/Baseline.cpp Reports/Flags.cpp Reports/Switches.cpp)
 
 # hivm_add_fuzzer(name SOURCES... LIBRARIES...)
 function(hivm_add_fuzzer name)
@@ -48,3 +49,8 @@ hivm_add_fuzzer(kernel SOURCES KernelFuzzer.cpp Mutator.cpp LIBRARIES fuzzed-ops
 hivm_add_fuzzer(npy SOURCES NpyFuzzer.cpp LIBRARIES fuzzed-npy HIVMDriver)
 hivm_add_fuzzer(arg SOURCES ArgFuzzer.cpp LIBRARIES fuzzed-arguments HIVMDriver)
 target_include_directories(fuzz-arg PRIVATE ${PROJECT_SOURCE_DIR}/lib/Driver)
+hivm_add_fuzzer(baseline SOURCES BaselineFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports)
+hivm_add_fuzzer(options SOURCES OptionsFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports)
+foreach(fuzzer fuzz-baseline fuzz-options)
+  target_include_directories(${fuzzer} PRIVATE ${PROJECT_SOURCE_DIR}/lib/Reports)
+endforeach()

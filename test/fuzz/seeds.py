@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 import subprocess
 import sys
@@ -67,6 +68,17 @@ def seeds(name: str) -> list[str] | list[bytes]:
             "n=3\n%scale=-1.5e3\nbit=true\nwide=0xFFFFFFFFFFFFFFFF\narg2=255\nhalf=nan",
             "x=[1, 2.5,inf]\nfew=[0,-64,7]\nbits=[1,0,1]\n10=[7,-8]\ntile=[448]\nbig=[]",
             "sweep n=0..64\nsweep 4=-3..+3",
+        ]
+    if name == "baseline":
+        places = [{"file": "k.py", "text": 'tl.store(p, "\u00e9")'}, {"file": "", "text": "line 3"}]
+        entry = {"kind": "race", "kernel": "k", "target": "dav-2201", "count": 2, "places": places}
+        text = json.dumps({"hivm_baseline": 1, "findings": [entry, entry | {"places": []}]})
+        return [text.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")]
+    if name == "options":
+        return [
+            "--json 'a b.json' --sarif=- --trace t --werror --keep-going --baseline b",
+            '--ignore race,overlap --warn=all --error "harmless-race" --write-baseline /dev/null',
+            "--timing gm-latency=500 --latency-scale 2.5 --max-steps=0x10 --no-data --overruns",
         ]
     if name == "log":
         return [text for text in parts("*.test") if text.strip()]

@@ -36,7 +36,8 @@ struct RuledFinding {
 
 struct Ruling {
   /// With no baseline and no switch for a kind.
-  static Ruling of(const rt::Report &report, bool warningsAreErrors = false);
+  static Ruling of(const rt::Report &report, bool warningsAreErrors = false,
+                   const Subject &subject = {});
 
   /// What is true of the kernel. A switch or a baseline never makes it better.
   rt::Verdict verdict() const;
@@ -48,6 +49,7 @@ struct Ruling {
 
   std::vector<RuledFinding> findings;
   rt::Stats stats;
+  uint64_t launches = 1;
 };
 
 /// 0, 1 or 3.

@@ -1,0 +1,6 @@
+"""Runs a command on a terminal, and copies what it shows."""
+
+import pty
+import sys
+
+pty.spawn(sys.argv[1:])

@@ -1,0 +1,18 @@
+// Any text is refused as `HIVM_OPTIONS`, or gives flags, switches and a timing.
+
+#include "Switches.h"
+#include "hivm/Reports/Flags.h"
+
+using namespace hivm;
+
+extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  llvm::StringRef text(data, size);
+  // These would open a file, or print and exit.
+  if (text.contains('@') || text.contains("-h") || text.contains("version"))
+    return -1;
+  llvm::Expected<CheckFlags> flags = CheckFlags::parse(text);
+  if (flags)
+    flags->timing.on(Arch::Dav2201);
+  consumeError(flags ? Switches::parse(flags->report).takeError() : flags.takeError());
+  return 0;
+}
