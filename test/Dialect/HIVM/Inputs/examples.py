@@ -7,7 +7,7 @@ from pathlib import Path
 # The operands whose type an op's syntax leaves out.
 IMPLIED = {"%id": "i64", "%address": "i64", "%ping": "i64", "%pong": "i64"}
 IMPLIED |= {"%i": "index", "%n": "index"}
-TYPE = r"[!\w.]+(?:<[^<>]*>)?"
+TYPE = r"[!\w.]+(?:<(?:[^<>]|<[^<>]*>)*>)?"
 TYPED_LIST = rf"((?:%\w+, )*%\w+)(?: output_shape .*?)? : (?:from |\()?({TYPE}(?:, {TYPE})*)"
 
 pages = Path(sys.argv[1])
