@@ -45,28 +45,28 @@ class Pointer:
 
 
 @triton.jit
-def centred(x, out):
+def centred(x, out, back):
     at = tl.arange(0, 32)
-    tl.store(out + at, tl.load(x - 8 + at))
+    tl.store(out + at, tl.load(x - back + at))
 
 
 @one_target
 def test_a_pointer_into_an_array_that_it_holds(normal):
     x, out = normal(32), np.empty(32, np.float32)
-    centred[(1,)](Pointer(x, 8), Pointer(out))
+    centred[(1,)](Pointer(x, 8), Pointer(out), 8)
     assert_array_equal(out, x)
     for offset in (4, 12):
         with pytest.raises(hivm.SyncError, match="reaches outside `x`"):
-            centred[(1,)](Pointer(x, offset), Pointer(out))
+            centred[(1,)](Pointer(x, offset), Pointer(out), 8)
     with pytest.raises(TypeError, match="cannot tell how much memory x has"):
-        centred[(1,)](Pointer(x, 64), out)
+        centred[(1,)](Pointer(x, 64), out, 8)
 
 
 def test_a_store_into_the_gaps_of_a_view():
     x, whole = np.ones(32, np.float32), np.zeros((32, 2), np.float32)
     convert[(1,)](x, whole[:, 0], 1, 2)
     assert_array_equal(whole, [[1, 0]] * 32)
-    with pytest.warns(hivm.SyncWarning, match=r"`out`, first at byte 4.*strides \(2,\)") as caught:
+    with pytest.warns(hivm.SyncWarning, match=r"`out`, first at offset 1\..*\(2,\)") as caught:
         convert[(1,)](x, whole[:, 0], 1, 1)
     assert caught[0].filename == __file__
 
