@@ -56,7 +56,7 @@ LogicalResult FunctionLowering::addOperand(rt::Site &site, StringRef name, Value
   auto memref = dyn_cast<MemRefType>(source.getType());
   std::optional<rt::ElementType> type =
       elementTypeOf(memref ? memref.getElementType() : source.getType());
-  if (!type || (memref && memref.getRank() > rt::kMaxRank))
+  if (!type)
     return failure();
   site.operands.push_back({name.str(), *type,
                            memref ? std::optional<unsigned>(memref.getRank()) : std::nullopt,
@@ -88,8 +88,13 @@ void FunctionLowering::issue(Operation *op, ArrayRef<std::pair<StringRef, Value>
   rt::SiteId id = module.addSite(op);
   rt::Site &site = module.sites[id];
   SmallVector<Word> dynamic;
+  // A vector function works out its own addresses, so it takes views of any rank.
+  auto fits = [&](Value value) {
+    auto memref = dyn_cast<MemRefType>(value.getType());
+    return !memref || memref.getRank() <= rt::kMaxRank || isa<func::CallOp>(op);
+  };
   for (auto [name, value] : operands)
-    if (failed(addOperand(site, name, value, dynamic)))
+    if (!fits(value) || failed(addOperand(site, name, value, dynamic)))
       return giveUp(op, "the type of its operand '" + name + "' is not modelled");
   // After all the others, since a vector function takes those as its arguments.
   for (auto [operand, named] : llvm::zip_equal(site.operands, operands)) {
