@@ -48,9 +48,8 @@ def unwrap(value: Any, name: str) -> object:
             # An array that starts at the address, and reaches both ends of the memory.
             before = address - memory.start
             shape = (before + 1, memory.end - address)
-            whole = np.lib.stride_tricks.as_strided(memory.bytes()[before:], shape, (-1, 1))
-            whole.flags.writeable = memory.writable
-            return whole
+            rest = memory.bytes()[before:]
+            return np.lib.stride_tricks.as_strided(rest, shape, (-1, 1), writeable=memory.writable)
     raise TypeError(
         f"cannot tell how much memory {name} has: this {type(value).__name__} holds no array or "
         "tensor that its data_ptr() points into"

@@ -48,7 +48,9 @@ def watched(launch: _launch.Launch, outputs: Collection[str]) -> Iterator[None]:
         if (changed := gaps & (contents != memory.bytes())).any():
             name, array = next(item for item in memory.arrays.items() if item[0] in outputs)
             strides = tuple(stride // array.itemsize for stride in array.strides)
-            first = (memory.start + int(changed.argmax()) - _arrays.address(array)) // array.itemsize
+            first = (
+                memory.start + int(changed.argmax()) - _arrays.address(array)
+            ) // array.itemsize
             message = (
                 f"{launch.heading}\nstores between the elements of `{name}`, first at offset "
                 f"{first}. It is a view of shape {array.shape} and strides {strides}: "
