@@ -19,19 +19,19 @@ struct Named {
   Operand operand;
 };
 
-struct Setting {
+struct NamedSetting {
   std::string_view name, value;
 };
 
 /// One call, spelled as the op that means the same.
-struct Call {
+struct OpCall {
   std::string_view op;
   std::span<const Named> operands = {};
-  std::array<Setting, 2> settings = {};
+  std::array<NamedSetting, 2> settings = {};
 
   std::string variant() const {
     std::string text;
-    for (const Setting &setting : settings)
+    for (const NamedSetting &setting : settings)
       text += setting.value;
     for (const Named &named : operands)
       text += {char(named.operand.address.type), char(named.operand.rank)};
@@ -52,7 +52,7 @@ struct Call {
     for (unsigned word = 0; word < site.words.size(); ++word)
       site.dynamicWords.push_back(word);
     site.attributes[std::string(sem::kBuiltinAttribute)] = int64_t(1);
-    for (const Setting &setting : settings)
+    for (const NamedSetting &setting : settings)
       if (!setting.value.empty())
         site.attributes[std::string(setting.name)] = std::string(setting.value);
   }
@@ -83,10 +83,10 @@ struct Call {
   }
 };
 
-void transfer(std::string_view op, const Operand &to, const Operand &from, Setting setting,
+void transfer(std::string_view op, const Operand &to, const Operand &from, NamedSetting setting,
               Where where) {
   const Named operands[] = {{"src", from}, {"dst", to}};
-  Call{op, operands, {setting}}.issue(where);
+  OpCall{op, operands, {setting}}.issue(where);
 }
 
 Space spaceOf(Address address) {
@@ -113,7 +113,7 @@ Operand fractals(Address address, int64_t rows, int64_t columns, int64_t width,
 
 rt::SiteId reachScalarAccess(std::string_view op, Address address, Where where) {
   const Named operands[] = {{"memref", flat(address, 1)}};
-  return Call{op, operands}.reach(where);
+  return OpCall{op, operands}.reach(where);
 }
 
 } // namespace
@@ -145,12 +145,12 @@ void detail::copyToFractals(Address to, Address from, int64_t rows, int64_t colu
 }
 
 void detail::setAtomic(std::string_view kind, Where where, std::optional<rt::ElementType> type) {
-  Call{"set_atomic", {}, {{{"kind", kind}, {"type", type ? name(*type) : ""}}}}.issue(where);
+  OpCall{"set_atomic", {}, {{{"kind", kind}, {"type", type ? name(*type) : ""}}}}.issue(where);
 }
 
 void detail::flushCache(Address address, bool allLines, Where where) {
   const Named operands[] = {{"ptr", flat(address, 1)}};
-  Call{"dcci", operands, {{{"mode", allLines ? "all_cache_lines" : "single_cache_line"}}}}.issue(
+  OpCall{"dcci", operands, {{{"mode", allLines ? "all_cache_lines" : "single_cache_line"}}}}.issue(
       where);
 }
 
@@ -164,7 +164,7 @@ void detail::vector(std::string_view op, const Operand &result,
   for (const auto &[name, operand] : std::span(operands).first(count))
     require(!operand.rank || spaceOf(operand.address) == Space::UB,
             "the vector unit works on VECIN, VECOUT and VECCALC", where);
-  Call{op, std::span(operands).first(count), {{{"round_mode", rounding}}}}.issue(where);
+  OpCall{op, std::span(operands).first(count), {{{"round_mode", rounding}}}}.issue(where);
 }
 
 void detail::multiply(Address c, Address a, Address b, int64_t m, int64_t k, int64_t n, bool clears,
@@ -186,7 +186,7 @@ void detail::multiply(Address c, Address a, Address b, int64_t m, int64_t k, int
         flag(Pipe::M, Pipe::MTE1, half, where);
   };
   forEachHalf(setFlag);
-  Call{"mmadL1", operands}.issue(where);
+  OpCall{"mmadL1", operands}.issue(where);
   forEachHalf(waitFlag);
 }
 

@@ -50,7 +50,7 @@ Error writeFile(const std::string &path, StringRef text) {
   });
 }
 
-struct Outcome {
+struct ToolExit {
   /// Negative if the program crashed, ran out of time or did not start.
   int status = -1;
   bool timedOut = false;
@@ -58,10 +58,10 @@ struct Outcome {
 };
 
 /// LLVM's own time limit is the process's one alarm, which a host's threads and handlers share.
-Outcome execute(const std::string &scratch, ArrayRef<std::string> command, unsigned seconds) {
+ToolExit execute(const std::string &scratch, ArrayRef<std::string> command, unsigned seconds) {
   std::string log = scratch + "/log";
   sys::fs::remove(log);
-  Outcome outcome;
+  ToolExit outcome;
   sys::ProcessInfo child = sys::ExecuteNoWait(
       command[0], to_vector_of<StringRef>(command), std::nullopt,
       {StringRef(), StringRef(log), StringRef(log)}, /*MemoryLimit=*/0, &outcome.reason);
@@ -82,11 +82,11 @@ std::string packageDirectory(const std::string &scratch) {
   ErrorOr<std::string> python = sys::findProgramByName("python3");
   if (!python)
     return "";
-  Outcome outcome = execute(scratch,
-                            {*python, "-c",
-                             "import sys; del sys.path[0]; import importlib.util as u;"
-                             "print(*u.find_spec('ascendnpuir').submodule_search_locations)"},
-                            /*seconds=*/30);
+  ToolExit outcome = execute(scratch,
+                             {*python, "-c",
+                              "import sys; del sys.path[0]; import importlib.util as u;"
+                              "print(*u.find_spec('ascendnpuir').submodule_search_locations)"},
+                             /*seconds=*/30);
   return outcome.status == 0 ? (StringRef(outcome.output).trim() + "/bin").str() : "";
 }
 
@@ -214,7 +214,7 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
       command.emplace_back("--disable-auto-cv-work-space-manage");
   }
 
-  Outcome outcome = execute(scratch, command, options.timeoutSeconds);
+  ToolExit outcome = execute(scratch, command, options.timeoutSeconds);
   if (outcome.timedOut)
     return createStringError(
         formatv("the vendor's compiler did not finish in {0} s", options.timeoutSeconds));

@@ -5,13 +5,13 @@
 namespace hivm {
 
 namespace {
-struct Row {
+struct KindFacts {
   std::string_view name;
   FindingClass findingClass;
 };
 } // namespace
 
-constexpr Row kRows[] = {
+constexpr KindFacts kRows[] = {
 #define HIVM_FINDING(kind, name, findingClass, meaning) {name, FindingClass::findingClass},
 #include "hivm/Findings/Kinds.def"
 };

@@ -37,7 +37,7 @@ void registerPassesAndFlags() {
   registerDefaultTimingManagerCLOptions();
 }
 
-struct Options {
+struct OptOptions {
   cl::opt<std::string> input{cl::Positional, cl::desc("<IR, bytecode or compiler log>"),
                              cl::init("-")};
   cl::opt<std::string> output{"o", cl::desc("Output file"), cl::value_desc("file"), cl::init("-")};
@@ -93,7 +93,8 @@ void retarget(ModuleOp module, StringRef name) {
   module->removeAttr("dlti.target_system_spec");
 }
 
-Status process(const Input &input, const Options &options, MLIRContext &context, raw_ostream &os) {
+Status process(const Input &input, const OptOptions &options, MLIRContext &context,
+               raw_ostream &os) {
   ReadResult read = input.read(options.stage, context);
   if (!read.module)
     return read.failedVerification ? ErrorsFound : Unusable;
@@ -125,7 +126,7 @@ bool isBlank(StringRef text) {
   });
 }
 
-Status processParts(const Input &input, const Options &options, MLIRContext &context,
+Status processParts(const Input &input, const OptOptions &options, MLIRContext &context,
                     raw_ostream &os) {
   if (!options.split)
     return process(input, options, context, os);
@@ -146,7 +147,7 @@ Status processParts(const Input &input, const Options &options, MLIRContext &con
   return status;
 }
 
-Status run(const Options &options, std::string &output) {
+Status run(const OptOptions &options, std::string &output) {
   llvm::raw_string_ostream os(output);
   DialectRegistry registry;
   registerInputDialects(registry);
@@ -193,7 +194,7 @@ void registerOptPasses() {
 
 static int runCommand(int argc, char **argv) {
   // LLVM's flags register themselves for good, so they are made once.
-  static Options &options = *(registerPassesAndFlags(), new Options);
+  static OptOptions &options = *(registerPassesAndFlags(), new OptOptions);
   cl::ResetAllOptionOccurrences();
   if (!cl::ParseCommandLineOptions(argc, argv, "Runs passes on HIVM kernels\n", &llvm::errs()))
     return Unusable;

@@ -109,7 +109,7 @@ std::string rewriteTokens(StringRef text, RewriteRule rule) {
 
 namespace {
 /// What a piece of text amounts to once its aliases are written out.
-struct Extent {
+struct ExpandedSize {
   uint64_t depth = 0;
   uint64_t bytes = 0;
 };
@@ -128,8 +128,8 @@ static bool mayHoldIndices(StringRef rest) {
 std::optional<TextFault> findParserHazard(StringRef text, InputLimits limits) {
   // An affine expression recurses once for each operator, but in far smaller frames.
   constexpr uint64_t kOperatorsPerLevel = 8;
-  StringMap<Extent> aliases;
-  Extent body, *current = &body;
+  StringMap<ExpandedSize> aliases;
+  ExpandedSize body, *current = &body;
   uint64_t operators = 0;
   SmallVector<char> open;
 

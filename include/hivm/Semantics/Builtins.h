@@ -97,7 +97,7 @@ struct Matrix {
   int64_t firstRowOf(const Part &part) const { return part.place.offset.raw() / columns; }
 };
 
-enum class Sharing : uint8_t {
+enum class Entanglement : uint8_t {
   None,
   /// Each element of the result replaces the same element of the source, and no other.
   InPlace,
@@ -105,7 +105,7 @@ enum class Sharing : uint8_t {
   Tangled,
 };
 /// `distance` is the bits from the first element of the source's operand to that of the result's.
-Sharing sharingOf(const Matrix &result, const Matrix &source, int64_t distance);
+Entanglement entanglementOf(const Matrix &result, const Matrix &source, int64_t distance);
 
 /// Each element of the result from the same element of the sources. These have the same parts as
 /// the result, or none.

@@ -49,6 +49,8 @@ enum class Sharing : uint8_t {
   InPlace,
   /// Also where the source is repeated, since each of its elements is copied onto itself.
   Repeated,
+  /// In place under its own part of the result, which is the touch after it, and under no other.
+  OwnPart,
   Any,
   None,
 };
@@ -225,6 +227,6 @@ using Description = std::vector<Action>;
 
 /// Whether a vector instruction is right although `result` shares bytes with `source`. `distance`
 /// is the bits from the first element of the source's operand to that of the result's.
-Int mayOverlap(const Work &work, const Region &result, const Touch &source, Int distance);
+Int mayOverlap(const Work &work, const Touch &result, const Touch &source, Int distance);
 
 } // namespace hivm::sem

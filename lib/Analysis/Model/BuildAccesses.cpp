@@ -138,7 +138,7 @@ bool CoreBuilder::addMemoryOp(Operation *op) {
     bind(load, terms.of(copy));
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     if (cells.contains(store.getMemRef())) {
-      Assignment assignment{cells[store.getMemRef()], term(store.getValue())};
+      Binding assignment{cells[store.getMemRef()], term(store.getValue())};
       emit(Statement::Assign, op).assignments = {assignment};
     } else {
       addScalarAccess(store.getMemrefMutable(), store.getIndices(), AccessKind::Write);

@@ -218,7 +218,7 @@ void CoreBuilder::closeLoop(Operation *op) {
 
 /// Makes variables of what a loop hands from one iteration to the next.
 void CoreBuilder::carry(Operation *op, ValueRange arguments, ValueRange initial, ValueRange next) {
-  SmallVector<Assignment, 0> assignments;
+  SmallVector<Binding, 0> assignments;
   for (auto [argument, first, later] : llvm::zip(arguments, initial, next)) {
     Parts parts = partsOf(first);
     if (later != argument && later != first) {
@@ -235,7 +235,7 @@ void CoreBuilder::carry(Operation *op, ValueRange arguments, ValueRange initial,
 
 /// The counterpart of `carry`, at the end of an iteration.
 void CoreBuilder::assign(Operation *op, ValueRange arguments, ValueRange next) {
-  SmallVector<Assignment, 0> assignments;
+  SmallVector<Binding, 0> assignments;
   for (auto [argument, later] : llvm::zip(arguments, next))
     for (auto [variable, value] : llvm::zip(partsOf(argument), partsOf(later)))
       if (std::optional<AtomId> atom = terms.asAtom(variable);

@@ -171,7 +171,7 @@ void CoreBuilder::checkOverlap(DescribedOp &described, const sem::Work &work, Te
         continue;
       TermId origin = operands.firstBit(from);
       sem::Int distance = operands.intOf(terms.sub(operands.firstBit(to), origin));
-      if (!distance.isNumber() || !sem::mayOverlap(work, result.region, source, distance).is(0))
+      if (!distance.isNumber() || !sem::mayOverlap(work, result, source, distance).is(0))
         continue;
       auto footprintOf = [&](const sem::Touch &touch) {
         SymbolicAccess access = accessOf(described, touch.region, touch.kind, kOne);

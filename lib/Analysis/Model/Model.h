@@ -69,7 +69,7 @@ struct SymbolicAccess {
   PipeSet conflictingPipes = 0;
 };
 
-struct Assignment {
+struct Binding {
   AtomId variable;
   /// `kNoTerm` for a value that is not modelled.
   TermId value;
@@ -134,7 +134,7 @@ struct Statement {
   unsigned first = 0;
   unsigned count = 0;
   unsigned target = 0;
-  llvm::SmallVector<Assignment, 0> assignments;
+  llvm::SmallVector<Binding, 0> assignments;
   /// For a flag in a product's `sync_related_args`, its place there. For an `Access`, the phase.
   unsigned slot = kNone;
   /// For sync: it is part of an op, so it cannot be removed. For an obstacle: it stops a proof,

@@ -27,7 +27,7 @@ struct SearchSpace {
       visit(loop.trips, /*steers=*/true);
     for (const Statement &statement : model.statements) {
       visit(statement.term, /*steers=*/statement.kind != Statement::Require);
-      for (const Assignment &assignment : statement.assignments)
+      for (const Binding &assignment : statement.assignments)
         visit(assignment.value, /*steers=*/true);
       usesBlocks |= statement.mode == CrossCoreMode::AllCores;
     }

@@ -19,7 +19,7 @@ static_assert(ElementType(kElementType<int8_t>) == ElementType::I8 &&
 namespace {
 
 /// Gathers the operands of one call. Most parameters are one operand, of the same name.
-class Call {
+class CallOperands {
 public:
   void add(const char *name, Scalar value) { operands[count++] = {name, value.bits, value.type}; }
   void add(const char *name, std::convertible_to<double> auto value) { add(name, Scalar(value)); }
@@ -123,7 +123,7 @@ private:
 #define HIVM_INSTRUCTION(name, form, core, description, parameters)                                \
   void builtins::name(HIVM_PARAMETERS(parameters)) {                                               \
     static constexpr char kRow[] = #name #form;                                                    \
-    Call call;                                                                                     \
+    CallOperands call;                                                                             \
     HIVM_ADD(parameters)                                                                           \
     call.issue(#name, kRow);                                                                       \
   }

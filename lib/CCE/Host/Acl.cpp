@@ -275,9 +275,9 @@ aclError aclrtFreeHost(void *pointer) {
 
 namespace {
 /// A copy or a fill, as one task of a stream or of the host.
-class Transfer {
+class HostTransfer {
 public:
-  Transfer(std::string_view name, std::optional<aclrtStream> handle, size_t room, size_t bytes)
+  HostTransfer(std::string_view name, std::optional<aclrtStream> handle, size_t room, size_t bytes)
       : call(name), bytes(bytes) {
     stream = handle ? call.streamOf(*handle) : Streams::kHost;
     if (stream)
@@ -338,7 +338,7 @@ private:
 
 static aclError copy(std::string_view name, void *to, size_t room, const void *from, size_t bytes,
                      aclrtMemcpyKind kind, std::optional<aclrtStream> stream) {
-  Transfer transfer(name, stream, room, bytes);
+  HostTransfer transfer(name, stream, room, bytes);
   bool staysOnDevice = kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
   transfer.touch(from, false, staysOnDevice || kind == ACL_MEMCPY_DEVICE_TO_HOST);
   transfer.touch(to, true, staysOnDevice || kind == ACL_MEMCPY_HOST_TO_DEVICE);
@@ -347,7 +347,7 @@ static aclError copy(std::string_view name, void *to, size_t room, const void *f
 
 static aclError fill(std::string_view name, void *to, size_t room, int32_t byte, size_t bytes,
                      std::optional<aclrtStream> stream) {
-  Transfer transfer(name, stream, room, bytes);
+  HostTransfer transfer(name, stream, room, bytes);
   transfer.touch(to, true, false);
   return transfer.run([&] { std::memset(to, byte, bytes); });
 }

@@ -19,7 +19,7 @@ struct Process {
 
   /// Held for each acl call and each launch, so threads take turns.
   std::recursive_mutex mutex;
-  Results results;
+  Record results;
   Sites sites;
   GlobalMemory memory;
   Streams streams;

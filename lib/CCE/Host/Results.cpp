@@ -22,7 +22,7 @@ static T orExit(llvm::Expected<T> value) {
   return std::move(*value);
 }
 
-Results::Results()
+Record::Record()
     : flags(orExit(CheckFlags::fromEnvironment())),
       ledger(orExit(Ledger::open(flags.report, sources))) {
   if (!flags.computeData)
@@ -30,7 +30,7 @@ Results::Results()
         "--no-data does not apply, since the host's code may depend on any result")));
 }
 
-void Results::enter(const Subject &subject, rt::Report report) {
+void Record::enter(const Subject &subject, rt::Report report) {
   size_t before = ledger.total().findings.size();
   report.stats.knowsAllSyncOps = false;
   ledger.add(subject, report);
@@ -41,13 +41,13 @@ void Results::enter(const Subject &subject, rt::Report report) {
   printFindings(Ruling{{all.begin() + before, all.end()}}, sources, llvm::errs());
 }
 
-void Results::add(rt::Finding finding) {
+void Record::add(rt::Finding finding) {
   // Without a line, only the message tells it from another.
   Subject subject = {finding.primary.location.line ? "host" : finding.primary.message};
   enter(subject, {.findings = {std::move(finding)}});
 }
 
-void Results::add(const Subject &subject, rt::Report launch, const Profile &own) {
+void Record::add(const Subject &subject, rt::Report launch, const Profile &own) {
   ++launches;
   profile.timing = own.timing;
   append(own.timeline);
@@ -59,7 +59,7 @@ void Results::add(const Subject &subject, rt::Report launch, const Profile &own)
   }
 }
 
-void Results::append(const rt::Timeline &timeline) {
+void Record::append(const rt::Timeline &timeline) {
   rt::Timeline &all = profile.timeline;
   auto shift = rt::Timeline::EventId(all.events.size());
   bool fits = shift + timeline.events.size() <= all.maxEvents;
@@ -77,7 +77,7 @@ void Results::append(const rt::Timeline &timeline) {
   llvm::append_range(all.criticalWaits, timeline.criticalWaits);
 }
 
-llvm::Error Results::writeFiles() {
+llvm::Error Record::writeFiles() {
   OutputFiles files;
   bool hasProfile = flags.printsProfile && launches;
   if (hasProfile && !flags.trace.empty())
@@ -94,7 +94,7 @@ llvm::Error Results::writeFiles() {
   return files.commit();
 }
 
-std::optional<int> Results::conclude(std::span<const rt::Site> sites) {
+std::optional<int> Record::conclude(std::span<const rt::Site> sites) {
   std::fflush(nullptr);
   profile.sites = sites;
   const Ruling &total = ledger.total();

@@ -6,10 +6,10 @@
 
 namespace hivm::cce {
 
-class Results {
+class Record {
 public:
   /// Ends the program if HIVM_OPTIONS is wrong.
-  Results();
+  Record();
 
   /// These print each new finding at once, since the program may never reach its end.
   void add(rt::Finding finding);

@@ -77,7 +77,7 @@ bool VectorLowering::lowerAveMask(Operation *op, StringRef name) {
 
 namespace {
 
-struct Lanewise {
+struct LanewiseRow {
   Lanes (*compute)(StepBuilder &steps, ArrayRef<Lanes> in);
   bool isUnsigned = false;
 };
@@ -122,9 +122,9 @@ Lanes invert(StepBuilder &steps, ArrayRef<Lanes> in) { return steps.invert(in[0]
 } // namespace
 
 /// An op whose name ends in "s" takes a scalar, and is found by the name without it.
-static const Lanewise *findLanewise(StringRef name) {
+static const LanewiseRow *findLanewise(StringRef name) {
   using In = ArrayRef<Lanes>;
-  static const llvm::StringMap<Lanewise> ops = {
+  static const llvm::StringMap<LanewiseRow> ops = {
       {"vadd", {plain<Add>}},
       {"vsub", {plain<Sub>}},
       {"vmul", {plain<Mul>}},
@@ -183,7 +183,7 @@ static Lanes compare(StepBuilder &steps, StringRef relation, Lanes a, Lanes b) {
 }
 
 bool VectorLowering::lowerAveArithmetic(Operation *op, StringRef name) {
-  const Lanewise *lanewise = findLanewise(name);
+  const LanewiseRow *lanewise = findLanewise(name);
   bool compares = name == "vcmp" || name == "vcmps";
   if (!lanewise && !compares && name != "reduction" && name != "vsel")
     return false;

@@ -17,16 +17,16 @@ namespace {
 /// How an op reads its integers.
 enum class Sign : uint8_t { Any, Signed, Unsigned };
 
-struct Meaning {
+struct StepMeaning {
   vf::Operation operation;
   Sign sign = Sign::Any;
 };
 
 } // namespace
 
-static std::optional<Meaning> meaningOf(StringRef name) {
+static std::optional<StepMeaning> meaningOf(StringRef name) {
   using enum Sign;
-  static const llvm::StringMap<Meaning> meanings = {
+  static const llvm::StringMap<StepMeaning> meanings = {
       {"arith.addf", {Add}},
       {"arith.addi", {Add, Signed}},
       {"arith.subf", {Sub}},
@@ -170,7 +170,7 @@ bool VectorLowering::lowerElementwise(Operation *op) {
   }
   StringRef name = op->getName().getStringRef();
   auto [dialect, mnemonic] = name.split('.');
-  std::optional<Meaning> meaning = meaningOf(name);
+  std::optional<StepMeaning> meaning = meaningOf(name);
   if (!op->isRegistered() || isa<CastOpInterface>(op) || op->getNumResults() == 0 ||
       !(meaning || dialect == "arith" || dialect == "math" || dialect == "mathExt") ||
       isa<MemRefType>(op->getResultTypes()[0]))

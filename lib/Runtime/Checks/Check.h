@@ -34,15 +34,16 @@ public:
   void cacheFlushed(Core &core, Memory *memory, int64_t address) {}
 
   /// A polling core has been shown a write.
-  void sawWrite(Core &core, Memory &memory, const Access &write) {}
+  void sawWrite(Core &core, Memory &memory, const MemoryAccess &write) {}
   /// Two accesses turn out not to have been a signal and its poll.
-  void unordered(Block &block, Memory &memory, const Access &earlier, const Access &later) {}
+  void unordered(Block &block, Memory &memory, const MemoryAccess &earlier,
+                 const MemoryAccess &later) {}
 
   void setting(Core &core, const Flag &flag, const Place &place) {}
   /// A routine of the library sets and awaits the flag itself.
   void routineUses(Core &core, const Flag &flag, const Place &place) {}
   void sending(const CrossCoreSet &set, const Sender &sender) {}
-  void joiningRound(const CrossCoreSet &set, const Gather &gather) {}
+  void joiningRound(const CrossCoreSet &set, const Rendezvous &rendezvous) {}
   void incrementing(const CrossCoreSet &set, const Clock &clock, Core &receiver, int counter) {}
   void receiving(Core &core, const PipeState &pipe, const Task &task, const Counter &counter) {}
 

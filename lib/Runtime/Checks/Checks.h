@@ -10,27 +10,28 @@ class Races : public Check, Accessor {
 public:
   using Check::Check;
   void accessed(RunningInstruction &instruction, const Touched &touched);
-  void unordered(Block &block, Memory &memory, const Access &earlier, const Access &later) {
+  void unordered(Block &block, Memory &memory, const MemoryAccess &earlier,
+                 const MemoryAccess &later) {
     judge(block, memory, earlier, later);
   }
   void blockEnded(Block &block);
 
 private:
-  bool conflict(const Access &earlier, const Access &later) override;
+  bool conflict(const MemoryAccess &earlier, const MemoryAccess &later) override;
   /// False if the compiler would add none between `earlier` and the running instruction.
-  bool addAutoSync(const Access &earlier);
+  bool addAutoSync(const MemoryAccess &earlier);
   /// See `Accessor::conflict`.
-  bool judge(Block &block, Memory &memory, const Access &earlier, const Access &later,
+  bool judge(Block &block, Memory &memory, const MemoryAccess &earlier, const MemoryAccess &later,
              bool isUnread = false);
-  Finding *report(FindingKind kind, const Memory &memory, const Access &ranFirst,
-                  const Access &ranSecond, bool isUnread = false);
-  Remark suggestFix(const Access &earlier, const Access &later) const;
+  Finding *report(FindingKind kind, const Memory &memory, const MemoryAccess &ranFirst,
+                  const MemoryAccess &ranSecond, bool isUnread = false);
+  Remark suggestFix(const MemoryAccess &earlier, const MemoryAccess &later) const;
 
   // Of the access being made: the earlier writes of its core that it races with, and the bytes of a
   // read that it races with.
   RunningInstruction *running = nullptr;
   Memory *memory = nullptr;
-  std::vector<Access> ownWrites;
+  std::vector<MemoryAccess> ownWrites;
   ByteRange racingRead = {0, 0};
 };
 
@@ -42,7 +43,7 @@ public:
       accessedGM(instruction, touched);
   }
   void cacheFlushed(Core &core, Memory *memory, int64_t address);
-  void sawWrite(Core &core, Memory &memory, const Access &write);
+  void sawWrite(Core &core, Memory &memory, const MemoryAccess &write);
   void coreEnded(Core &core);
 
 private:
@@ -133,7 +134,7 @@ private:
 class CounterOverflows : public Check {
 public:
   using Check::Check;
-  void joiningRound(const CrossCoreSet &set, const Gather &gather);
+  void joiningRound(const CrossCoreSet &set, const Rendezvous &rendezvous);
   void incrementing(const CrossCoreSet &set, const Clock &clock, Core &receiver, int index);
 };
 

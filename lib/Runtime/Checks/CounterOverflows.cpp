@@ -6,7 +6,7 @@ namespace hivm::rt {
 
 constexpr std::string_view kFix = "make the receiver set a flag in return, and wait for it here";
 
-void CounterOverflows::joiningRound(const CrossCoreSet &set, const Gather &gather) {
+void CounterOverflows::joiningRound(const CrossCoreSet &set, const Rendezvous &rendezvous) {
   if (set.number < kMaxCounterValue)
     return;
   const Task &task = set.task;
@@ -15,11 +15,11 @@ void CounterOverflows::joiningRound(const CrossCoreSet &set, const Gather &gathe
   // Having waited for that round itself settles it, without asking after every other sender.
   const Counter *own =
       task.mode == CrossCoreMode::Group ? nullptr : set.core.counters.find(task.id);
-  if (own && own->increments == gather.completed && own->waits > needed &&
+  if (own && own->increments == rendezvous.completed && own->waits > needed &&
       knows(own->recentWaits[(own->waits - 1) % kMaxCounterValue]))
     return;
-  if (gather.completed > needed &&
-      std::ranges::all_of(gather.recentSets[needed % kMaxCounterValue], knows))
+  if (rendezvous.completed > needed &&
+      std::ranges::all_of(rendezvous.recentSets[needed % kMaxCounterValue], knows))
     return;
   Reporter &reporter = machine.reporter;
   if (Finding *finding = reporter.add(FindingKind::CounterOverflow, set.core.id, task.place)) {

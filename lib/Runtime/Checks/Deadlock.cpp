@@ -149,10 +149,12 @@ auto DeadlockAnalysis::explainFlag(Core &core, const Task &task) -> Edge {
 Mode DeadlockAnalysis::modeOf(Core &core, const Task &task) {
   if (task.mode != Mode::Unspecified)
     return task.mode;
-  auto isUsed = [&](const Gather *gather) { return gather && !gather->open.empty(); };
-  if (isUsed(machine.allCoreGathers[size_t(core.id.kind)].find(task.id)))
+  auto isUsed = [&](const Rendezvous *rendezvous) {
+    return rendezvous && !rendezvous->open.empty();
+  };
+  if (isUsed(machine.allCoreRendezvous[size_t(core.id.kind)].find(task.id)))
     return Mode::AllCores;
-  if (core.id.kind == CoreKind::Vector && isUsed(core.block->subBlockGathers.find(task.id)))
+  if (core.id.kind == CoreKind::Vector && isUsed(core.block->subBlockRendezvous.find(task.id)))
     return Mode::SubBlocks;
   if (const Counter &counter = core.counters[task.id]; counter.increments)
     return counter.lastMode;

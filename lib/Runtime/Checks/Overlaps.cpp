@@ -71,8 +71,7 @@ void Overlaps::check(RunningInstruction &instruction) {
         continue;
       int64_t distance = distanceOf(*result.operand, *source.operand, words);
       if (!areApart(result, source, distance) &&
-          sem::mayOverlap(*instruction.planned->work, result.touch->region, *source.touch, distance)
-              .is(0))
+          sem::mayOverlap(*instruction.planned->work, *result.touch, *source.touch, distance).is(0))
         reportIfShared(machine, instruction, words[result.operand->firstWord],
                        viewOf(*instruction.site, words, result.touch->region),
                        viewOf(*instruction.site, words, source.touch->region));
@@ -118,7 +117,8 @@ void Overlaps::checkRepeats(RunningInstruction &instruction,
     const Matrix &source = arithmetic.sources[index];
     const Operand *from = operandOf(source);
     if (!from || arithmetic.accumulates >> index & 1 ||
-        sharingOf(result, source, distanceOf(*to, *from, words)) != sem::cce::Sharing::Tangled)
+        entanglementOf(result, source, distanceOf(*to, *from, words)) !=
+            sem::cce::Entanglement::Tangled)
       continue;
     bool isByLanes = std::holds_alternative<sem::cce::Lanewise>(arithmetic.what) &&
                      bitWidth(source.type) == bitWidth(result.type);

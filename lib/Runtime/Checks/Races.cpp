@@ -37,7 +37,7 @@ void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
           instruction.traffic.accesses > kMostOperands;
   racingRead = {0, 0};
   memory->shadow.add(instruction.access, *this);
-  for (const Access &write : ownWrites) {
+  for (const MemoryAccess &write : ownWrites) {
     // Waiting for whoever reads a write also waits for the write, so that race is the one to fix.
     bool isUnread = !racingRead.overlaps(write.footprint.bounds());
     if (isUnread || write.epoch.lane != instruction.access.epoch.lane)
@@ -47,7 +47,7 @@ void Races::accessed(RunningInstruction &instruction, const Touched &touched) {
 }
 
 /// On a vector core `bisheng` orders V after V, and S against each other pipe.
-bool Races::addAutoSync(const Access &earlier) {
+bool Races::addAutoSync(const MemoryAccess &earlier) {
   if (!running->site->isAutoSynced || !machine.sites[earlier.place.site].isAutoSynced)
     return false;
   auto [core, from] = machine.ownerOf(earlier.epoch);
@@ -60,7 +60,7 @@ bool Races::addAutoSync(const Access &earlier) {
   return true;
 }
 
-bool Races::conflict(const Access &earlier, const Access &later) {
+bool Races::conflict(const MemoryAccess &earlier, const MemoryAccess &later) {
   if (addAutoSync(earlier))
     return false;
   if (memory->buffer->space() == Space::GM)
@@ -78,15 +78,15 @@ bool Races::conflict(const Access &earlier, const Access &later) {
   return isError;
 }
 
-bool Races::judge(Block &block, Memory &memory, const Access &earlier, const Access &later,
-                  bool isUnread) {
+bool Races::judge(Block &block, Memory &memory, const MemoryAccess &earlier,
+                  const MemoryAccess &later, bool isUnread) {
   bool sameBlock = earlier.epoch.block == later.epoch.block;
   if (!sameBlock && later.lock && later.lock == earlier.lock)
     return false;
 
   CoreId first = machine.ownerOf(earlier.epoch).first, second = machine.ownerOf(later.epoch).first;
   if (sameBlock && first.kind == second.kind && first.subBlock != second.subBlock) {
-    auto storesAlike = [](const Access &access) {
+    auto storesAlike = [](const MemoryAccess &access) {
       return access.kind == AccessKind::Write && !access.dependsOnSubBlock;
     };
     if (storesAlike(earlier) && storesAlike(later)) {
@@ -121,7 +121,7 @@ void Races::blockEnded(Block &block) {
   block.deferredRaces.clear();
 }
 
-Remark Races::suggestFix(const Access &earlier, const Access &later) const {
+Remark Races::suggestFix(const MemoryAccess &earlier, const MemoryAccess &later) const {
   auto [earlierCore, from] = machine.ownerOf(earlier.epoch);
   auto [laterCore, to] = machine.ownerOf(later.epoch);
   SiteId site = earlier.place.site;
@@ -160,9 +160,9 @@ Remark Races::suggestFix(const Access &earlier, const Access &later) const {
 
 /// For two writes with no read between. Filling a buffer and then overwriting it is routine, and so
 /// is one op's reuse of its own.
-static bool seemMeantApart(std::span<const Site> sites, const Memory &memory, const Access &earlier,
-                           const Access &later) {
-  auto bringsData = [&](const Access &access) {
+static bool seemMeantApart(std::span<const Site> sites, const Memory &memory,
+                           const MemoryAccess &earlier, const MemoryAccess &later) {
+  auto bringsData = [&](const MemoryAccess &access) {
     return std::ranges::any_of(sites[access.place.site].operands, [](const Operand &operand) {
       return operand.rank && operand.name == "src";
     });
@@ -171,13 +171,14 @@ static bool seemMeantApart(std::span<const Site> sites, const Memory &memory, co
          bringsData(earlier) && bringsData(later);
 }
 
-Finding *Races::report(FindingKind kind, const Memory &memory, const Access &ranFirst,
-                       const Access &ranSecond, bool isUnread) {
+Finding *Races::report(FindingKind kind, const Memory &memory, const MemoryAccess &ranFirst,
+                       const MemoryAccess &ranSecond, bool isUnread) {
   // Behind a blocked wait, an instruction may run after one that was issued later.
   bool sameCore = machine.ownerOf(ranFirst.epoch).first == machine.ownerOf(ranSecond.epoch).first;
   bool swapped = sameCore && ranFirst.epoch.lane != ranSecond.epoch.lane &&
                  !compare(machine.sites, ranFirst.place, ranSecond.place).firstComesFirst;
-  const Access &earlier = swapped ? ranSecond : ranFirst, &later = swapped ? ranFirst : ranSecond;
+  const MemoryAccess &earlier = swapped ? ranSecond : ranFirst,
+                     &later = swapped ? ranFirst : ranSecond;
   auto [earlierCore, earlierPipe] = machine.ownerOf(earlier.epoch);
   auto [laterCore, laterPipe] = machine.ownerOf(later.epoch);
   Finding *finding = machine.reporter.add(kind, laterCore, later.place, earlier.place.site,

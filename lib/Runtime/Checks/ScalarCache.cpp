@@ -9,7 +9,7 @@ namespace hivm::rt {
 using ByteMask = uint64_t;
 static_assert(kScalarCacheLineBytes == 8 * sizeof(ByteMask));
 
-struct CacheLine {
+struct CachedLine {
   /// A running core's copy of the line.
   struct Copy {
     const Core *core;
@@ -74,9 +74,9 @@ constexpr Hazard kStaleCopy = {", which this core may still hold from before it 
                                "written here", "after this write, the reader needs ", ""};
 
 static void report(Machine &machine, RunningInstruction &instruction, const Hazard &hazard,
-                   const CacheLine &line, const Place &other) {
+                   const CachedLine &line, const Place &other) {
   Reporter &reporter = machine.reporter;
-  const Access &access = instruction.access;
+  const MemoryAccess &access = instruction.access;
   Finding *finding = reporter.add(FindingKind::CacheLineSharing, instruction.core, access.place,
                                   other.site, machine.instructionNumber());
   if (!finding)
@@ -92,10 +92,10 @@ static void report(Machine &machine, RunningInstruction &instruction, const Haza
   finding->buffer = line.memory->buffer->name();
 }
 
-static const std::shared_ptr<CacheLine> &lineAt(Memory &memory, int64_t number) {
-  std::shared_ptr<CacheLine> &line = memory.cacheLines[number];
+static const std::shared_ptr<CachedLine> &lineAt(Memory &memory, int64_t number) {
+  std::shared_ptr<CachedLine> &line = memory.cacheLines[number];
   if (!line)
-    line = std::make_shared<CacheLine>(CacheLine{&memory, number});
+    line = std::make_shared<CachedLine>(CachedLine{&memory, number});
   return line;
 }
 
@@ -113,13 +113,13 @@ void ScalarCache::accessedGM(RunningInstruction &instruction, const Touched &tou
 /// Checks any access to GM against the lines that scalar units hold.
 void ScalarCache::checkLines(RunningInstruction &instruction, Memory &memory, bool isScalar) {
   const Core &core = instruction.runner;
-  const Access &access = instruction.access;
+  const MemoryAccess &access = instruction.access;
   ByteRange bounds = access.footprint.bounds();
   bool isWrite = access.kind != AccessKind::Read;
   auto last = memory.cacheLines.upper_bound((bounds.high - 1) / kScalarCacheLineBytes);
   for (auto at = memory.cacheLines.lower_bound(bounds.low / kScalarCacheLineBytes); at != last;
        ++at) {
-    CacheLine &line = *at->second;
+    CachedLine &line = *at->second;
     if (!line.writer && !isWrite)
       continue;
     ByteMask mask = line.maskOf(access.footprint);
@@ -144,7 +144,7 @@ void ScalarCache::checkLines(RunningInstruction &instruction, Memory &memory, bo
                line, line.writtenAt);
       }
     }
-    for (CacheLine::Copy &copy : line.copies) {
+    for (CachedLine::Copy &copy : line.copies) {
       if (isWrite && !(isScalar && copy.core == &core)) {
         copy.stale |= mask;
         copy.staleSince = access.place;
@@ -158,7 +158,7 @@ void ScalarCache::checkLines(RunningInstruction &instruction, Memory &memory, bo
 void ScalarCache::writeThroughCache(RunningInstruction &instruction, Memory &memory) {
   const Footprint &footprint = instruction.access.footprint;
   for (int64_t byte : {footprint.start, footprint.bounds().high - 1}) {
-    CacheLine &line = *lineAt(memory, byte / kScalarCacheLineBytes);
+    CachedLine &line = *lineAt(memory, byte / kScalarCacheLineBytes);
     line.writer = instruction.core;
     line.writtenAt = instruction.place();
     line.writeEpoch = instruction.access.epoch;
@@ -169,10 +169,10 @@ void ScalarCache::writeThroughCache(RunningInstruction &instruction, Memory &mem
 
 void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &memory) {
   Core &core = instruction.runner;
-  const Access &access = instruction.access;
-  const std::shared_ptr<CacheLine> &line =
+  const MemoryAccess &access = instruction.access;
+  const std::shared_ptr<CachedLine> &line =
       lineAt(memory, access.footprint.start / kScalarCacheLineBytes);
-  auto copy = std::ranges::find(line->copies, &core, &CacheLine::Copy::core);
+  auto copy = std::ranges::find(line->copies, &core, &CachedLine::Copy::core);
   ByteMask mask = line->maskOf(access.footprint);
   if (copy == line->copies.end()) {
     copy = line->copies.insert(copy, {&core});
@@ -199,14 +199,14 @@ void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &me
   line->isByLibrary = false;
 }
 
-static void dropCopy(CacheLine &line, const Core &core) {
-  std::erase_if(line.copies, [&](const CacheLine::Copy &copy) { return copy.core == &core; });
+static void dropCopy(CachedLine &line, const Core &core) {
+  std::erase_if(line.copies, [&](const CachedLine::Copy &copy) { return copy.core == &core; });
   if (line.copies.empty() && !line.writer)
     line.memory->cacheLines.erase(line.number);
 }
 
 void ScalarCache::cacheFlushed(Core &core, Memory *memory, int64_t address) {
-  std::erase_if(core.cachedLines, [&](const std::shared_ptr<CacheLine> &line) {
+  std::erase_if(core.cachedLines, [&](const std::shared_ptr<CachedLine> &line) {
     if (memory && (line->memory != memory || line->number != address / kScalarCacheLineBytes))
       return false;
     if (line->writer == core.id && line->dirty) {
@@ -220,13 +220,13 @@ void ScalarCache::cacheFlushed(Core &core, Memory *memory, int64_t address) {
   });
 }
 
-void ScalarCache::sawWrite(Core &core, Memory &memory, const Access &write) {
+void ScalarCache::sawWrite(Core &core, Memory &memory, const MemoryAccess &write) {
   auto found = memory.cacheLines.find(write.footprint.start / kScalarCacheLineBytes);
   if (found == memory.cacheLines.end())
     return;
-  CacheLine &line = *found->second;
+  CachedLine &line = *found->second;
   // The write may have run before the reader fetched its copy, but it was not ordered so.
-  for (CacheLine::Copy &copy : line.copies)
+  for (CachedLine::Copy &copy : line.copies)
     if (copy.core == &core)
       copy = {&core, copy.stale | line.maskOf(write.footprint), write.place};
   // The reader could see it only once it was written back.
@@ -236,7 +236,7 @@ void ScalarCache::sawWrite(Core &core, Memory &memory, const Access &write) {
 
 /// A block that ends is not known to write its lines back before the kernel does.
 void ScalarCache::coreEnded(Core &core) {
-  for (const std::shared_ptr<CacheLine> &line : core.cachedLines) {
+  for (const std::shared_ptr<CachedLine> &line : core.cachedLines) {
     const Buffer &buffer = *line->memory->buffer;
     if (line->dirty && line->writer == core.id && buffer.isOutput)
       machine.leave({.kind = Leftover::Kind::DirtyLine,

@@ -20,8 +20,8 @@ static int64_t advance(int64_t value, int64_t step, int64_t times) {
   return int64_t(uint64_t(value) + uint64_t(step) * uint64_t(times));
 }
 
-Access Series::at(int64_t index) const {
-  Access access = first;
+MemoryAccess Series::at(int64_t index) const {
+  MemoryAccess access = first;
   access.footprint.start += index * addressStep;
   access.epoch.tick += Tick(index * tickStep);
   for (unsigned loop = 0; loop < kReportedLoops; ++loop)
@@ -35,7 +35,7 @@ Footprint Series::footprint(int64_t index, int64_t length) const {
   return footprint;
 }
 
-bool Series::extend(const Access &access) {
+bool Series::extend(const MemoryAccess &access) {
   if (access.place.site != first.place.site || access.footprint.shape != first.footprint.shape)
     return false;
   int64_t distance = access.footprint.start - first.footprint.start;
@@ -68,7 +68,7 @@ void Series::dropFirst() {
 bool Archive::Order::operator()(const Entry &a, const Entry &b) const {
   auto key = [](const Entry &entry) {
     const Series &series = entry.series;
-    const Access &first = series.first;
+    const MemoryAccess &first = series.first;
     return std::tuple(entry.position, first.epoch.block, first.epoch.lane, first.footprint.start,
                       series.count, series.count > 1 ? series.addressStep : 0, first.lock,
                       first.dependsOnSubBlock, first.atomic, first.footprint.shape);
@@ -153,7 +153,7 @@ static int64_t firstIntersecting(const Series &series, int64_t index, const Foot
 
 /// Reports a conflict of `access` with the members of `series` from the first that is not known.
 /// Returns whether the series may be forgotten if the access covers it.
-static bool checkUnordered(const Series &series, Tick known, const Access &access,
+static bool checkUnordered(const Series &series, Tick known, const MemoryAccess &access,
                            Accessor &accessor) {
   const Epoch &epoch = series.first.epoch;
   int64_t index = epoch.tick > known ? 0 : (known - epoch.tick) / series.tickStep + 1;
@@ -172,7 +172,7 @@ static bool checkUnordered(const Series &series, Tick known, const Access &acces
 
 /// Checks `access` against a series whose bounds it overlaps and whose kind conflicts with its own.
 /// Returns whether the series can be forgotten.
-static bool check(const Series &series, const Access &access, ByteRange bounds,
+static bool check(const Series &series, const MemoryAccess &access, ByteRange bounds,
                   Accessor &accessor) {
   const Epoch &epoch = series.first.epoch;
   bool settled =
@@ -191,10 +191,10 @@ static bool check(const Series &series, const Access &access, ByteRange bounds,
   return series.count == 1 && series.first.footprint == access.footprint;
 }
 
-void Shadow::add(const Access &access, Accessor &accessor) {
+void Shadow::add(const MemoryAccess &access, Accessor &accessor) {
   ByteRange bounds = access.footprint.bounds();
   bool isWrite = access.kind == AccessKind::Write;
-  auto isAlike = [&](const Access &other) {
+  auto isAlike = [&](const MemoryAccess &other) {
     return other.epoch.lane == access.epoch.lane && other.kind == access.kind &&
            other.epoch.block == access.epoch.block && other.lock == access.lock &&
            other.dependsOnSubBlock == access.dependsOnSubBlock && other.atomic == access.atomic;
@@ -282,7 +282,7 @@ void Shadow::archive(const Series &series) {
   if (series.count >= kMinArchivedSeries)
     return insert(series);
   for (int64_t index = 0; index < series.count; ++index) {
-    Access access = series.at(index);
+    MemoryAccess access = series.at(index);
     insert({.bounds = access.footprint.bounds(), .first = access, .lastUse = series.lastUse});
   }
 }

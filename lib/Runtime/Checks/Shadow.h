@@ -12,7 +12,7 @@
 
 namespace hivm::rt {
 
-struct Access {
+struct MemoryAccess {
   Footprint footprint;
   Epoch epoch;
   /// Never `ReadWrite`, which conflicts with just what a write does.
@@ -25,7 +25,7 @@ struct Access {
   Place place;
 
   /// Whether the order of the two makes no difference.
-  bool commutesWith(const Access &other) const {
+  bool commutesWith(const MemoryAccess &other) const {
     return kind == other.kind && kind != AccessKind::Write && atomic == other.atomic;
   }
 };
@@ -43,7 +43,7 @@ public:
 
   /// Receives two accesses that share a byte, do not commute and are not ordered. Returns whether
   /// that was reported as an error, after which `earlier` may be forgotten.
-  virtual bool conflict(const Access &earlier, const Access &later) = 0;
+  virtual bool conflict(const MemoryAccess &earlier, const MemoryAccess &later) = 0;
 
 protected:
   ~Accessor() = default;
@@ -53,18 +53,18 @@ protected:
 struct Series {
   ByteRange bounds;
   int64_t count = 1;
-  Access first;
+  MemoryAccess first;
   int64_t addressStep = 0;
   Tick tickStep = 0;
   std::array<int64_t, kReportedLoops> iterationStep = {};
   /// When it was last made or extended.
   uint64_t lastUse = 0;
 
-  Access at(int64_t index) const;
+  MemoryAccess at(int64_t index) const;
   /// The bytes of `length` members from `index` on.
   Footprint footprint(int64_t index, int64_t length) const;
   /// Adds `access` if it is the next member.
-  bool extend(const Access &access);
+  bool extend(const MemoryAccess &access);
   void dropFirst();
 };
 
@@ -107,7 +107,7 @@ class Shadow {
 public:
   /// Gives `accessor` each conflict with an earlier access, then remembers this one. Accesses must
   /// arrive in an order that agrees with happens-before.
-  void add(const Access &access, Accessor &accessor);
+  void add(const MemoryAccess &access, Accessor &accessor);
   void clear();
 
 private:

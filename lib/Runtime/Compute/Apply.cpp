@@ -18,7 +18,7 @@ struct Plane {
 
   bool startsRowsOnBytes() const { return (at | pitch) % 8 == 0; }
   bool isDense() const { return stride == bitWidth(type) && startsRowsOnBytes(); }
-  Rows rows() const { return {memory + at / 8, pitch / 8}; }
+  PitchedRows rows() const { return {memory + at / 8, pitch / 8}; }
   Plane from(int64_t column) const { return {memory, at + column * stride, stride, pitch, type}; }
 };
 
@@ -39,7 +39,7 @@ void mapPlane(const Plane &to, const Plane &from, int64_t rows, int64_t width, a
 
 template <size_t Bytes>
 void movePlane(const Plane &to, const Plane &from, int64_t rows, int64_t width) {
-  Rows out = to.rows(), in = from.rows();
+  PitchedRows out = to.rows(), in = from.rows();
   int64_t outStep = to.stride / 8, inStep = from.stride / 8;
   for (int64_t row = 0; row < rows; ++row)
     for (int64_t i = 0; i < width; ++i)
@@ -145,7 +145,7 @@ void rt::copy(const Array &to, const Array &from, Conversion how) {
 Loop rt::loopFor(sem::Function function, ElementType type) {
   if (type == ElementType::F64)
     return nullptr;
-  const Arithmetic *arithmetic = &arithmeticOf(function);
+  const TypedLoops *arithmetic = &arithmeticOf(function);
   return isFloat(type)           ? arithmetic->floats
          : isSignedInteger(type) ? arithmetic->signedIntegers
                                  : arithmetic->unsignedIntegers;

@@ -20,9 +20,9 @@ constexpr int64_t kMostRepeatedRuns = 1 << 16;
 bool isOneRow(const View &view) { return view.rank == 1 && view.strides[0] == 1; }
 
 /// The bits of a view that is in bounds, as runs of one length in no particular order.
-class Runs {
+class BitRuns {
 public:
-  explicit Runs(const View &view) : first(view.firstBit()), length(bitWidth(view.type)) {
+  explicit BitRuns(const View &view) : first(view.firstBit()), length(bitWidth(view.type)) {
     for (unsigned d = view.rank; d-- > 0;) {
       if (view.sizes[d] == 1 || view.strides[d] == 0)
         continue;
@@ -129,7 +129,7 @@ MarkSummary Buffer::summarize(const View &view) const {
   if (isOneRow(view))
     return summarizeBits(view.firstBit(), view.sizes[0] * bitWidth(view.type));
   MarkTree::Tally tally;
-  Runs(view).forEach([&](int64_t begin, int64_t end) { state->marks.scan(begin, end, tally); });
+  BitRuns(view).forEach([&](int64_t begin, int64_t end) { state->marks.scan(begin, end, tally); });
   return tally.summary();
 }
 
@@ -158,7 +158,8 @@ void Buffer::setMarks(const View &view, Marks marks) {
     setMarksOfBits(view.firstBit(), std::max<int64_t>(view.sizes[0], 0) * bitWidth(view.type),
                    marks);
   else if (!view.empty() && prepareToMark(marks))
-    Runs(view).forEach([&](int64_t begin, int64_t end) { state->marks.fill(begin, end, marks); });
+    BitRuns(view).forEach(
+        [&](int64_t begin, int64_t end) { state->marks.fill(begin, end, marks); });
 }
 
 void Buffer::setMarksOfBits(int64_t first, int64_t count, Marks marks) {

@@ -5,7 +5,7 @@
 using namespace hivm;
 using namespace hivm::rt;
 
-static Dense loadConverted(const sem::Fixpipe &op, Execution &run, const Tile &from,
+static Dense loadConverted(const sem::Fixpipe &op, Execution &run, const BoundTile &from,
                            ElementType type) {
   if (!op.relu && !op.quantizes)
     return from.load(type);
@@ -24,13 +24,13 @@ static Dense loadConverted(const sem::Fixpipe &op, Execution &run, const Tile &f
 }
 
 void rt::compute(const sem::Fixpipe &op, Execution &run) {
-  Tile from(run, run.work.tiles[0]), to(run, run.work.tiles[1]);
+  BoundTile from(run, run.work.tiles[0]), to(run, run.work.tiles[1]);
   if (to.empty())
     return;
   Dense values = loadConverted(op, run, from, to.type());
   Dense marks = run.mixed() ? from.loadMarks() : Dense();
   if (run.work.atomicOp != sem::AtomicOp::Unknown)
-    return to.forEachPiece([&](const Tile::Piece &piece) {
+    return to.forEachPiece([&](const BoundTile::Piece &piece) {
       run.combine(piece.stored, piece.of(values), run.mixed() ? piece.of(marks) : marks);
     });
   to.store(values);

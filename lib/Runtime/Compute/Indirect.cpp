@@ -22,20 +22,20 @@ struct Run {
   }
 };
 
-struct Runs {
+struct IndexRuns {
   std::vector<Run> runs;
   /// For each element, the marks that kept it from being paired.
   Dense faults;
 };
 
-Runs findRuns(const sem::Indexed &op, Execution &run) {
+IndexRuns findRuns(const sem::Indexed &op, Execution &run) {
   Array index = run.operand(op.index), global = run.operand(op.global);
   std::optional<Array> mask = op.mask ? std::optional(run.operand(*op.mask)) : std::nullopt;
   const std::optional<sem::Int> &bound = run.work.indexBound;
   Dense indices = Dense::of(index, ElementType::I64);
   Dense flags = mask ? Dense::of(*mask, ElementType::I64) : Dense();
   Dense flagMarks = mask ? marksOf(*mask) : Dense();
-  Runs found = {{}, marksOf(index)};
+  IndexRuns found = {{}, marksOf(index)};
   Array element = global;
   element.rank = element.sizes[0] = element.strides[0] = 1;
   // No run crosses an end of the argument, so that only the elements beyond it are refused.
@@ -73,7 +73,7 @@ Runs findRuns(const sem::Indexed &op, Execution &run) {
 }
 
 /// Elements that are not paired take `other`, or else keep their value.
-void gather(const sem::Indexed &op, Execution &run, const Runs &found) {
+void gather(const sem::Indexed &op, Execution &run, const IndexRuns &found) {
   for (const Run &part : found.runs) {
     // This reports the elements beyond the argument's end, and leaves the others to be gathered.
     if (overhangsArgument(part.global))
@@ -103,7 +103,7 @@ Marks unionOf(const Dense &marks, const Run &part) {
   return all;
 }
 
-void scatter(const sem::Indexed &op, Execution &run, const Runs &found) {
+void scatter(const sem::Indexed &op, Execution &run, const IndexRuns &found) {
   Array from = run.operand(op.local);
   Dense values = Dense::of(from, from.type), marks = marksOf(from);
   for (const Run &part : found.runs) {
@@ -114,7 +114,7 @@ void scatter(const sem::Indexed &op, Execution &run, const Runs &found) {
   }
 }
 
-void update(const sem::Indexed &op, Execution &run, const Runs &found) {
+void update(const sem::Indexed &op, Execution &run, const IndexRuns &found) {
   sem::AtomicOp kind = run.work.atomicOp;
   std::optional<sem::Function> function = functionOf(kind);
   Array from = run.operand(op.local), to = run.operand(*op.result);

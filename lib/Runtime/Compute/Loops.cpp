@@ -133,7 +133,7 @@ T absolute(T a) {
 }
 
 template <sem::Function function, sem::Domain domain, typename F>
-constexpr Arithmetic makeLoops(F) {
+constexpr TypedLoops makeLoops(F) {
   using enum sem::Domain;
   if constexpr (function == sem::Function::Exp)
     return {exponential};
@@ -150,7 +150,7 @@ constexpr Arithmetic makeLoops(F) {
 #define HIVM_PARAMETERS_1 auto a
 #define HIVM_PARAMETERS_2 auto a, auto b
 #define HIVM_PARAMETERS_3 auto a, auto b, auto c
-constexpr Arithmetic kArithmetic[] = {
+constexpr TypedLoops kArithmetic[] = {
 #define HIVM_ELEMENTWISE(function, op, operands, domain, rate, value)                              \
   makeLoops<sem::Function::function, sem::Domain::domain>(                                         \
       [](HIVM_PARAMETERS_##operands) { return value; }),
@@ -163,7 +163,7 @@ constexpr Arithmetic kArithmetic[] = {
 
 /// The rows of a fractal are too short for a loop: each is one or two vectors.
 template <typename From, typename To, size_t Width>
-void convertShortRows(Rows out, Rows in, int64_t rows) {
+void convertShortRows(PitchedRows out, PitchedRows in, int64_t rows) {
   for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch) {
     // The hardware does not foresee rows that lie pages apart.
     __builtin_prefetch(in.data + 16 * in.pitch, 0, 2);
@@ -182,7 +182,7 @@ void convertShortRows(Rows out, Rows in, int64_t rows) {
 }
 
 template <typename From, typename To>
-void convertRows(Rows out, Rows in, int64_t rows, int64_t width) {
+void convertRows(PitchedRows out, PitchedRows in, int64_t rows, int64_t width) {
   if (width == 16)
     return convertShortRows<From, To, 16>(out, in, rows);
   if (width == 8)
@@ -195,7 +195,7 @@ void convertRows(Rows out, Rows in, int64_t rows, int64_t width) {
 }
 
 template <typename To>
-void unpackRows(Rows out, Rows in, int64_t rows, int64_t width) {
+void unpackRows(PitchedRows out, PitchedRows in, int64_t rows, int64_t width) {
   for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch)
     for (int64_t byte = 0; byte < width / 8; ++byte) {
       auto bits = unsigned(in.data[byte]);
@@ -206,7 +206,7 @@ void unpackRows(Rows out, Rows in, int64_t rows, int64_t width) {
 }
 
 template <typename From>
-void packRows(Rows out, Rows in, int64_t rows, int64_t width) {
+void packRows(PitchedRows out, PitchedRows in, int64_t rows, int64_t width) {
   constexpr int64_t kBlock = 256;
   for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch)
     for (int64_t done = 0; done < width; done += kBlock) {
@@ -272,7 +272,7 @@ Converter converter(ElementType from, ElementType to) {
 }
 
 template <typename T>
-void fillRows(Rows out, Rows in, int64_t rows, int64_t width) {
+void fillRows(PitchedRows out, PitchedRows in, int64_t rows, int64_t width) {
   for (; rows > 0; --rows, out.data += out.pitch, in.data += in.pitch) {
     T value = get<T>(in.data, 0);
     for (int64_t i = 0; i < width; ++i)
@@ -280,7 +280,7 @@ void fillRows(Rows out, Rows in, int64_t rows, int64_t width) {
   }
 }
 
-void fill(Rows out, Rows in, int64_t rows, int64_t width, unsigned bytes) {
+void fill(PitchedRows out, PitchedRows in, int64_t rows, int64_t width, unsigned bytes) {
   (bytes == 1   ? fillRows<uint8_t>
    : bytes == 2 ? fillRows<uint16_t>
    : bytes == 4 ? fillRows<uint32_t>

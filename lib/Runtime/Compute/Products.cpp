@@ -33,7 +33,7 @@ public:
   void step() {
     for (const sem::Tile<sem::Region> &described : run.work.tiles) {
       unsigned operand = described.blocks.operand;
-      Tile tile(run, described);
+      BoundTile tile(run, described);
       if (operand == op.sum)
         return multiply(tile);
       read(operand == op.bias ? Bias : operand == op.factors[A].operand ? A : B, tile);
@@ -45,7 +45,7 @@ public:
   }
 
 private:
-  void read(Input input, const Tile &tile) {
+  void read(Input input, const BoundTile &tile) {
     if (run.state.marks & ~kSubBlock)
       inputs[input].marks = tile.loadMarks();
     inputs[input].values =
@@ -53,7 +53,7 @@ private:
   }
 
   /// As floats, in the orientation that it has in L1.
-  Dense loadFactor(const Tile &tile, const sem::Product::Factor &side) const {
+  Dense loadFactor(const BoundTile &tile, const sem::Product::Factor &side) const {
     if (!side.format) {
       Dense values = tile.load(ElementType::F32);
       if (op.roundsToHF32 && tile.type() == ElementType::F32)
@@ -90,7 +90,7 @@ private:
       part->sizes = {1, factor.sizes[1], (factor.sizes[2] + kScaleGroup - 1) / kScaleGroup};
   }
 
-  void multiply(const Tile &c) {
+  void multiply(const BoundTile &c) {
     if (c.empty())
       return;
     bool fresh = run.integer(op.initializes);
@@ -114,7 +114,7 @@ private:
     c.blocks.bytes();
     shareOut((n + width - 1) / width, [&](unsigned piece) {
       int64_t first = piece * width;
-      Tile part = c.window(0, c.rows(), first, std::min(width, n - first));
+      BoundTile part = c.window(0, c.rows(), first, std::min(width, n - first));
       Dense sums =
           fresh ? startingSums(part, inputs[Bias].values, first) : part.load(laneOf(c.type()));
       accumulate(sums, inputs[A].values, inputs[B].values, k, first);
@@ -124,7 +124,7 @@ private:
   }
 
   /// For the columns of C from `first` on.
-  static Dense startingSums(const Tile &part, const Dense &bias, int64_t first) {
+  static Dense startingSums(const BoundTile &part, const Dense &bias, int64_t first) {
     Dense sums(laneOf(part.type()), {part.batch(), part.rows(), part.columns});
     copy(sums, Array::zero(sums.type).broadcastTo(sums));
     if (bias.memory) {
@@ -161,7 +161,7 @@ private:
                   k);
   }
 
-  Dense resultMarks(const Tile &c, bool fresh, std::span<const Snapshot> read) const {
+  Dense resultMarks(const BoundTile &c, bool fresh, std::span<const Snapshot> read) const {
     Dense marks = c.loadMarks();
     if (fresh)
       copy(marks, Array::zero(ElementType::U8).broadcastTo(marks));

@@ -6,9 +6,9 @@
 
 namespace hivm::rt {
 
-struct Tile : sem::Tile<Array> {
-  Tile(const sem::Tile<Array> &tile) : sem::Tile<Array>(tile) {}
-  Tile(Execution &run, const sem::Tile<sem::Region> &described)
+struct BoundTile : sem::Tile<Array> {
+  BoundTile(const sem::Tile<Array> &tile) : sem::Tile<Array>(tile) {}
+  BoundTile(Execution &run, const sem::Tile<sem::Region> &described)
       : sem::Tile<Array>{run.bind(described.blocks), described.firstColumn.raw(),
                          described.columns.raw()} {}
 

@@ -10,7 +10,7 @@ Knowledge::Node::Node() {
 }
 
 // Block 0 is the root. The path to any other spells its number in bijective base `kFanOut`.
-Knowledge::Knowledge(int32_t block, const Lanes &lanes) {
+Knowledge::Knowledge(int32_t block, const Ticks &lanes) {
   Node *node = new Node;
   root = node;
   for (; block > 0; block = (block - 1) / kFanOut) {
@@ -21,7 +21,7 @@ Knowledge::Knowledge(int32_t block, const Lanes &lanes) {
   node->lanes = lanes;
 }
 
-const Lanes *Knowledge::find(int32_t block) const {
+const Ticks *Knowledge::find(int32_t block) const {
   const Node *node = root.get();
   for (; node && block > 0; block = (block - 1) / kFanOut)
     node = node->children[(block - 1) % kFanOut].get();

@@ -16,12 +16,12 @@ using Tick = int32_t;
 using Lane = uint8_t;
 inline constexpr unsigned kNumLanes = 20;
 
-struct Lanes : std::array<Tick, kNumLanes> {
-  void join(const Lanes &__restrict other) __restrict {
+struct Ticks : std::array<Tick, kNumLanes> {
+  void join(const Ticks &__restrict other) __restrict {
     for (unsigned lane = 0; lane < kNumLanes; ++lane)
       (*this)[lane] = std::max((*this)[lane], other[lane]);
   }
-  bool covers(const Lanes &other) const {
+  bool covers(const Ticks &other) const {
     Tick behind = 0;
     for (unsigned lane = 0; lane < kNumLanes; ++lane)
       behind |= (*this)[lane] < other[lane];
@@ -43,10 +43,10 @@ struct Epoch {
 class Knowledge {
 public:
   Knowledge() = default;
-  Knowledge(int32_t block, const Lanes &lanes);
+  Knowledge(int32_t block, const Ticks &lanes);
 
   /// Null if nothing is known of `block`.
-  const Lanes *find(int32_t block) const;
+  const Ticks *find(int32_t block) const;
   void join(const Knowledge &other) {
     if (other.root && other.root != root)
       root = merge(root, other.root);
@@ -60,7 +60,7 @@ private:
 
   struct Node : Counted<Node> {
     Node();
-    Lanes lanes = {};
+    Ticks lanes = {};
     std::array<Ref<const Node>, kFanOut> children;
     uint64_t id;
     /// A node that this one is known to cover. After a barrier every pipe asks the same question.
@@ -74,7 +74,7 @@ private:
 
 /// The instructions that are known to have completed, as seen from inside one block.
 struct Clock {
-  Lanes lanes = {};
+  Ticks lanes = {};
   Knowledge otherBlocks;
 
   /// Both must belong to the same block.
@@ -90,7 +90,7 @@ struct Clock {
   Tick known(int32_t block, Lane lane, int32_t ownBlock) const {
     if (block == ownBlock)
       return lanes[lane];
-    const Lanes *found = otherBlocks.find(block);
+    const Ticks *found = otherBlocks.find(block);
     return found ? (*found)[lane] : 0;
   }
   bool knows(Epoch epoch, int32_t ownBlock) const {
@@ -99,8 +99,8 @@ struct Clock {
 
   /// What `knowledge` is to `ownBlock`.
   static Clock of(const Knowledge &knowledge, int32_t ownBlock) {
-    const Lanes *own = knowledge.find(ownBlock);
-    return {own ? *own : Lanes{}, knowledge};
+    const Ticks *own = knowledge.find(ownBlock);
+    return {own ? *own : Ticks{}, knowledge};
   }
 };
 

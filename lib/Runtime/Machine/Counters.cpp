@@ -92,19 +92,20 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
     return;
   }
 
-  Gather &gather = task.mode == Mode::AllCores ? allCoreGathers[size_t(core.id.kind)][task.id]
-                   : task.mode == Mode::Group  ? block.groupGathers[task.id]
-                                               : block.subBlockGathers[task.id];
+  Rendezvous &rendezvous = task.mode == Mode::AllCores
+                               ? allCoreRendezvous[size_t(core.id.kind)][task.id]
+                           : task.mode == Mode::Group ? block.groupRendezvous[task.id]
+                                                      : block.subBlockRendezvous[task.id];
   size_t senders = onCube ? 1 : vectorsPerBlock;
   if (task.mode == Mode::AllCores) {
     // Blocks of a later round cannot count on any other being there, whatever order they run in.
     block.joinedAllCores = launch.blocks <= capacity;
     senders = block.joinedAllCores ? senders * launch.blocks : SIZE_MAX;
   }
-  if (!arrive(gather, senders, set, epoch))
+  if (!arrive(rendezvous, senders, set, epoch))
     return;
 
-  Gather::Round &round = gather.open.front();
+  Rendezvous::Round &round = rendezvous.open.front();
   if (task.mode == Mode::Group) {
     increment(*block.cube, task.id, round.signal, set);
   } else if (task.mode == Mode::SubBlocks) {
@@ -119,23 +120,23 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
           increment(*receiver, task.id, arrival, set);
     }
   }
-  std::swap(gather.recentSets[gather.completed++ % kMaxCounterValue], round.sets);
-  gather.open.pop();
+  std::swap(rendezvous.recentSets[rendezvous.completed++ % kMaxCounterValue], round.sets);
+  rendezvous.open.pop();
 }
 
-bool Machine::arrive(Gather &gather, size_t senders, const CrossCoreSet &set, Epoch epoch) {
+bool Machine::arrive(Rendezvous &rendezvous, size_t senders, const CrossCoreSet &set, Epoch epoch) {
   if (senders > 1)
-    checks.notify([&](auto &check) { check.joiningRound(set, gather); });
+    checks.notify([&](auto &check) { check.joiningRound(set, rendezvous); });
   const auto &[core, pipe, task, signal, number] = set;
-  if (number - gather.completed == gather.open.size()) {
-    Gather::Round &round = gather.open.push();
+  if (number - rendezvous.completed == rendezvous.open.size()) {
+    Rendezvous::Round &round = rendezvous.open.push();
     round.signal = {};
     round.senderBlocks = {};
     round.sets.clear();
     round.firstSet = task.place;
     round.firstSetter = core.id;
   }
-  Gather::Round &round = gather.open[number - gather.completed];
+  Rendezvous::Round &round = rendezvous.open[number - rendezvous.completed];
   round.signal.clock.join(signal.clock);
   round.signal.time.delayTo(signal.time);
   if (task.mode == Mode::AllCores)

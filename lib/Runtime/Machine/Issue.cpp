@@ -28,10 +28,10 @@ void Machine::issue(SiteId id, const int64_t *words) {
 
   core.issuing.reset();
   if (!info.operation || info.operation->use_count() > 1) {
-    info.operation = new Operation;
+    info.operation = new IssuedOp;
     info.operation->words = site.words;
   }
-  Operation &operation = *(core.issuing = info.operation);
+  IssuedOp &operation = *(core.issuing = info.operation);
   for (unsigned word : site.dynamicWords)
     operation.words[word] = *words++;
   operation.scalarMarks = marksOf(site.origin);

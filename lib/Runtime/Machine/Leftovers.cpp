@@ -35,19 +35,19 @@ void Machine::gatherLeftovers(Core &core) {
     leave({Kind::AtomicMode, core.id, int64_t(core.control)}, core.atomicModeSetAt);
 }
 
-void Machine::gatherLeftovers(const LazyTable<Gather, kNumCrossCoreIds> &gathers) {
-  for (size_t id : gathers.used())
-    if (const Gather &gather = *gathers.find(id); !gather.open.empty())
+void Machine::gatherLeftovers(const LazyTable<Rendezvous, kNumCrossCoreIds> &table) {
+  for (size_t id : table.used())
+    if (const Rendezvous &rendezvous = *table.find(id); !rendezvous.open.empty())
       leave({.kind = Kind::OpenRound,
-             .core = gather.open.front().firstSetter,
+             .core = rendezvous.open.front().firstSetter,
              .id = int64_t(id),
-             .sets = gather.completed + 1},
-            gather.open.front().firstSet);
+             .sets = rendezvous.completed + 1},
+            rendezvous.open.front().firstSet);
 }
 
 void Machine::gatherLeftovers(Block &block) {
-  gatherLeftovers(block.groupGathers);
-  gatherLeftovers(block.subBlockGathers);
+  gatherLeftovers(block.groupRendezvous);
+  gatherLeftovers(block.subBlockRendezvous);
   for (auto &core : block.cores)
     for (size_t index : core->counters.used())
       if (const Counter &counter = core->counters[index]; !counter.pending.empty())

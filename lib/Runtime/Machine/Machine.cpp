@@ -88,8 +88,8 @@ void Machine::endLaunch() {
       gatherLeftovers(*block);
   }
   if (complete)
-    for (auto &gathers : allCoreGathers)
-      gatherLeftovers(gathers);
+    for (auto &table : allCoreRendezvous)
+      gatherLeftovers(table);
   checks.notify([](auto &check) { check.launchEnded(); });
 }
 
@@ -161,8 +161,8 @@ void Machine::admitBlock() {
   block.index = int32_t(nextBlock++);
   block.running = block.cores.size();
   block.joinedAllCores = false;
-  block.subBlockGathers.clear();
-  block.groupGathers.clear();
+  block.subBlockRendezvous.clear();
+  block.groupRendezvous.clear();
   for (auto &core : block.cores) {
     resetCore(*core);
     makeRunnable(*core);

@@ -5,8 +5,8 @@
 
 #include "Checks/Checks.h"
 #include "Polls.h"
-#include "Program.h"
 #include "Reporter.h"
+#include "SiteInfos.h"
 #include "Timing/Estimate.h"
 #include "hivm/Runtime/Launch.h"
 #include "hivm/Semantics/SyncRules.h"
@@ -218,12 +218,12 @@ private:
   /// Makes a set or wait an instruction that others can be ordered after.
   void send(Core &core, PipeState &pipe, const Task &task);
   /// Adds a set to its round. True if that completes the first open round.
-  bool arrive(Gather &gather, size_t senders, const CrossCoreSet &set, Epoch epoch);
+  bool arrive(Rendezvous &rendezvous, size_t senders, const CrossCoreSet &set, Epoch epoch);
   void increment(Core &receiver, int index, const Signal &signal, const CrossCoreSet &set);
   bool receive(Core &core, PipeState &pipe, const Task &task);
 
   // Issue.cpp, and the files of the actions that have one.
-  bool fits(const Plan &plan, const Operation &operation) const {
+  bool fits(const Plan &plan, const IssuedOp &operation) const {
     int64_t differences = 0;
     for (auto [word, mask, value] : plan.conditions)
       differences |= (operation.words[word] & mask) ^ value;
@@ -231,9 +231,9 @@ private:
       differences |= int64_t(current->at(which) ^ value);
     return !differences;
   }
-  void choosePlan(SiteId site, Operation &operation);
+  void choosePlan(SiteId site, IssuedOp &operation);
   void issueWork(const Place &place, const PlannedWork &planned);
-  void runWork(Core &core, PipeState &pipe, const Place &place, Operation &operation,
+  void runWork(Core &core, PipeState &pipe, const Place &place, IssuedOp &operation,
                const PlannedWork &planned);
   void perform(const Place &place, const sem::FlagAction &action);
   void perform(const Place &place, const sem::Barrier &barrier);
@@ -275,9 +275,9 @@ private:
   // Leftovers.cpp
   void gatherLeftovers(Core &core);
   void gatherLeftovers(Block &block);
-  void gatherLeftovers(const LazyTable<Gather, kNumCrossCoreIds> &gathers);
+  void gatherLeftovers(const LazyTable<Rendezvous, kNumCrossCoreIds> &table);
 
-  Program program;
+  SiteInfos program;
   Checks checks;
   Stats stats;
   std::vector<Leftover> leftovers;
@@ -290,7 +290,7 @@ private:
   Queue<Core *> runnable;
   std::vector<Core *> toDrain;
   /// Mode 0, by core kind and id.
-  std::array<LazyTable<Gather, kNumCrossCoreIds>, 2> allCoreGathers;
+  std::array<LazyTable<Rendezvous, kNumCrossCoreIds>, 2> allCoreRendezvous;
   std::map<std::pair<const Buffer *, int64_t>, BlockLock> locks;
 
   uint64_t steps = 0;

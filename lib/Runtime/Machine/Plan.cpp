@@ -90,7 +90,7 @@ private:
 };
 } // namespace
 
-void Machine::choosePlan(SiteId id, Operation &operation) {
+void Machine::choosePlan(SiteId id, IssuedOp &operation) {
   SiteInfo &info = program.infos[id];
   operation.plan.reset();
   for (const Ref<Plan> &plan : info.plans) {

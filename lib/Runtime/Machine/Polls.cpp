@@ -15,11 +15,11 @@ constexpr uint64_t kSpinsPerTurn = 64;
 /// A loop that is not known to poll has to ask this often. Few that end by a count end just then.
 constexpr uint64_t kReadsToConvince = 73;
 
-static bool isSignal(const Access &write) {
+static bool isSignal(const MemoryAccess &write) {
   return !write.footprint.shape.rank && write.footprint.bounds().size() <= kLargestSignal;
 }
 
-static bool mayBePoll(const Site &site, const Access &access) {
+static bool mayBePoll(const Site &site, const MemoryAccess &access) {
   return access.kind == AccessKind::Read && site.polling &&
          access.footprint.bounds().size() <= Poll::kMaxBytes;
 }
@@ -33,7 +33,7 @@ static void forEachBlock(const Poll &poll, ByteRange bytes, auto visit) {
 }
 
 /// Whether the core has looked at what a write changes. It may copy more than it tests.
-static bool isTested(const Poll &poll, const Access &write) {
+static bool isTested(const Poll &poll, const MemoryAccess &write) {
   bool found = !poll.copy;
   forEachBlock(poll, write.footprint.bounds(), [&](size_t at) { found |= poll.tested[at]; });
   return found;
@@ -49,7 +49,7 @@ bool Polls::Write::isKnownTo(const RunningInstruction &instruction) const {
 }
 
 void Polls::accessGlobal(RunningInstruction &instruction, Memory &memory) {
-  const Access &access = instruction.access;
+  const MemoryAccess &access = instruction.access;
   if (mayBePoll(*instruction.site, access))
     return read(instruction, memory);
   if (access.kind == AccessKind::Read && !instruction.site->polling)
@@ -64,7 +64,7 @@ void Polls::accessGlobal(RunningInstruction &instruction, Memory &memory) {
 
 void Polls::accessLocal(RunningInstruction &instruction, Memory &memory) {
   Core &core = instruction.runner;
-  const Access &access = instruction.access;
+  const MemoryAccess &access = instruction.access;
   ByteRange bytes = access.footprint.bounds();
   if (access.kind != AccessKind::Read && instruction.pipe.pipe != Pipe::MTE2)
     core.hasComputed = true;
@@ -113,7 +113,7 @@ static bool inOneWait(const Site &site, const Place &first, const Place &second)
 
 Poll &Polls::pollOf(RunningInstruction &instruction, Memory &memory) {
   Core &core = instruction.runner;
-  const Access &access = instruction.access;
+  const MemoryAccess &access = instruction.access;
   auto isSame = [&](const Poll &poll) {
     return poll.memory == &memory && poll.read.place.site == access.place.site &&
            poll.read.footprint == access.footprint;
@@ -184,7 +184,7 @@ auto Polls::nextInLine(const Memory &memory, const Write &write) -> Write * {
   int64_t line = write.access.footprint.start / kScalarCacheLineBytes * kScalarCacheLineBytes;
   for (auto at = writes.lower_bound({&memory, line});
        at != writes.end() && at->first < Log::key_type(&memory, line + kScalarCacheLineBytes); ++at)
-    if (const Access &other = at->second.access;
+    if (const MemoryAccess &other = at->second.access;
         other.epoch == next && other.footprint.start != write.access.footprint.start)
       return &at->second;
   return nullptr;
@@ -211,7 +211,7 @@ void Polls::reveal(RunningInstruction &instruction, Poll &poll, Write &write) {
   // A read that came too early for this write was only a first try.
   auto forgive = [&](Poll &early) {
     std::erase_if(early.missed,
-                  [&](const Access &missed) { return missed.epoch == write.access.epoch; });
+                  [&](const MemoryAccess &missed) { return missed.epoch == write.access.epoch; });
   };
   std::ranges::for_each(core.polls, forgive);
   for (auto [at, end] = postponed.equal_range(&core); at != end; ++at)
@@ -252,7 +252,7 @@ void Polls::finishInstruction() {
 }
 
 Polls::Excuse Polls::excuse(RunningInstruction &instruction, Memory &memory,
-                            const Access &earlier) {
+                            const MemoryAccess &earlier) {
   return earlier.kind == AccessKind::Read ? excuseRead(instruction, memory, earlier)
                                           : excuseWrite(instruction, memory, earlier);
 }
@@ -267,7 +267,7 @@ Polls::Excuse Polls::tooLargeForSignal(RunningInstruction &instruction, SiteId r
 }
 
 Polls::Excuse Polls::excuseWrite(RunningInstruction &instruction, Memory &memory,
-                                 const Access &write) {
+                                 const MemoryAccess &write) {
   auto [first, last] = writes.equal_range({&memory, write.footprint.start});
   auto logged = std::find_if(
       first, last, [&](const auto &entry) { return entry.second.access.epoch == write.epoch; });
@@ -288,8 +288,8 @@ Polls::Excuse Polls::excuseWrite(RunningInstruction &instruction, Memory &memory
 }
 
 Polls::Excuse Polls::excuseRead(RunningInstruction &instruction, Memory &memory,
-                                const Access &read) {
-  const Access &write = instruction.access;
+                                const MemoryAccess &read) {
+  const MemoryAccess &write = instruction.access;
   if (!mayBePoll(machine.sites[read.place.site], read))
     return Excuse::None;
   // The reader would take a write that is not in the log for old news.
@@ -346,7 +346,7 @@ void Polls::endCore(Core &core) {
 }
 
 void Polls::judge(Core &core, const Poll &poll) {
-  auto race = [&](const Access &write) {
+  auto race = [&](const MemoryAccess &write) {
     machine.checks.notify(
         [&](auto &check) { check.unordered(*core.block, *poll.memory, write, poll.read); });
   };
@@ -356,7 +356,7 @@ void Polls::judge(Core &core, const Poll &poll) {
     return race(*poll.seen);
   if (poll.seen)
     confirmed.insert(site);
-  for (const Access &missed : poll.missed) {
+  for (const MemoryAccess &missed : poll.missed) {
     if (!isKnownToPoll(site))
       return race(missed);
     if (isTested(poll, missed))
@@ -364,8 +364,8 @@ void Polls::judge(Core &core, const Poll &poll) {
   }
 }
 
-void Polls::reportAmbiguous(const Memory &memory, const Access &read, const Access &write,
-                            std::string_view which) {
+void Polls::reportAmbiguous(const Memory &memory, const MemoryAccess &read,
+                            const MemoryAccess &write, std::string_view which) {
   Finding *finding = machine.reporter.addAmbiguous(
       machine.ownerOf(read.epoch).first, read.place, write.place.site,
       cat("this loop has ended, and ", which, " to ",

@@ -34,14 +34,14 @@ public:
 
   enum class Excuse : uint8_t { None, Ordered, Deferred };
   /// For two conflicting accesses that the clocks do not order. `instruction` makes the later.
-  Excuse excuse(RunningInstruction &instruction, Memory &memory, const Access &earlier);
+  Excuse excuse(RunningInstruction &instruction, Memory &memory, const MemoryAccess &earlier);
 
   /// The steps that the run had taken when a loop last had a cause to end.
   uint64_t quietSince = 0;
 
 private:
   struct Write {
-    Access access;
+    MemoryAccess access;
     std::vector<std::byte> before;
     /// What its pipe knew, and when it landed.
     Signal signal;
@@ -67,8 +67,8 @@ private:
   Write *nextInLine(const Memory &memory, const Write &write);
   void hide(Memory &memory, ByteRange bytes, std::span<Write *const> writes);
   void finishInstruction();
-  Excuse excuseWrite(RunningInstruction &instruction, Memory &memory, const Access &write);
-  Excuse excuseRead(RunningInstruction &instruction, Memory &memory, const Access &read);
+  Excuse excuseWrite(RunningInstruction &instruction, Memory &memory, const MemoryAccess &write);
+  Excuse excuseRead(RunningInstruction &instruction, Memory &memory, const MemoryAccess &read);
   Excuse tooLargeForSignal(RunningInstruction &instruction, SiteId reader);
 
   /// Sets aside what the core has read since its last write to GM, which it may yet come back for.
@@ -76,7 +76,7 @@ private:
   void postpone(Core &core, Poll poll);
   void judgePostponed(Core &core);
   void judge(Core &core, const Poll &poll);
-  void reportAmbiguous(const Memory &memory, const Access &read, const Access &write,
+  void reportAmbiguous(const Memory &memory, const MemoryAccess &read, const MemoryAccess &write,
                        std::string_view which = "a later write");
 
   Machine &machine;

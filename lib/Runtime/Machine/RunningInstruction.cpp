@@ -20,7 +20,7 @@ RunningInstruction::RunningInstruction(Machine &machine, Core &runner, PipeState
   ++machine.serial;
 }
 
-void Machine::runWork(Core &core, PipeState &pipe, const Place &place, Operation &operation,
+void Machine::runWork(Core &core, PipeState &pipe, const Place &place, IssuedOp &operation,
                       const PlannedWork &planned) {
   const SiteInfo &info = program.infos[place.site];
   const sem::Work &work = *planned.work;

@@ -52,7 +52,7 @@ public:
   /// Null for a scalar access.
   const PlannedWork *planned = nullptr;
   /// The access being made.
-  Access access;
+  MemoryAccess access;
   Traffic traffic;
 
 private:

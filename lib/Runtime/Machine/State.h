@@ -16,7 +16,7 @@ namespace hivm::rt {
 
 struct Block;
 struct BlockLock;
-struct CacheLine;
+struct CachedLine;
 struct Core;
 
 /// What a set hands to its wait.
@@ -79,7 +79,7 @@ struct Sender {
 };
 
 /// Joins the k-th set of each of several cores into the k-th increment.
-struct Gather {
+struct Rendezvous {
   struct Round {
     /// The lanes count only if the senders share a block.
     Signal signal;
@@ -95,7 +95,7 @@ struct Gather {
 };
 
 /// An op with operands, as it was issued.
-struct Operation : Counted<Operation> {
+struct IssuedOp : Counted<IssuedOp> {
   std::vector<int64_t> words;
   Ref<Plan> plan;
   std::any carried;
@@ -131,7 +131,7 @@ struct Task {
   Place place;
   const PlannedWork *work = nullptr;
   Flag *flag = nullptr;
-  Ref<Operation> operation;
+  Ref<IssuedOp> operation;
   Ref<Latch> latch;
   /// Filled in when it is queued.
   Moment issued;
@@ -174,7 +174,7 @@ struct Memory {
   /// Bytes that garbage was lately copied to, oldest first.
   std::vector<std::pair<ByteRange, GarbageOrigin>> garbage;
   /// The lines that scalar units have cached or written, by number. Only in GM.
-  std::map<int64_t, std::shared_ptr<CacheLine>> cacheLines;
+  std::map<int64_t, std::shared_ptr<CachedLine>> cacheLines;
 };
 
 /// Bytes of GM that a core has read, and may be about to read again.
@@ -182,11 +182,11 @@ struct Poll {
   static constexpr int64_t kMaxBytes = 4096;
 
   Memory *memory;
-  Access read;
+  MemoryAccess read;
   /// The writes that its last read is not ordered with.
-  std::vector<Access> missed;
+  std::vector<MemoryAccess> missed;
   /// The last write that it has been shown, and what that added if it was atomic.
-  std::optional<Access> seen;
+  std::optional<MemoryAccess> seen;
   double seenChange = 0;
   /// Where a DMA puts the bytes, and how far they shift; and the blocks of them that were read
   /// there.
@@ -257,7 +257,7 @@ struct CoreRegisters {
   /// Whether it has written anything but its own memories.
   bool wroteSharedMemory = false;
 
-  std::vector<std::shared_ptr<CacheLine>> cachedLines;
+  std::vector<std::shared_ptr<CachedLine>> cachedLines;
 
   struct Mutex {
     std::optional<Pipe> holder;
@@ -307,7 +307,7 @@ struct Core : CoreRegisters {
   std::vector<int64_t> loopValues;
   std::vector<Marks> loadMarks;
   /// The op being issued, held here because a suspended frame may own nothing.
-  Ref<Operation> issuing;
+  Ref<IssuedOp> issuing;
 
   PipeState &operator[](Pipe pipe) { return pipes[pipeIndex(pipe)]; }
   const PipeState &operator[](Pipe pipe) const { return pipes[pipeIndex(pipe)]; }
@@ -320,7 +320,7 @@ struct Core : CoreRegisters {
 /// A race that is harmless if the second vector core turns out to store nothing.
 struct DeferredRace {
   Memory *memory;
-  Access earlier, later;
+  MemoryAccess earlier, later;
   uint64_t count = 0;
 };
 
@@ -336,7 +336,7 @@ struct Block {
   bool joinedAllCores = false;
 
   /// By id: of mode 1, and of mode 2 towards the cube.
-  LazyTable<Gather, kNumCrossCoreIds> subBlockGathers, groupGathers;
+  LazyTable<Rendezvous, kNumCrossCoreIds> subBlockRendezvous, groupRendezvous;
   std::map<std::pair<SiteId, SiteId>, DeferredRace> deferredRaces;
 };
 

@@ -2,7 +2,7 @@
 
 #include "CallKernel.h"
 
-#include "Machine.h"
+#include "Interpreter.h"
 
 #include <algorithm>
 
@@ -15,9 +15,9 @@ namespace {
 constexpr uint64_t bit(uint8_t group) { return uint64_t(1) << group; }
 
 /// What a survey found for one set of call words.
-struct Footprint {
+struct SurveyedCall {
   std::vector<int64_t> words;
-  std::vector<Region> regions;
+  std::vector<ArgumentBits> regions;
   uint64_t iterations = 0, instructions = 0;
   /// What the last trace found, if data had no say in it and each region was marked evenly: the
   /// marks of the scalars and of the regions read, and those that it left on the regions written.
@@ -32,17 +32,17 @@ public:
   void run(Instruction &instruction) override;
 
 private:
-  Footprint *survey(Instruction &instruction);
-  void trace(Instruction &instruction, Footprint &footprint, std::span<const Region> writes,
-             bool evenlyMarked);
-  void touchTraced(Instruction &instruction, std::span<const Region> regions);
-  uint64_t reachedFrom(uint64_t groups, std::span<const Region> regions) const;
+  SurveyedCall *survey(Instruction &instruction);
+  void trace(Instruction &instruction, SurveyedCall &footprint,
+             std::span<const ArgumentBits> writes, bool evenlyMarked);
+  void touchTraced(Instruction &instruction, std::span<const ArgumentBits> regions);
+  uint64_t reachedFrom(uint64_t groups, std::span<const ArgumentBits> regions) const;
 
   const Function &function;
-  Machine machine;
+  Interpreter machine;
   FootprintRecorder recorder;
   /// A call in a loop cycles through a few sets of buffers.
-  std::array<std::optional<Footprint>, 8> recent;
+  std::array<std::optional<SurveyedCall>, 8> recent;
   size_t nextEvicted = 0;
   /// Of this call, as in `Footprint::tracedFrom`.
   std::vector<Marks> readMarks;
@@ -50,27 +50,27 @@ private:
 
 } // namespace
 
-static View viewOf(Instruction &instruction, const Region &region) {
+static View viewOf(Instruction &instruction, const ArgumentBits &region) {
   return region.box.view(instruction.resolve(region.handle));
 }
 
 /// Null if the body had to stop.
-Footprint *CallKernel::survey(Instruction &instruction) {
+SurveyedCall *CallKernel::survey(Instruction &instruction) {
   std::span words(instruction.words, function.numCallWords);
-  for (std::optional<Footprint> &known : recent)
+  for (std::optional<SurveyedCall> &known : recent)
     if (known && std::ranges::equal(known->words, words))
       return instruction.takeSteps(known->iterations) ? &*known : nullptr;
 
   recorder.clear();
   if (!machine.run(instruction, Pass::Survey, &recorder))
     return nullptr;
-  return &recent[nextEvicted++ % recent.size()].emplace(Footprint{
+  return &recent[nextEvicted++ % recent.size()].emplace(SurveyedCall{
       {words.begin(), words.end()}, recorder.finish(), machine.iterations, machine.instructions});
 }
 
 /// Declares accesses that a trace has made, and whose bounds it has checked.
-void CallKernel::touchTraced(Instruction &instruction, std::span<const Region> regions) {
-  for (const Region &region : regions) {
+void CallKernel::touchTraced(Instruction &instruction, std::span<const ArgumentBits> regions) {
+  for (const ArgumentBits &region : regions) {
     Marks written = region.kind == AccessKind::Read ? 0 : machine.written[region.group];
     if (!instruction.touch(viewOf(instruction, region), region.kind, written))
       return;
@@ -79,8 +79,8 @@ void CallKernel::touchTraced(Instruction &instruction, std::span<const Region> r
 
 /// Computes a call that reads garbage. An idle core does little else, so it repeats the marks of
 /// its last trace where it can.
-void CallKernel::trace(Instruction &instruction, Footprint &footprint,
-                       std::span<const Region> writes, bool evenlyMarked) {
+void CallKernel::trace(Instruction &instruction, SurveyedCall &footprint,
+                       std::span<const ArgumentBits> writes, bool evenlyMarked) {
   if (evenlyMarked && readMarks == footprint.tracedFrom) {
     for (size_t i = 0; i < writes.size(); ++i) {
       View view = viewOf(instruction, writes[i]);
@@ -99,7 +99,7 @@ void CallKernel::trace(Instruction &instruction, Footprint &footprint,
     return;
   footprint.tracedFrom.clear();
   footprint.tracedTo.clear();
-  for (const Region &region : writes) {
+  for (const ArgumentBits &region : writes) {
     View view = viewOf(instruction, region);
     MarkSummary summary = view.buffer->summarize(view);
     if (!summary.uniform)
@@ -110,13 +110,13 @@ void CallKernel::trace(Instruction &instruction, Footprint &footprint,
 }
 
 /// The groups whose stores may hold data from the loads of `groups`, through registers or memory.
-uint64_t CallKernel::reachedFrom(uint64_t groups, std::span<const Region> regions) const {
+uint64_t CallKernel::reachedFrom(uint64_t groups, std::span<const ArgumentBits> regions) const {
   struct Hull {
     int64_t start = INT64_MAX, end = 0;
   };
   std::array<Hull, 64> read, stored;
   unsigned numGroups = 0;
-  for (const Region &region : regions) {
+  for (const ArgumentBits &region : regions) {
     Hull &hull = (region.kind == AccessKind::Read ? read : stored)[region.group];
     hull = {std::min(hull.start, region.box.start), std::max(hull.end, region.box.end())};
     numGroups = std::max(numGroups, region.group + 1u);
@@ -148,12 +148,12 @@ void CallKernel::run(Instruction &instruction) {
     return instruction.addCycles(double(machine.instructions));
   }
 
-  Footprint *footprint = survey(instruction);
+  SurveyedCall *footprint = survey(instruction);
   if (!footprint)
     return;
   instruction.addCycles(double(footprint->instructions));
   std::span regions = footprint->regions;
-  auto firstWrite = std::ranges::find(regions, AccessKind::Write, &Region::kind);
+  auto firstWrite = std::ranges::find(regions, AccessKind::Write, &ArgumentBits::kind);
   std::span reads(regions.begin(), firstWrite), writes(firstWrite, regions.end());
 
   Marks wanted = instruction.computes          ? kUninitialized | kPoisoned | kSubBlock
@@ -163,7 +163,7 @@ void CallKernel::run(Instruction &instruction) {
   uint64_t varying = 0;
   bool evenlyMarked = true;
   readMarks.assign(1, instruction.scalarMarks);
-  for (const Region &region : reads) {
+  for (const ArgumentBits &region : reads) {
     View view = viewOf(instruction, region);
     if (!instruction.touch(view, AccessKind::Read))
       return;
@@ -182,7 +182,7 @@ void CallKernel::run(Instruction &instruction) {
     return trace(instruction, *footprint, writes, evenlyMarked);
   uint64_t reached = varying ? reachedFrom(varying, regions) : 0;
   for (bool marked : {false, true}) {
-    for (const Region &region : writes) {
+    for (const ArgumentBits &region : writes) {
       // The marked go last, so that they prevail where arguments overlap.
       if (marked != (instruction.scalarMarks & kSubBlock || reached & bit(region.group)))
         continue;

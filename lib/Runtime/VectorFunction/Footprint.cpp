@@ -70,7 +70,7 @@ void FootprintRecorder::clear() {
   nextMerge = 4096;
 }
 
-void FootprintRecorder::add(size_t index, const Region &access) {
+void FootprintRecorder::add(size_t index, const ArgumentBits &access) {
   Stream &stream = streams[index];
   Box &run = stream.run.box;
   if (run.length && stream.run.handle != access.handle)
@@ -88,7 +88,7 @@ void FootprintRecorder::add(size_t index, const Region &access) {
 /// Extends the open box of a level by `box`, or else hands it to the next level and starts anew.
 void FootprintRecorder::push(Stream &stream, unsigned level, const Box &box) {
   if (level == Box::kMaxRepeats) {
-    Region region = stream.run;
+    ArgumentBits region = stream.run;
     region.box = simplify(box);
     // Any two runs form a repeat. Apart, they can still merge with their neighbours.
     Box::Repeat &inner = region.box.repeats[0];
@@ -136,16 +136,16 @@ void FootprintRecorder::close(Stream &stream) {
 
 /// Joins regions that repeat alike and whose runs meet, such as those of an unrolled loop.
 void FootprintRecorder::merge() {
-  auto family = [](const Region &region) {
+  auto family = [](const ArgumentBits &region) {
     return std::tuple(region.kind != AccessKind::Read, region.group, region.handle,
                       region.box.repeats);
   };
-  std::ranges::sort(regions, {}, [&](const Region &region) {
+  std::ranges::sort(regions, {}, [&](const ArgumentBits &region) {
     return std::pair(family(region), region.box.start);
   });
   size_t kept = 0;
-  for (const Region &region : regions) {
-    Region *last = kept ? &regions[kept - 1] : nullptr;
+  for (const ArgumentBits &region : regions) {
+    ArgumentBits *last = kept ? &regions[kept - 1] : nullptr;
     int64_t distance = last ? region.box.start - last->box.start : 0;
     if (last && family(*last) == family(region) && distance <= last->box.length)
       last->box.length = std::max(last->box.length, distance + region.box.length);
@@ -153,11 +153,11 @@ void FootprintRecorder::merge() {
       regions[kept++] = region;
   }
   regions.resize(kept);
-  for (Region &region : regions)
+  for (ArgumentBits &region : regions)
     region.box = simplify(region.box);
 }
 
-std::vector<Region> FootprintRecorder::finish() {
+std::vector<ArgumentBits> FootprintRecorder::finish() {
   for (Stream &stream : streams)
     close(stream);
   // The first merge can close the gaps of a repeat, which makes new neighbours.

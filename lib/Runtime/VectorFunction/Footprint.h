@@ -31,7 +31,7 @@ struct Box {
 };
 
 /// Bits that one argument of the function reads or writes.
-struct Region {
+struct ArgumentBits {
   AccessKind kind = AccessKind::Read;
   uint8_t group = 0;
   Handle handle = 0;
@@ -46,17 +46,17 @@ public:
 
   void clear();
   /// `access.box` is one run.
-  void add(size_t stream, const Region &access);
+  void add(size_t stream, const ArgumentBits &access);
   /// Whether the accesses are so scattered that recording them would exhaust memory.
   bool overflowed() const { return regions.size() > kMaxRegions; }
   /// Reads come first, and no stride is negative.
-  std::vector<Region> finish();
+  std::vector<ArgumentBits> finish();
 
 private:
   static constexpr size_t kMaxRegions = 1 << 20;
 
   struct Stream {
-    Region run;
+    ArgumentBits run;
     /// The box at level `n` is growing along its repeat `n`.
     std::array<Box, Box::kMaxRepeats> open;
   };
@@ -66,7 +66,7 @@ private:
   void merge();
 
   std::vector<Stream> streams;
-  std::vector<Region> regions;
+  std::vector<ArgumentBits> regions;
   size_t nextMerge = 0;
 };
 

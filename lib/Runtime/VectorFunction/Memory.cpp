@@ -1,7 +1,7 @@
 // The loads and stores of a vector function: their bounds, footprints, data and marks.
 
+#include "Interpreter.h"
 #include "Lanes.h"
-#include "Machine.h"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ static AccessKind kindOf(const Step &step) {
   return step.kind == Step::Kind::Store ? AccessKind::Write : AccessKind::Read;
 }
 
-void Machine::select(Handle wanted) {
+void Interpreter::select(Handle wanted) {
   handle = wanted;
   buffer = instruction->resolve(wanted);
   memorySize = buffer ? buffer->size() : 0;
@@ -21,7 +21,7 @@ void Machine::select(Handle wanted) {
 }
 
 /// The bit at which a run starts, in the selected buffer. Stops the body if it is out of bounds.
-int64_t Machine::locate(const Step &step, Run run) {
+int64_t Interpreter::locate(const Step &step, Run run) {
   const Access &access = function.accesses[step.index];
   if (words[access.handle] != handle)
     select(words[access.handle]);
@@ -47,7 +47,7 @@ int64_t Machine::locate(const Step &step, Run run) {
   return view.firstBit();
 }
 
-void Machine::transfer(const Step &step, Run run) {
+void Interpreter::transfer(const Step &step, Run run) {
   const Access &access = function.accesses[step.index];
   if (run.count == 1)
     run.stride = 1;
@@ -55,7 +55,7 @@ void Machine::transfer(const Step &step, Run run) {
 
   if (recorder) {
     bool dense = run.stride == 1;
-    Region region = {
+    ArgumentBits region = {
         kindOf(step), access.group, handle, {first, dense ? run.count * width : width}};
     for (uint32_t i = dense ? 1 : run.count; i > 0; --i, region.box.start += run.stride * width)
       recorder->add(step.index, region);
@@ -83,7 +83,7 @@ void Machine::transfer(const Step &step, Run run) {
     transferMarks(step, run, first);
 }
 
-void Machine::transferMarks(const Step &step, Run run, int64_t firstBit) {
+void Interpreter::transferMarks(const Step &step, Run run, int64_t firstBit) {
   const Access &access = function.accesses[step.index];
   int64_t width = bitWidth(access.type);
   if (step.kind == Step::Kind::Store) {
@@ -115,8 +115,8 @@ void Machine::transferMarks(const Step &step, Run run, int64_t firstBit) {
 }
 
 /// Visits the `count` lanes from `lane` on, which differ only in `dimension` and those inside it.
-void Machine::accessRows(const Step &step, unsigned dimension, uint32_t lane, uint32_t count,
-                         uint64_t offset) {
+void Interpreter::accessRows(const Step &step, unsigned dimension, uint32_t lane, uint32_t count,
+                             uint64_t offset) {
   const Access &access = function.accesses[step.index];
   auto [size, strideSlot, limitSlot] = access.dimensions[dimension];
   uint64_t stride = words[strideSlot];
@@ -142,7 +142,7 @@ void Machine::accessRows(const Step &step, unsigned dimension, uint32_t lane, ui
   }
 }
 
-void Machine::accessIndexed(const Step &step) {
+void Interpreter::accessIndexed(const Step &step) {
   const Access &access = function.accesses[step.index];
   bool masked = step.in[Step::kMask];
   Register indices = step.in[Step::kIndices];
@@ -159,7 +159,7 @@ void Machine::accessIndexed(const Step &step) {
 }
 
 /// Judges the marks of the mask and of the selected indices. Those of a load go to its result.
-void Machine::checkAddressing(const Step &step) {
+void Interpreter::checkAddressing(const Step &step) {
   Register mask = step.in[Step::kMask], indices = step.in[Step::kIndices];
   Marks all = 0;
   for (uint32_t lane = 0; lane < step.lanes; ++lane) {
@@ -183,7 +183,7 @@ void Machine::checkAddressing(const Step &step) {
                         "the mask or an index of a store depends on data that nothing wrote");
 }
 
-void Machine::access(const Step &step) {
+void Interpreter::access(const Step &step) {
   const Access &access = function.accesses[step.index];
   bool loads = step.kind == Step::Kind::Load;
   if (loads && pass != Pass::Survey) {

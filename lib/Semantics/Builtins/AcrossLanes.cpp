@@ -27,7 +27,7 @@ void reduce(Call &call, Function function, Over over) {
   ElementType type = call.typeOf("src");
   if (refusesAllButFloats(call, type))
     return;
-  Lanes lanes = Lanes::masked(call, perRepeat(type));
+  ActiveLanes lanes = ActiveLanes::masked(call, perRepeat(type));
   if (!lanes.repeats)
     return;
   Matrix source = lanes.of(Layout::strided(call, "src", type));
@@ -36,14 +36,14 @@ void reduce(Call &call, Function function, Over over) {
   Fold fold = {function, over == Over::Pair    ? 2
                          : over == Over::Block ? perBlock(type)
                                                : lanes.width};
-  Lanes results = lanes.folded(fold.group);
+  ActiveLanes results = lanes.folded(fold.group);
   ElementType stored = bitsOf(type);
   if (call.has("order")) {
     int64_t order = call.atMost("order", Lane);
     fold.valueAt = order == Lane ? std::nullopt : std::optional<int64_t>(order == LaneAndValue);
     fold.laneAt = order == Value ? std::nullopt : std::optional<int64_t>(order == ValueAndLane);
     fold.totalAt = Results::kExtreme;
-    results = Lanes::all(lanes.repeats, order < Value ? 2 : 1);
+    results = ActiveLanes::all(lanes.repeats, order < Value ? 2 : 1);
     stored = order == Lane ? U32 : stored;
   }
   Matrix result = {stored, results.repeats, results.width};
@@ -93,13 +93,13 @@ static void gather(Call &call, Matrix result, Matrix offsets, int64_t group) {
 
 void gatherElements(Call &call) {
   ElementType type = bitsOf(call.typeOf("dst"));
-  Lanes lanes = Lanes::masked(call, perRepeat(type));
+  ActiveLanes lanes = ActiveLanes::masked(call, perRepeat(type));
   gather(call, lanes.of(Layout::strided(call, "dst", type)),
          lanes.of(Layout::dense(call.at("src", U32), lanes.width)), 1);
 }
 
 void gatherBlocks(Call &call) {
-  Lanes blocks = Lanes::all(call["repeat"], kBlocksPerRepeat);
+  ActiveLanes blocks = ActiveLanes::all(call["repeat"], kBlocksPerRepeat);
   gather(call, blocksOf(call, U8), blocks.of(Layout::dense(call.at("src", U32), kBlocksPerRepeat)),
          kBlockBytes);
 }
@@ -110,9 +110,10 @@ void compress(Call &call) {
   ElementType type = bitsOf(call.typeOf("dst"));
   bool countsRepeat = call.has("pattern");
   int64_t pattern = countsRepeat ? call.atMost("pattern", std::size(kPatterns) - 1) : 0;
-  std::optional<int64_t> count = Lanes::countOf(call);
-  Lanes lanes = countsRepeat ? Lanes::all(call["repeat"], count.value_or(perRepeat(type)))
-                             : Lanes::unmasked(call, perRepeat(type));
+  std::optional<int64_t> count = ActiveLanes::countOf(call);
+  ActiveLanes lanes = countsRepeat
+                          ? ActiveLanes::all(call["repeat"], count.value_or(perRepeat(type)))
+                          : ActiveLanes::unmasked(call, perRepeat(type));
   Matrix chosen =
       pattern
           ? constant(U8, kPatterns[pattern])

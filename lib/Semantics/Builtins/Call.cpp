@@ -44,9 +44,9 @@ static void findBounds(Matrix &matrix) {
   }
 }
 
-Sharing sharingOf(const Matrix &result, const Matrix &source, int64_t distance) {
+Entanglement entanglementOf(const Matrix &result, const Matrix &source, int64_t distance) {
   if (distance + result.low >= source.high || distance + result.high <= source.low)
-    return Sharing::None;
+    return Entanglement::None;
   auto isInPlace = [&](const Matrix::Part &written, const Matrix::Part &read) {
     const Region &to = written.stored, &from = read.stored;
     int64_t rowEnd =
@@ -58,8 +58,8 @@ Sharing sharingOf(const Matrix &result, const Matrix &source, int64_t distance) 
       isSame &= to.sizes[d].is(1) || to.strides[d].is(from.strides[d]);
     return isSame;
   };
-  return std::ranges::equal(result.parts, source.parts, isInPlace) ? Sharing::InPlace
-                                                                   : Sharing::Tangled;
+  return std::ranges::equal(result.parts, source.parts, isInPlace) ? Entanglement::InPlace
+                                                                   : Entanglement::Tangled;
 }
 
 std::optional<unsigned> Call::find(std::string_view name) const {

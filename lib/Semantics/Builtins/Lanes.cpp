@@ -12,15 +12,15 @@ Layout Layout::strided(Call &call, std::string_view name, ElementType type) {
           call[cat(name, "RepeatStride")] * unit};
 }
 
-std::optional<int64_t> Lanes::countOf(Call &call) {
+std::optional<int64_t> ActiveLanes::countOf(Call &call) {
   if (!(call.read(Setting::Control) & kCountMode))
     return std::nullopt;
   // Far beyond UB, and too little to overflow.
   return int64_t(std::min<uint64_t>(call.read(Setting::MaskLow), uint64_t(1) << 32));
 }
 
-Lanes Lanes::all(int64_t repeats, int64_t width) {
-  Lanes lanes;
+ActiveLanes ActiveLanes::all(int64_t repeats, int64_t width) {
+  ActiveLanes lanes;
   if (repeats && width) {
     lanes.repeats = repeats;
     lanes.width = width;
@@ -29,9 +29,9 @@ Lanes Lanes::all(int64_t repeats, int64_t width) {
   return lanes;
 }
 
-Lanes Lanes::unmasked(Call &call, int64_t width) {
+ActiveLanes ActiveLanes::unmasked(Call &call, int64_t width) {
   std::optional<int64_t> count = countOf(call);
-  Lanes lanes = all(count ? *count / width : call["repeat"], width);
+  ActiveLanes lanes = all(count ? *count / width : call["repeat"], width);
   if (count && *count % width) {
     lanes.runs.push_back({lanes.repeats++, 1, 0, *count % width});
     lanes.width = width;
@@ -39,8 +39,8 @@ Lanes Lanes::unmasked(Call &call, int64_t width) {
   return lanes;
 }
 
-Lanes Lanes::masked(Call &call, int64_t width) {
-  Lanes lanes = unmasked(call, width);
+ActiveLanes ActiveLanes::masked(Call &call, int64_t width) {
+  ActiveLanes lanes = unmasked(call, width);
   if (countOf(call) || !lanes.repeats)
     return lanes;
   uint64_t words[] = {call.read(Setting::MaskLow), width > 64 ? call.read(Setting::MaskHigh) : 0};
@@ -52,18 +52,18 @@ Lanes Lanes::masked(Call &call, int64_t width) {
       lanes.runs.push_back({0, lanes.repeats, lane});
     lanes.runs.back().end = lane + 1;
   }
-  return lanes.runs.empty() ? Lanes() : lanes;
+  return lanes.runs.empty() ? ActiveLanes() : lanes;
 }
 
-int64_t Lanes::count() const {
+int64_t ActiveLanes::count() const {
   int64_t total = 0;
   for (const Run &run : runs)
     total += run.repeats * (run.end - run.first);
   return total;
 }
 
-Lanes Lanes::folded(int64_t group) const {
-  Lanes result;
+ActiveLanes ActiveLanes::folded(int64_t group) const {
+  ActiveLanes result;
   result.repeats = repeats;
   result.width = width / group;
   for (Run run : runs) {
@@ -143,7 +143,7 @@ std::vector<Box> joinSeries(const std::vector<Box> &boxes) {
 
 } // namespace
 
-std::vector<Matrix> Lanes::of(std::span<const Layout> operands) const {
+std::vector<Matrix> ActiveLanes::of(std::span<const Layout> operands) const {
   std::vector<Layout> layouts(operands.begin(), operands.end());
   layouts.push_back(Layout::dense({}, width));
   std::vector<int64_t> units = {1};

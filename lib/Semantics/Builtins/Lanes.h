@@ -30,13 +30,13 @@ struct Layout {
   }
 };
 
-class Lanes {
+class ActiveLanes {
 public:
   /// Those that the mask turns on, with `width` in a repeat.
-  static Lanes masked(Call &call, int64_t width);
-  static Lanes all(int64_t repeats, int64_t width);
+  static ActiveLanes masked(Call &call, int64_t width);
+  static ActiveLanes all(int64_t repeats, int64_t width);
   /// All of them, unless the mask is a count. That then counts the whole instruction.
-  static Lanes unmasked(Call &call, int64_t width);
+  static ActiveLanes unmasked(Call &call, int64_t width);
   /// The mask's count, if it is one. The call's repeats still count then, for a few builtins.
   static std::optional<int64_t> countOf(Call &call);
 
@@ -44,7 +44,7 @@ public:
 
   int64_t count() const;
   /// One lane for each `group`, which is on if any of those is.
-  Lanes folded(int64_t group) const;
+  ActiveLanes folded(int64_t group) const;
   /// The operands, cut into parts of the same shapes.
   std::vector<Matrix> of(std::span<const Layout> layouts) const;
   Matrix of(const Layout &layout) const { return std::move(of({&layout, 1}).front()); }

@@ -13,7 +13,7 @@ using enum Lanewise::Input;
 namespace {
 
 /// The result's layout first.
-Arithmetic over(const Lanes &lanes, std::span<const Layout> layouts,
+Arithmetic over(const ActiveLanes &lanes, std::span<const Layout> layouts,
                 decltype(Arithmetic::what) what) {
   std::vector<Matrix> matrices = lanes.of(layouts);
   Arithmetic arithmetic = {std::move(what), std::move(matrices.front())};
@@ -77,7 +77,7 @@ void lanewise(Call &call, std::vector<Lanewise::Step> steps) {
   if (std::ranges::count(steps, Dst, &Lanewise::Step::b))
     layouts.push_back(layouts.front());
 
-  Lanes lanes = Lanes::masked(call, widthOf(from, to));
+  ActiveLanes lanes = ActiveLanes::masked(call, widthOf(from, to));
   Effort effort;
   if (std::ranges::any_of(steps, isSlow))
     effort = {Effort::SlowElements, lanes.count()};
@@ -100,7 +100,7 @@ void shiftRight(Call &call) {
   Layout layouts[] = {Layout::strided(call, "dst", type), Layout::strided(call, "src", type)};
   int64_t distance = std::min<int64_t>(call["value"], 33);
   Arithmetic arithmetic =
-      over(Lanes::masked(call, perRepeat(type)), layouts,
+      over(ActiveLanes::masked(call, perRepeat(type)), layouts,
            Lanewise{{{Function::Add, A, Dst}, {Function::ShiftRight, First, B}}, I64});
   arithmetic.sources.push_back(constant(I64, distance));
   arithmetic.sources.push_back(constant(I64, uint64_t(1) << (distance - 1)));
@@ -109,11 +109,11 @@ void shiftRight(Call &call) {
 
 void copyLanes(Call &call) {
   ElementType type = bitsOf(call.typeOf("dst"));
-  std::optional<int64_t> count = Lanes::countOf(call);
+  std::optional<int64_t> count = ActiveLanes::countOf(call);
   Layout layouts[] = {Layout::strided(call, "dst", type), Layout::strided(call, "src", type)};
-  call.issue(Pipe::V,
-             over(count ? Lanes::all(call["repeat"], *count) : Lanes::masked(call, perRepeat(type)),
-                  layouts, Lanewise{{}, type}));
+  call.issue(Pipe::V, over(count ? ActiveLanes::all(call["repeat"], *count)
+                                 : ActiveLanes::masked(call, perRepeat(type)),
+                           layouts, Lanewise{{}, type}));
 }
 
 void convert(Call &call, ElementType from, ElementType to, Rounding rounding) {
@@ -123,12 +123,12 @@ void convert(Call &call, ElementType from, ElementType to, Rounding rounding) {
   if (from == to)
     what = {{{kToWhole[size_t(rounding)], A}}, from};
   Layout layouts[] = {Layout::strided(call, "dst", to), Layout::strided(call, "src", from)};
-  call.issue(Pipe::V, over(Lanes::masked(call, widthOf(from, to)), layouts, std::move(what)));
+  call.issue(Pipe::V, over(ActiveLanes::masked(call, widthOf(from, to)), layouts, std::move(what)));
 }
 
 void dequantize(Call &call) {
   Layout layouts[] = {Layout::strided(call, "dst", F16), Layout::strided(call, "src", I32)};
-  Arithmetic arithmetic = over(Lanes::masked(call, perRepeat(I32)), layouts,
+  Arithmetic arithmetic = over(ActiveLanes::masked(call, perRepeat(I32)), layouts,
                                Lanewise{{{Function::Multiply, A, B}},
                                         F32,
                                         Rounding::NearestEven,
@@ -142,7 +142,7 @@ void requantize(Call &call, bool hasTable, int half) {
   Layout layouts[] = {Layout::strided(call, "dst", U8), Layout::strided(call, "src", I16)};
   layouts[0].lanesPerBlock = kLanes;
   layouts[0].start.offset += half * kLanes;
-  Arithmetic arithmetic = over(Lanes::masked(call, perRepeat(I16)), layouts, Quantization());
+  Arithmetic arithmetic = over(ActiveLanes::masked(call, perRepeat(I16)), layouts, Quantization());
   uint64_t word = call.read(Setting::DeqScale);
   arithmetic.sources.push_back(
       hasTable ? matrixOf(shaped(fixed(Space::UB, fieldOf(word, 0, 14) * kBlockBytes, U64),
@@ -165,7 +165,7 @@ void compare(Call &call, Function function) {
                                          : Layout::dense(compareMask(I1), 0)};
   addSources(call, layouts, type);
   call.issue(Pipe::V,
-             over(Lanes::unmasked(call, width), layouts, Lanewise{{{function, A, B}}, type}));
+             over(ActiveLanes::unmasked(call, width), layouts, Lanewise{{{function, A, B}}, type}));
 }
 
 void choose(Call &call) {
@@ -183,8 +183,8 @@ void choose(Call &call) {
   } else if (mode == ByBitsInMemory) {
     layouts[1] = Layout::dense(fixed(Space::UB, 0, I1), width);
   }
-  Arithmetic arithmetic =
-      over(Lanes::masked(call, width), layouts, Lanewise{{{Function::Select, A, B, Dst}}, type});
+  Arithmetic arithmetic = over(ActiveLanes::masked(call, width), layouts,
+                               Lanewise{{{Function::Select, A, B, Dst}}, type});
   arithmetic.sources[A].isIndirect = mode == ByBitsInMemory;
   call.issue(Pipe::V, std::move(arithmetic));
 }

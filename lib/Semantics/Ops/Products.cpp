@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kMaxSteps = 1 << 12;
 
 /// An operand that MTE1 brings from L1, between a wait and a set of the kernel's.
-struct Input {
+struct LoadedInput {
   enum Kind : uint8_t { Factor, Scales, Bias };
   Kind kind;
   /// 0 for A and 1 for B.
@@ -23,7 +23,7 @@ struct ProductOp {
   unsigned realM, realK, realN;
   bool packsI4, hasArithmetic;
   /// In the order in which they are read, which is that of their slots.
-  std::vector<Input> inputs;
+  std::vector<LoadedInput> inputs;
   std::vector<unsigned> slots;
   UnitFlagChoice unitFlag;
 
@@ -56,7 +56,7 @@ private:
   void addAllSteps();
   void addStep(const Step &step);
   void load(const Step &step, unsigned input);
-  void readFromL1(Work &work, const Input &input, Role role);
+  void readFromL1(Work &work, const LoadedInput &input, Role role);
   void multiply(const Step &step);
   Region halfOf(Space space, const Step &step);
   Region biasTable() { return Region::bytes(Space::Bias, 0, roundUp(columns * 4, 64)); }
@@ -104,7 +104,7 @@ Int ProductSteps::storedAcross(unsigned factor) {
 }
 
 void ProductSteps::addSlot(FlagAction::Kind kind, unsigned input) {
-  if (op.inputs[input].kind == Input::Bias || op.slots.empty())
+  if (op.inputs[input].kind == LoadedInput::Bias || op.slots.empty())
     return;
   bool sets = kind == FlagAction::Set;
   unsigned index = sets ? input + op.inputs.size() - 1 : input;
@@ -180,7 +180,7 @@ void ProductSteps::addHalfFlag(FlagAction::Kind kind, int half) {
 }
 
 void ProductSteps::describe() {
-  for (const Input &input : op.inputs)
+  for (const LoadedInput &input : op.inputs)
     if (input.operand)
       d.expectIn(d.operand(*input.operand), {Space::L1});
   d.expectIn(d.operand(product.sum), {Space::L0C});
@@ -272,9 +272,9 @@ Region ProductSteps::halfOf(Space space, const Step &step) {
 // No sync of the kernel's can come between two steps. So the first step reads an operand for all of
 // them, and the last touches it again to show how long it is in use.
 void ProductSteps::load(const Step &step, unsigned index) {
-  const Input &input = op.inputs[index];
+  const LoadedInput &input = op.inputs[index];
   bool touchesL1 = input.operand && (step.isFirst || step.isLast);
-  if (d.operands.areNumbers() && input.kind != Input::Factor && !touchesL1)
+  if (d.operands.areNumbers() && input.kind != LoadedInput::Factor && !touchesL1)
     return;
   d.on(Pipe::MTE1, [&](Work &work) {
     work.phase = index;
@@ -283,14 +283,14 @@ void ProductSteps::load(const Step &step, unsigned index) {
     if (touchesL1)
       readFromL1(work, input, step.isFirst ? Role::Data : Role::Incidental);
 
-    if (input.kind == Input::Factor) {
+    if (input.kind == LoadedInput::Factor) {
       work.effort = {input.side ? Effort::IntoL0B : Effort::IntoL0A,
                      roundUp(step.depth * elementBytes, kBlockBytes) *
                          roundUp(across(input.side), kFractalRows)};
       if (d.operands.areNumbers())
         d.touch(work, halfOf(input.side ? Space::L0B : Space::L0A, step), AccessKind::Write,
                 Role::Incidental);
-    } else if (input.kind == Input::Bias && input.operand) {
+    } else if (input.kind == LoadedInput::Bias && input.operand) {
       work.effort = {Effort::IntoBias, roundUp(n, kFractalRows) * 4};
       if (step.isFirst)
         d.touch(work, biasTable(), AccessKind::Write, Role::Incidental).when = initializes;
@@ -298,13 +298,13 @@ void ProductSteps::load(const Step &step, unsigned index) {
   });
 }
 
-void ProductSteps::readFromL1(Work &work, const Input &input, Role role) {
+void ProductSteps::readFromL1(Work &work, const LoadedInput &input, Role role) {
   Region stored = d.operand(*input.operand);
   const Product::Factor &factor = product.factors[input.side];
   Int depth = op.packsI4 ? 2 * k : k, lines = input.side ? columns : rows;
   // A byte of f4 holds two elements along K.
   Int elements = factor.format == ElementType::F4E2M1 ? 2 * depth : depth;
-  if (input.kind == Input::Scales) {
+  if (input.kind == LoadedInput::Scales) {
     // Scale (r, g) lies at [r / 16, g / 2, r % 16, g % 2].
     Int standard =
         stored.rank == 4 ? (stored.sizes[2] == kFractalRows) & (stored.sizes[3] == 2) : 0;
@@ -319,7 +319,7 @@ void ProductSteps::readFromL1(Work &work, const Input &input, Role role) {
   }
 
   Tile tile = tileOfOperand(*input.operand);
-  if (input.kind == Input::Bias) {
+  if (input.kind == LoadedInput::Bias) {
     tile = tile.window(0, 1, 0, min(columns, tile.columns));
     // The bias is the value that C starts from, so it counts only when C is initialised.
     role = initializes.is(0) ? Role::Incidental : role;
@@ -328,8 +328,9 @@ void ProductSteps::readFromL1(Work &work, const Input &input, Role role) {
         factor.depthIsColumns ? tile.window(0, lines, 0, depth) : tile.window(0, depth, 0, lines);
   }
   if (role == Role::Data)
-    work.isModelled &= isRegular(stored) & ((tile.batch() == sum.batch()) |
-                                            (Int(input.kind == Input::Bias) & (tile.batch() == 1)));
+    work.isModelled &=
+        isRegular(stored) & ((tile.batch() == sum.batch()) |
+                             (Int(input.kind == LoadedInput::Bias) & (tile.batch() == 1)));
   d.touch(work, tile, AccessKind::Read, role);
 }
 
@@ -398,13 +399,13 @@ Decoded decodeProduct(const Spelling &spelling) {
                      spelling.operand("c"),
                      spelling.operand("init_condition"),
                      spelling.hasMarker("enable_HF32")};
-  std::vector<Input> inputs;
+  std::vector<LoadedInput> inputs;
   for (unsigned side : {0, 1}) {
-    inputs.push_back({Input::Factor, side, product.factors[side].operand});
+    inputs.push_back({LoadedInput::Factor, side, product.factors[side].operand});
     if (product.factors[side].scales)
-      inputs.push_back({Input::Scales, side, product.factors[side].scales});
+      inputs.push_back({LoadedInput::Scales, side, product.factors[side].scales});
   }
-  inputs.push_back({Input::Bias, 1, product.bias});
+  inputs.push_back({LoadedInput::Bias, 1, product.bias});
   for (const Spelling::Operand &operand : spelling.operands)
     if (operand.rank > 5u)
       return std::nullopt;

@@ -38,7 +38,7 @@ Decoded decodeJoin(const Spelling &spelling, int64_t axisAttribute, bool interle
         work.isModelled &= from.hasShapeOf(to, axis) & (length >= 0) &
                            (length <= to.sizes[axis] - total) &
                            (interleaves ? length == to.sizes[axis] / channels : 1);
-        d.read(work, from);
+        d.read(work, from).sharing = interleaves ? Sharing::InPlace : Sharing::OwnPart;
         Region part =
             interleaves ? to.slice(axis, channel, length, channels) : to.slice(axis, total, length);
         d.move(work, part, from);

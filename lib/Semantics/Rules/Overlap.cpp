@@ -6,8 +6,10 @@ namespace hivm::sem {
 
 // The vector unit reads a few blocks, writes their results, and goes on. That is safe in place, and
 // where the result falls behind its source from the same start, as a narrower type does.
-Int mayOverlap(const Work &work, const Region &result, const Touch &touch, Int distance) {
-  const Region &source = touch.region;
+Int mayOverlap(const Work &work, const Touch &written, const Touch &touch, Int distance) {
+  const Region &result = written.region, &source = touch.region;
+  if (touch.sharing == Sharing::OwnPart && &written != &touch + 1)
+    return 0;
   // The unit reads a lone element first.
   if (source.isSingle().is(1) || touch.sharing == Sharing::Any)
     return 1;

@@ -65,11 +65,11 @@ std::vector<Footprint> footprintsOf(const View &view) {
 }
 
 struct Recorder final : Accessor {
-  bool conflict(const Access &earlier, const Access &later) override {
+  bool conflict(const MemoryAccess &earlier, const MemoryAccess &later) override {
     found.push_back(earlier);
     return false;
   }
-  std::vector<Access> found;
+  std::vector<MemoryAccess> found;
 };
 
 } // namespace
@@ -93,7 +93,7 @@ TEST(Footprint, IntersectsExactly) {
 // Strided walks by several pipes, with flags between them at random.
 TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
   struct Past {
-    Access access;
+    MemoryAccess access;
     ByteSet bytes;
   };
   int racing = 0, quiet = 0;
@@ -102,7 +102,7 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
     Shadow shadow;
     std::vector<Past> history;
     std::array<Clock, 4> clocks;
-    Lanes started = {};
+    Ticks started = {};
     std::vector<View> earlierWalks;
 
     for (SiteId walk = 0; walk < 100; ++walk) {
@@ -124,7 +124,8 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
           signal.lanes[from] = started[from];
           clocks[random.below(4)].join(signal);
         }
-        Access access = {.epoch = {0, ++started[lane], lane}, .kind = kind, .place = {walk, {i}}};
+        MemoryAccess access = {
+            .epoch = {0, ++started[lane], lane}, .kind = kind, .place = {walk, {i}}};
         ByteSet bytes = bytesOf(view);
         auto conflicts = [&](const Past &past) {
           return (kind == AccessKind::Write || kind != past.access.kind) &&
@@ -146,7 +147,7 @@ TEST(Shadow, FindsAConflictExactlyWhenThereIsOne) {
         add(kind);
         ASSERT_EQ(!recorder.found.empty(), std::ranges::any_of(history, conflicts))
             << "seed " << seed << ", walk " << walk;
-        for (const Access &blamed : recorder.found)
+        for (const MemoryAccess &blamed : recorder.found)
           ASSERT_TRUE(std::ranges::any_of(history, [&](const Past &past) {
             return past.access.epoch.tick == blamed.epoch.tick &&
                    past.access.place.site == blamed.place.site &&

@@ -17,8 +17,9 @@ def HIVM_LoadOp : HIVM_DataOp<"load", "MTE2",
   let summary = "Copies from global memory to the chip, on MTE2";
   let description = [{
     It writes each row to the end of its last 32-byte block, and so outside the view. With a
-    `pad_mode`, those bytes and `left_padding_num` elements before each row get the padding. With `init_out_buffer`
-    it first fills the whole buffer behind `dst` with `pad_value`, if `init_condition` holds.
+    `pad_mode`, those bytes and `left_padding_num` elements before each row get the padding. With
+    `init_out_buffer` it first fills the whole buffer behind `dst` with `pad_value`, if
+    `init_condition` holds.
 
     ```mlir
     hivm.hir.load ins(%x : memref<64xf32, #gm>) outs(%y : !row)

@@ -59,8 +59,8 @@ bool isTangled(Matrices &matrices) {
   std::optional<int64_t> to = matrices.result.rows > 1 ? startOf(matrices.result) : std::nullopt;
   return to && std::ranges::any_of(matrices.sources, [&](const Matrix &source) {
            std::optional<int64_t> from = startOf(source);
-           return from &&
-                  sharingOf(matrices.result, source, *to - *from) == sem::cce::Sharing::Tangled;
+           return from && entanglementOf(matrices.result, source, *to - *from) ==
+                              sem::cce::Entanglement::Tangled;
          });
 }
 

@@ -1,16 +1,16 @@
 // Gives each loop and each followed load its place in a core's registers.
 
-#include "Program.h"
+#include "SiteInfos.h"
 
 namespace hivm::rt {
 
-Program::Program(std::span<const Site> sites) : infos(sites.size()) {
+SiteInfos::SiteInfos(std::span<const Site> sites) : infos(sites.size()) {
   for (SiteId id = 0; id < sites.size(); ++id)
     if (!sites[id].op.empty())
       add(id, sites[id]);
 }
 
-void Program::add(SiteId id, const Site &site) {
+void SiteInfos::add(SiteId id, const Site &site) {
   auto assignSlot = [&](SiteId site, unsigned &count) {
     if (infos[site].slot == SiteInfo::kNoSlot)
       infos[site].slot = count++;

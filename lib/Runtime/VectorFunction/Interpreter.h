@@ -27,9 +27,9 @@ inline bool isTame(int64_t number) {
   return uint64_t(number) + bound < 2 * bound;
 }
 
-class Machine {
+class Interpreter {
 public:
-  Machine(const Function &function, std::span<const Site> sites);
+  Interpreter(const Function &function, std::span<const Site> sites);
 
   /// Runs the body of the instruction's site. With a recorder, adds every access to it and counts
   /// iterations against the step limit. Returns false if the body had to stop, which is reported.

@@ -1,6 +1,6 @@
 // Runs the body of a vector function, and the steps that stay in registers.
 
-#include "Machine.h"
+#include "Interpreter.h"
 
 #include "Lanes.h"
 #include "hivm/Runtime/ABI.h"
@@ -12,7 +12,7 @@ using namespace hivm::rt;
 using namespace hivm::rt::vf;
 
 /// A body runs to its end without switching cores, so a thread has one at a time.
-static thread_local Machine *running;
+static thread_local Interpreter *running;
 
 void hivm_rt_vector_run(int64_t segment, const int64_t *words) {
   running->runSegment(segment, words);
@@ -23,7 +23,7 @@ int64_t hivm_rt_vector_scalar(int64_t site, int64_t read) {
 void hivm_rt_vector_iterate() { running->iterate(); }
 void hivm_rt_vector_give_up(int64_t site) { running->giveUp(SiteId(site)); }
 
-Machine::Machine(const Function &function, std::span<const Site> sites)
+Interpreter::Interpreter(const Function &function, std::span<const Site> sites)
     : function(function), sites(sites), registers(function.registers.size() / sizeof(Line) + 1),
       words(function.words), casts(function.casts.begin(), function.casts.end()) {
   std::ranges::copy(function.registers, lanes(0));
@@ -31,7 +31,7 @@ Machine::Machine(const Function &function, std::span<const Site> sites)
     quickSteps.push_back(prepare(step));
 }
 
-Machine::Quick Machine::prepare(const Step &step) {
+Interpreter::Quick Interpreter::prepare(const Step &step) {
   Quick quick = {step.loop,
                  lanes(step.out),
                  {lanes(step.in[0]), lanes(step.in[1]), lanes(step.in[2])},
@@ -63,7 +63,7 @@ Machine::Quick Machine::prepare(const Step &step) {
           step.kind == Step::Kind::Store};
 }
 
-bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *recorder) {
+bool Interpreter::run(Instruction &instruction, Pass pass, FootprintRecorder *recorder) {
   this->instruction = &instruction;
   this->pass = pass;
   this->recorder = recorder;
@@ -85,7 +85,7 @@ bool Machine::run(Instruction &instruction, Pass pass, FootprintRecorder *record
   return true;
 }
 
-void Machine::countIterations() {
+void Interpreter::countIterations() {
   if (!recorder)
     return;
   if (!instruction->takeSteps(iterations - countedIterations))
@@ -97,12 +97,12 @@ void Machine::countIterations() {
   }
 }
 
-void Machine::giveUp(SiteId site) {
+void Interpreter::giveUp(SiteId site) {
   instruction->giveUp(sites[site], sites[site].attribute<std::string>("reason"));
   stop();
 }
 
-int64_t Machine::readScalar(SiteId site, int64_t index) {
+int64_t Interpreter::readScalar(SiteId site, int64_t index) {
   const ScalarRead &read = function.scalarReads[index];
   Marks found = pass == Pass::Trace ? *marks(read.source) : 0;
   if (found & kPoisoned) {
@@ -122,7 +122,7 @@ int64_t Machine::readScalar(SiteId site, int64_t index) {
   return int64_t(bits << unused) >> unused;
 }
 
-void Machine::runSegment(int64_t index, const int64_t *segmentWords) {
+void Interpreter::runSegment(int64_t index, const int64_t *segmentWords) {
   const Segment &segment = function.segments[index];
   for (Slot slot : segment.slots)
     words[slot] = *segmentWords++;
@@ -133,7 +133,7 @@ void Machine::runSegment(int64_t index, const int64_t *segmentWords) {
     runStep(step);
 }
 
-void Machine::runStep(const Step &step) {
+void Interpreter::runStep(const Step &step) {
   if (step.kind == Step::Kind::Load || step.kind == Step::Kind::Store)
     return access(step);
   if (pass == Pass::Survey && !step.shapesFootprint)
@@ -148,7 +148,7 @@ void Machine::runStep(const Step &step) {
 }
 
 /// Most steps are a loop, or a whole row that needs no more than a check and a copy.
-void Machine::computeSteps(size_t first, size_t count) {
+void Interpreter::computeSteps(size_t first, size_t count) {
   const int64_t *word = words.data();
   for (const Quick &step : std::span(quickSteps).subspan(first, count)) {
     if (step.loop && !step.width) {
@@ -169,7 +169,7 @@ void Machine::computeSteps(size_t first, size_t count) {
 }
 
 /// The steps that have no loop.
-void Machine::compute(const Step &step) {
+void Interpreter::compute(const Step &step) {
   std::byte *out = lanes(step.out);
   switch (step.kind) {
   case Step::Kind::Convert:
@@ -200,7 +200,7 @@ static Marks unite(const Marks *marks, uint32_t count) {
   return all;
 }
 
-void Machine::traceMarks(const Step &step) {
+void Interpreter::traceMarks(const Step &step) {
   Marks *__restrict out = marks(step.out);
   const Marks *a = marks(step.in[0]), *b = marks(step.in[1]), *c = marks(step.in[2]);
   auto *first = reinterpret_cast<const uint8_t *>(lanes(step.in[0]));

@@ -16,7 +16,7 @@ struct SiteInfo {
   std::array<unsigned, kReportedLoops> loopSlots = {};
 
   /// The last issue of it. The next reuses it unless a queue still holds it.
-  Ref<Operation> operation;
+  Ref<IssuedOp> operation;
   /// Made when the site first runs, as is the kernel of a vector function.
   std::unique_ptr<sem::Meaning> meaning;
   std::unique_ptr<Kernel> kernel;
@@ -25,8 +25,8 @@ struct SiteInfo {
   unsigned plansMade = 0;
 };
 
-struct Program {
-  explicit Program(std::span<const Site> sites);
+struct SiteInfos {
+  explicit SiteInfos(std::span<const Site> sites);
   /// Fills in `infos[id]`.
   void add(SiteId id, const Site &site);
 
