@@ -83,11 +83,15 @@ set_up_build() {
   pip_install build "${build_requirements[@]}"
 }
 
+install_vendor_packages() {
+  pip_install vendor "${vendor_requirements[@]}" ||
+    say "the vendor's packages do not install here, so the tests that need them will skip"
+}
+
 set_up_tests() {
   pip_install test "${test_requirements[@]}"
   PIP_TARGET=$environment/old-pytest pip_install old-pytest "${old_pytest_requirements[@]}"
-  pip_install vendor "${vendor_requirements[@]}" ||
-    say "the vendor's packages do not install here, so the tests that need them will skip"
+  install_vendor_packages
 }
 
 # An environment of its own, with the Python that the extension is built for.
@@ -98,5 +102,7 @@ set_up_torch() (
     micromamba create -qy -p "$environment" --override-channels -c conda-forge pip 'numpy<2.4' \
       'pytorch-cpu>=2.10' "python=$(python3 -c 'import sys; print(sys.version[:4])')" >&2
   }
-  PATH=$environment/bin:$PATH pip_install torch ml_dtypes pytest "${vendor_requirements[@]}"
+  PATH=$environment/bin:$PATH
+  pip_install test ml_dtypes pytest
+  install_vendor_packages
 )
