@@ -49,7 +49,7 @@ TEST(Footprint, IsExactForRandomLoopNests) {
           expected[handle].insert(first + bit);
       }
     }
-    for (const Region &region : recorder.finish()) {
+    for (const ArgumentBits &region : recorder.finish()) {
       View view = region.box.view(nullptr);
       addBits(view, 0, view.firstBit(), actual[region.handle]);
     }
@@ -63,7 +63,7 @@ TEST(Footprint, JoinsTheHalvesOfAnUnrolledLoop) {
   recorder.clear();
   for (int64_t i = 0; i < 100; ++i)
     recorder.add(i % 2, {AccessKind::Read, 0, 0, {i * 2048, 2048}});
-  std::vector<Region> regions = recorder.finish();
+  std::vector<ArgumentBits> regions = recorder.finish();
   ASSERT_EQ(regions.size(), 1u);
   EXPECT_EQ(regions[0].box.length, 100 * 2048);
 }
@@ -74,7 +74,7 @@ TEST(Footprint, MakesOneRegionOfAFractalStore) {
   for (int64_t row = 0; row < 32; ++row)
     for (int64_t block = 0; block < 8; ++block)
       recorder.add(0, {AccessKind::Write, 0, 0, {(block * 33 + row) * 256, 256}});
-  std::vector<Region> regions = recorder.finish();
+  std::vector<ArgumentBits> regions = recorder.finish();
   ASSERT_EQ(regions.size(), 1u);
   EXPECT_EQ(regions[0].box.length, 32 * 256);
   EXPECT_EQ(regions[0].box.repeats[0], (Box::Repeat{8, 33 * 256}));
