@@ -2,7 +2,8 @@
 
 #include "RunFlags.h"
 
-#include "llvm/Support/CommandLine.h"
+#include "hivm/Reports/CommandLine.h"
+
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
@@ -77,9 +78,9 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   cl::HideUnrelatedOptions(
       {&options.kernel, &options.checks, &options.results, &options.time, &options.limits});
   cl::SetVersionPrinter([](raw_ostream &os) { os << "hivm-run " HIVM_VERSION "\n"; });
-  if (!cl::ParseCommandLineOptions(
-          argc, argv, "Runs an Ascend kernel on modelled cores, and checks its synchronisation.\n",
-          &errs()))
+  if (!parseCommandLine(
+          {argv, size_t(argc)},
+          "Runs an Ascend kernel on modelled cores, and checks its synchronisation.\n", errs()))
     return std::nullopt;
 
   auto refuse = [](const Twine &why) {

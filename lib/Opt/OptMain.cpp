@@ -5,6 +5,7 @@
 #include "hivm/Conversion/Passes.h"
 #include "hivm/Dialect/Companions/Companions.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
+#include "hivm/Reports/CommandLine.h"
 #include "hivm/Reports/OutputFiles.h"
 #include "hivm/Transforms/Passes.h"
 #include "hivm/VendorSyntax/Input.h"
@@ -16,7 +17,6 @@
 #include "mlir/Support/Timing.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
@@ -196,7 +196,7 @@ static int runCommand(int argc, char **argv) {
   // LLVM's flags register themselves for good, so they are made once.
   static OptOptions &options = *(registerPassesAndFlags(), new OptOptions);
   cl::ResetAllOptionOccurrences();
-  if (!cl::ParseCommandLineOptions(argc, argv, "Runs passes on HIVM kernels\n", &llvm::errs()))
+  if (!parseCommandLine({argv, size_t(argc)}, "Runs passes on HIVM kernels\n", llvm::errs()))
     return Unusable;
 
   std::string output;

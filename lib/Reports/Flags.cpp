@@ -2,6 +2,8 @@
 
 #include "hivm/Reports/Flags.h"
 
+#include "hivm/Reports/CommandLine.h"
+
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
@@ -44,10 +46,21 @@ bool CheckFlags::usesStandardOutput() const {
                 OutputFiles::isStandardOutput);
 }
 
+/// LLVM's own flags mean nothing here, and some of them would end the user's program.
+static void removeOtherFlags(ArrayRef<const cl::OptionCategory *> ours) {
+  SmallVector<cl::Option *> others;
+  for (const auto &entry : cl::getRegisteredOptions())
+    if (cl::Option *flag = entry.second; flag->ArgStr != "h" && flag->ArgStr != "help" &&
+                                         !is_contained(ours, flag->Categories.front()))
+      others.push_back(flag);
+  for (cl::Option *flag : others)
+    flag->removeArgument();
+}
+
 Expected<CheckFlags> CheckFlags::parse(StringRef text) {
   static CheckOptions options;
   cl::ResetAllOptionOccurrences();
-  cl::HideUnrelatedOptions({&options.checks, &options.results, &options.time, &options.limits});
+  removeOtherFlags({&options.checks, &options.results, &options.time, &options.limits});
 
   BumpPtrAllocator allocator;
   StringSaver saver(allocator);
@@ -55,7 +68,7 @@ Expected<CheckFlags> CheckFlags::parse(StringRef text) {
   cl::TokenizeGNUCommandLine(text, saver, words);
   std::string problems;
   raw_string_ostream os(problems);
-  if (cl::ParseCommandLineOptions(int(words.size()), words.data(), "", &os))
+  if (parseCommandLine(words, "", os))
     return options.flags();
   // LLVM prints what is wrong with a flag's value itself.
   return createStringError(problems.empty() ? Twine("cannot read ") + kVariable

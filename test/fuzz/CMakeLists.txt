@@ -49,8 +49,9 @@ hivm_add_fuzzer(kernel SOURCES KernelFuzzer.cpp Mutator.cpp LIBRARIES fuzzed-ops
 hivm_add_fuzzer(npy SOURCES NpyFuzzer.cpp LIBRARIES fuzzed-npy HIVMDriver)
 hivm_add_fuzzer(arg SOURCES ArgFuzzer.cpp LIBRARIES fuzzed-arguments HIVMDriver)
 target_include_directories(fuzz-arg PRIVATE ${PROJECT_SOURCE_DIR}/lib/Driver)
-hivm_add_fuzzer(baseline SOURCES BaselineFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports)
-hivm_add_fuzzer(options SOURCES OptionsFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports)
+# The precompiled header refers to MLIR.
+hivm_add_fuzzer(baseline SOURCES BaselineFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports MLIRIR)
+hivm_add_fuzzer(options SOURCES OptionsFuzzer.cpp LIBRARIES fuzzed-reports HIVMReports MLIRIR)
 foreach(fuzzer fuzz-baseline fuzz-options)
   target_include_directories(${fuzzer} PRIVATE ${PROJECT_SOURCE_DIR}/lib/Reports)
 endforeach()
