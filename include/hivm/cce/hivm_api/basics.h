@@ -84,16 +84,23 @@ inline void setControlBit(int bit, bool on) {
 
 inline void resetMask() { set_vector_mask(~uint64_t(0), ~uint64_t(0)); }
 
-/// While it lives, vector instructions take `count` elements, and ignore their repeats.
+/// While it lives, vector instructions take `count` elements, and ignore their repeats. It does
+/// nothing for a caller who sets the mask itself.
 struct Counting {
-  explicit Counting(uint32_t count) {
+  explicit Counting(uint32_t count, bool isWanted = true) : isWanted(isWanted) {
+    if (!isWanted)
+      return;
     set_mask_count();
     set_vector_mask(0, count);
   }
   ~Counting() {
+    if (!isWanted)
+      return;
     set_mask_norm();
     resetMask();
   }
+
+  bool isWanted;
 };
 
 inline void resetRegisters() {

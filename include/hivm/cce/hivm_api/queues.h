@@ -45,15 +45,16 @@ constexpr Event eventBetween(TPosition from, TPosition to) {
   }
 }
 
-/// A queue that names only its own position holds what goes out, or else what comes in.
+/// A queue that names only its own position holds what goes out, or else what comes in. One in
+/// VECCALC does neither, so its flags do not involve V.
 constexpr bool sendsOut(TPosition position) {
   return position == TPosition::VECOUT || position == TPosition::CO1;
 }
 constexpr TPosition sourceOf(TPosition position) {
   Hardware memory = GetPhyType(position);
-  return sendsOut(position)                                 ? position
-         : memory == Hardware::UB || memory == Hardware::L1 ? TPosition::GM
-                                                            : TPosition::A1;
+  return sendsOut(position) || position == TPosition::VECCALC ? position
+         : memory == Hardware::UB || memory == Hardware::L1   ? TPosition::GM
+                                                              : TPosition::A1;
 }
 constexpr TPosition destinationOf(TPosition position) {
   return sendsOut(position) ? TPosition::GM : position;
@@ -84,7 +85,6 @@ public:
     Slot &slot = slots[cursor];
     cursor = (cursor + 1) % numSlots;
     slot.isFree = false;
-    ++numInUse;
     slot.awaitDrained();
     return tensorIn<T>(slot);
   }
@@ -112,7 +112,7 @@ public:
     return EnQue<from, to>(tensor);
   }
 
-  template <typename T>
+  template <TPosition source, TPosition destination, typename T>
   LocalTensor<T> DeQue() {
     static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
     if (!numQueued)
@@ -120,25 +120,27 @@ public:
     Slot &slot = *queued[head];
     head = (head + 1) % depth;
     --numQueued;
-    awaitFilled(slot);
+    awaitFilled(slot, hivm_api::eventBetween(source, destination));
     return tensorIn<T>(slot);
   }
-  template <TPosition, TPosition, typename T>
+  template <typename T>
   LocalTensor<T> DeQue() {
-    return DeQue<T>();
+    return DeQue<from, to, T>();
   }
   template <typename T>
   void DeQue(LocalTensor<T> &tensor) {
-    awaitFilled(slotOf(tensor));
+    awaitFilled(slotOf(tensor), kEvent);
   }
 
   template <typename T>
   void FreeTensor(const LocalTensor<T> &tensor) {
     Slot &slot = slotOf(tensor);
+    if (slot.drained != kEvent.reversed())
+      hivm_api::fail("deadlock", "FreeTensor sets another flag than the tensor's own queue waits "
+                                 "for; free it in the queue that it came from");
     slot.drainedId = hivm_api::eventIds.take(slot.drained);
     slot.drained.set(slot.drainedId);
     slot.isFree = true;
-    --numInUse;
   }
   void FreeAllEvent() {
     for (int i = 0; i < numSlots; ++i)
@@ -148,7 +150,12 @@ public:
   bool VacantInQue() const { return numQueued < depth; }
   bool HasTensorInQue() const { return numQueued > 0; }
   int32_t GetTensorCountInQue() const { return numQueued; }
-  bool HasIdleBuffer() const { return numInUse < numSlots; }
+  bool HasIdleBuffer() const {
+    for (int i = 0; i < numSlots; ++i)
+      if (slots[i].isFree)
+        return true;
+    return false;
+  }
 
 private:
   template <uint32_t>
@@ -169,9 +176,13 @@ private:
       hivm_api::fail("bad-operand", "this tensor has been freed already");
     return *slot;
   }
-  static void awaitFilled(Slot &slot) {
+  static void awaitFilled(Slot &slot, hivm_api::Event event) {
     if (slot.filledId == Slot::kNoId)
       hivm_api::fail("deadlock", "DeQue waits for a tensor that no EnQue has put in");
+    if (slot.filled != event)
+      hivm_api::fail(
+          "deadlock",
+          "DeQue waits for another flag than EnQue has set; give both the same positions");
     slot.filled.wait(slot.filledId);
     hivm_api::eventIds.release(slot.filled, slot.filledId);
     slot.filledId = Slot::kNoId;
@@ -179,7 +190,7 @@ private:
 
   Slot *slots = nullptr;
   Slot *queued[depth ? depth : 1];
-  int numSlots = 0, cursor = 0, numInUse = 0, head = 0, numQueued = 0;
+  int numSlots = 0, cursor = 0, head = 0, numQueued = 0;
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>

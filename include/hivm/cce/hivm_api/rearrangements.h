@@ -40,23 +40,46 @@ void Brcb(const LocalTensor<T> &dst, const LocalTensor<T> &src, uint8_t repeats,
   }
 }
 
-template <typename T>
-void CreateVecIndex(const LocalTensor<T> &dst, hivm_api::Same<T> first, hivm_api::Mask mask,
-                    uint8_t repeats, uint16_t blockStride, uint8_t repeatStride) {
-  using namespace hivm_api;
-  OnBehalfOfVector scalarCode;
-  for (uint32_t i = 0; i < repeats * kPerRepeat<T>; ++i) {
-    uint32_t lane = i % kPerRepeat<T>;
-    uint32_t block = i / kPerRepeat<T> * repeatStride + lane / kPerBlock<T> * blockStride;
-    if (mask.has(lane))
-      dst.SetValue(block * kPerBlock<T> + lane % kPerBlock<T>, first + T(i));
-  }
-}
+/// S numbers the first block, and V derives the others from it.
 template <typename T>
 void CreateVecIndex(const LocalTensor<T> &dst, hivm_api::Same<T> first, uint32_t count) {
-  hivm_api::OnBehalfOfVector scalarCode;
-  for (uint32_t i = 0; i < count; ++i)
-    dst.SetValue(i, first + T(i));
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    for (uint32_t i = 0; i < Std::min(count, kPerBlock<T>); ++i)
+      dst.SetValue(i, first + T(i));
+    order(PIPE_S, PIPE_V);
+    for (uint32_t done = kPerBlock<T>; done < count; done *= 2) {
+      if (done > kPerBlock<T>)
+        PipeBarrier<PIPE_V>();
+      Adds(dst[done], dst, T(done), Std::min(done, count - done));
+    }
+    PipeBarrier<PIPE_V>();
+  }
+}
+/// S numbers the first repeat, or only its first block if the mask is a number of lanes.
+template <typename T, typename Lanes>
+void CreateVecIndex(const LocalTensor<T> &dst, hivm_api::Same<T> first, Lanes lanes,
+                    uint8_t repeats, uint16_t blockStride, uint8_t repeatStride) {
+  using namespace hivm_api;
+  if ASCEND_IS_AIV {
+    constexpr uint32_t kBlock = kPerBlock<T>;
+    constexpr uint32_t kOnScalar = std::is_pointer_v<Lanes> ? kPerRepeat<T> : kBlock;
+    Mask mask(lanes);
+    auto blockOf = [&](uint32_t lane) { return dst[lane / kBlock * blockStride * kBlock]; };
+    for (uint32_t lane = 0; lane < kOnScalar; ++lane)
+      if (mask.has(lane))
+        blockOf(lane).SetValue(lane % kBlock, first + T(lane));
+    order(PIPE_S, PIPE_V);
+    if constexpr (!std::is_pointer_v<Lanes>)
+      for (uint32_t lane = kBlock; lane < uint32_t(lanes); lane += kBlock)
+        Adds(blockOf(lane), dst, T(lane), Std::min<uint32_t>(kBlock, lanes - lane), 1, {});
+    PipeBarrier<PIPE_V>();
+    for (uint32_t i = 1; i < repeats; ++i) {
+      Adds(dst[i * repeatStride * kBlock], dst, T(i * kPerRepeat<T>), mask, 1,
+           {blockStride, blockStride, 0, 0});
+      PipeBarrier<PIPE_V>();
+    }
+  }
 }
 
 /// Offsets count bytes.
@@ -124,10 +147,20 @@ void Transpose(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Local
     return Transpose(dst, src);
   uint32_t pixels = p.hSize * p.wSize, size = pixels * p.cSize;
   uint32_t rows = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC ? p.cSize : pixels;
-  hivm_api::OnBehalfOfVector scalarCode;
-  for (uint32_t image = 0; image < p.nSize; ++image)
-    for (uint32_t i = 0, columns = size / rows; i < size; ++i)
-      dst.SetValue(image * size + i % columns * rows + i / columns, src.GetValue(image * size + i));
+  // S moves the elements. V copies them before and after, so that they need V's flags.
+  auto copyOnVector = [&](const LocalTensor<T> &from) {
+    auto bits = from.template ReinterpretCast<uint16_t>();
+    Or(dst.template ReinterpretCast<uint16_t>(), bits, bits, p.nSize * size * sizeof(T) / 2);
+  };
+  copyOnVector(src);
+  {
+    hivm_api::OnBehalfOfVector scalarCode;
+    for (uint32_t image = 0; image < p.nSize; ++image)
+      for (uint32_t i = 0, columns = size / rows; i < size; ++i)
+        dst.SetValue(image * size + i % columns * rows + i / columns,
+                     src.GetValue(image * size + i));
+  }
+  copyOnVector(dst);
 }
 
 } // namespace AscendC

@@ -108,7 +108,8 @@ void GetReduceMaxMinCount(T &value, T &index) {
 namespace hivm_api {
 
 /// Reduces each repeat on V into `scratch`, and those results on S. The last repeat has a mask of
-/// its own. An index counts from the first element of `src`, and is stored as bits.
+/// its own. An index counts from the first element of `src`, and is stored as bits. With an
+/// index, a lone repeat is V's work alone, and so is not ordered before MTE3.
 template <AscendC::ReduceType kind, typename T>
 void reduceAll(const AscendC::LocalTensor<T> &dst, const AscendC::LocalTensor<T> &src,
                const AscendC::LocalTensor<T> &scratch, Mask mask, Mask lastMask, int32_t repeats,
@@ -117,6 +118,8 @@ void reduceAll(const AscendC::LocalTensor<T> &dst, const AscendC::LocalTensor<T>
   if ASCEND_IS_AIV {
     if (repeats <= 0 || !(mask.low | mask.high))
       return;
+    if (wantsIndex && repeats == 1)
+      return AscendC::ReduceRepeat<kind>(dst, src, lastMask, 1, 1, 1, stride);
     constexpr int32_t kWords = kind == ReduceType::SUM ? 1 : 2, kMost = 240;
     T best = 0;
     uint32_t bestIndex = 0;
@@ -142,6 +145,7 @@ void reduceAll(const AscendC::LocalTensor<T> &dst, const AscendC::LocalTensor<T>
     dst.SetValue(0, best);
     if (wantsIndex)
       dst.SetValue(1, fromBits<T>(bestIndex));
+    order(PIPE_S, PIPE_MTE3);
     resetMask();
   }
 }
@@ -176,14 +180,14 @@ void ReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Local
 }
 
 /// The scalar unit stores the sum, and orders that before V and MTE3.
-template <typename T, bool = true>
+template <typename T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<T> &,
                int32_t count) {
   using namespace hivm_api;
   if ASCEND_IS_AIV {
     if (count <= 0)
       return;
-    Counting counting(count);
+    Counting counting(count, isSetMask);
     vcadd(inUB(dst), inUB(src), 1, 1, 1, DEFAULT_REPEAT_STRIDE, true);
     OnBehalfOfVector scalarCode;
     dst.SetValue(0, GetAccVal<T>());

@@ -41,6 +41,7 @@ struct Event {
     return joins(PIPE_MTE2, PIPE_MTE1) || joins(PIPE_MTE1, PIPE_M) || joins(PIPE_M, PIPE_FIX);
   }
   constexpr Event reversed() const { return {to, from}; }
+  constexpr bool operator!=(Event other) const { return from != other.from || to != other.to; }
 
   void set(int id) const {
     if (isIdle())

@@ -100,11 +100,11 @@ constexpr AscendC::BinaryRepeatParams kDenseBinary = {
       statement;                                                                                   \
     }                                                                                              \
   }                                                                                                \
-  template <HIVM_LIST types, bool = true>                                                          \
+  template <HIVM_LIST types, bool isSetMask = true>                                                \
   void Name(const LocalTensor<T> &dst, HIVM_LIST operands, int32_t count) {                        \
     using namespace hivm_api;                                                                      \
     if ASCEND_IS_AIV {                                                                             \
-      Counting counting(count);                                                                    \
+      Counting counting(count, isSetMask);                                                         \
       constexpr uint8_t repeats = 1;                                                               \
       constexpr Arity##RepeatParams p = kDense##Arity<T, Src>;                                     \
       statement;                                                                                   \
@@ -168,10 +168,10 @@ void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src, hivm_api::
     vshr(hivm_api::inUB(dst), hivm_api::inUB(src), bits, repeats, HIVM_STRIDES_1(p), rounds);
   }
 }
-template <typename T, bool = true>
+template <typename T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src, hivm_api::Same<T> bits,
                 int32_t count) {
-  hivm_api::Counting counting(count);
+  hivm_api::Counting counting(count, isSetMask);
   ShiftRight<T, false>(dst, src, bits, MASK_PLACEHOLDER, 1, {});
 }
 
