@@ -249,20 +249,44 @@ void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const Slice
     DataCopyPad(dst[to.startOf(row)], src[from.startOf(row)], bursts);
 }
 
-/// Fills global memory, by way of the part of UB that the pipe has not handed out.
+} // namespace AscendC
+
+namespace hivm_api {
+
+/// Fills global memory, by way of at most `mostBytes` of the UB that the pipe has not handed out.
 template <typename T>
-void InitOutput(const GlobalTensor<T> &dst, uint32_t count, hivm_api::Same<T> value = 0) {
+void fillGM(const AscendC::GlobalTensor<T> &dst, uint64_t count, T value, uint32_t mostBytes) {
+  using namespace AscendC;
   if ASCEND_IS_AIV {
     LocalTensor<T> spare;
     if (!PopStackBuffer<T, TPosition::LCM>(spare))
-      hivm_api::fail("out-of-bounds", "InitOutput needs a part of UB that no buffer has");
-    uint32_t piece = Std::min(spare.GetSize(), MAX_REPEAT_TIMES * hivm_api::kPerBlock<T>);
+      fail("out-of-bounds", "this call needs a part of UB that no buffer has");
+    uint64_t piece = Std::min(spare.GetLength(), mostBytes) / sizeof(T);
     Duplicate(spare, value, piece);
-    hivm_api::order(PIPE_V, PIPE_MTE3);
-    for (uint32_t done = 0; done < count; done += piece)
+    order(PIPE_V, PIPE_MTE3);
+    for (uint64_t done = 0; done < count; done += piece)
       DataCopyPad(dst[done], spare,
                   DataCopyExtParams(1, Std::min(piece, count - done) * sizeof(T), 0, 0, 0));
   }
+}
+
+} // namespace hivm_api
+
+namespace AscendC {
+
+template <typename T>
+void InitOutput(const GlobalTensor<T> &dst, uint32_t count, hivm_api::Same<T> value = 0) {
+  hivm_api::fillGM(dst, count, value, MAX_REPEAT_TIMES * ONE_BLK_SIZE);
+}
+template <typename T>
+void Fill(const GlobalTensor<T> &dst, uint64_t count, hivm_api::Same<T> value) {
+  hivm_api::fillGM(dst, count, value, MAX_REPEAT_TIMES * ONE_REPEAT_BYTE_SIZE);
+  if ASCEND_IS_AIV
+    PipeBarrier<PIPE_MTE3>();
+}
+template <typename T>
+void InitGlobalMemory(const GlobalTensor<T> &dst, uint64_t count, hivm_api::Same<T> value) {
+  Fill(dst, count, value);
 }
 
 } // namespace AscendC

@@ -67,6 +67,8 @@ class BufferSource;
 
 namespace AscendC {
 
+using TBufHandle = uint8_t *;
+
 /// With a `depth` of 0, the caller keeps the tensor from `EnQue` to `DeQue`.
 template <TPosition from, TPosition to, int32_t depth, auto = 0>
 class TQueBind {
@@ -157,6 +159,19 @@ public:
     return false;
   }
 
+  // A pool gives it its buffers with these.
+  void InitStartBufHandle(TBufHandle first, uint8_t count, uint32_t) {
+    *this = {};
+    slots = reinterpret_cast<Slot *>(first);
+    numSlots = count;
+  }
+  void InitBufHandle(void *, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes) {
+    bytes = AlignUp(bytes, ONE_BLK_SIZE);
+    slots[index] = {address, bytes, true, kEvent, kEvent.reversed(), Slot::kNoId, Slot::kNoId};
+    if (int space = hivm_api::addressSpaceOf(GetPhyType(kPosition)))
+      __hivm_name_queue_buffer(space, address, bytes, kEvent.from, kEvent.to);
+  }
+
 private:
   template <uint32_t>
   friend class hivm_api::BufferSource;
@@ -231,9 +246,13 @@ public:
   template <typename T>
   void FreeTensor(const LocalTensor<T> &) const {}
 
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+  void InitBufHandle(void *, uint32_t, TBufHandle, uint32_t address, uint32_t bytes) {
+    where = {address, AlignUp(bytes, ONE_BLK_SIZE), position};
+    hivm_api::nameBuffer(position, address, where.bytes);
+  }
+
 private:
-  template <uint32_t>
-  friend class hivm_api::BufferSource;
   hivm_api::LocalBytes where;
 };
 
@@ -247,40 +266,30 @@ class BufferSource {
 public:
   template <TPosition from, TPosition to, int32_t depth, auto mask>
   bool InitBuffer(AscendC::TQueBind<from, to, depth, mask> &queue, uint8_t count, uint32_t bytes) {
-    if (numSlots + count > capacity)
-      fail("bad-operand", "there are more buffers in queues than a TPipe or TBufPool can hold");
-    queue = {};
-    queue.slots = slots + numSlots;
-    queue.numSlots = count;
-    Event event = queue.kEvent;
-    for (int i = 0; i < count; ++i) {
-      LocalBytes part = cut(queue.kPosition, bytes);
-      slots[numSlots++] = {part.address,     part.bytes,      true, event, event.reversed(),
-                           QueueSlot::kNoId, QueueSlot::kNoId};
-      if (int space = addressSpaceOf(GetPhyType(part.position)))
-        __hivm_name_queue_buffer(space, part.address, part.bytes, event.from, event.to);
-    }
+    queue.InitStartBufHandle(takeSlots(count), count, bytes);
+    for (int i = 0; i < count; ++i)
+      queue.InitBufHandle(this, i, nullptr, cut(queue.kPosition, bytes).address, bytes);
     return true;
   }
   template <TPosition position>
   bool InitBuffer(AscendC::TBuf<position> &buffer, uint32_t bytes) {
-    buffer.where = cut(position, bytes);
-    nameBuffer(position, buffer.where.address, buffer.where.bytes);
+    buffer.InitBufHandle(this, 0, nullptr, cut(position, bytes).address, bytes);
     return true;
   }
 
   template <typename Pool>
   bool InitBufPool(Pool &pool, uint32_t bytes) {
-    pool.startAt(cut(Pool::poolPos, bytes));
+    pool.hivmSource().startAt(cut(Pool::poolPos, bytes));
     return true;
   }
   /// The pool gets the memory of `other`.
   template <typename Pool, typename Other>
   bool InitBufPool(Pool &pool, uint32_t, Other &other) {
-    pool.startAt(other.extent);
+    pool.hivmSource().startAt(other.hivmSource().extent);
     return true;
   }
 
+  BufferSource &hivmSource() { return *this; }
   /// The first byte of a memory that no buffer has.
   uint32_t endOf(Hardware memory) const { return next[int(memory)]; }
 
@@ -288,6 +297,13 @@ protected:
   template <uint32_t>
   friend class BufferSource;
 
+  /// The next `count` slots, which it then counts as used.
+  AscendC::TBufHandle takeSlots(uint32_t count) {
+    if (numSlots + count > capacity)
+      fail("bad-operand", "there are more buffers in queues than a TPipe or TBufPool can hold");
+    numSlots += count;
+    return reinterpret_cast<AscendC::TBufHandle>(slots + numSlots - count);
+  }
   void startAt(LocalBytes part) {
     extent = part;
     next[int(GetPhyType(part.position))] = part.address;
@@ -301,7 +317,6 @@ protected:
       address = 0;
   }
 
-private:
   LocalBytes cut(TPosition position, uint32_t bytes) {
     uint32_t &address = next[int(GetPhyType(position))];
     LocalBytes part = {address, AscendC::AlignUp(bytes, kBlockBytes), position};
@@ -316,6 +331,26 @@ private:
   uint32_t next[int(Hardware::MAX)] = {};
   /// All that a pool may hand out.
   LocalBytes extent;
+};
+
+/// The state of a pool whose class cuts the buffers itself.
+template <TPosition position, uint32_t capacity>
+struct OpenSource : BufferSource<capacity> {
+  using Base = BufferSource<capacity>;
+  using Base::drain, Base::numSlots, Base::slots, Base::takeSlots;
+
+  /// A `TBuf` takes a slot too, and leaves it as it is.
+  OpenSource() {
+    for (QueueSlot &slot : slots)
+      slot.drainedId = QueueSlot::kNoId;
+  }
+  ~OpenSource() { drain(); }
+
+  uint32_t address() const { return this->endOf(GetPhyType(position)); }
+  void moveTo(uint32_t to) {
+    this->next[int(GetPhyType(position))] = to;
+    this->cut(position, 0);
+  }
 };
 
 } // namespace hivm_api
@@ -409,3 +444,21 @@ bool PopStackBuffer(LocalTensor<T> &tensor) {
 } // namespace AscendC
 
 using AscendC::GetTPipePtr;
+
+/// Makes a pool of the class in whose body it stands.
+#define EXTERN_IMPL_BUFPOOL(Class, position, capacity)                                             \
+public:                                                                                            \
+  static constexpr AscendC::TPosition poolPos = position;                                          \
+  void Init() { Reset(); }                                                                         \
+  void Reset() { hivmState.drain(); }                                                              \
+  AscendC::TBufHandle GetBufHandle(uint8_t index) {                                                \
+    return reinterpret_cast<AscendC::TBufHandle>(hivmState.slots + index);                         \
+  }                                                                                                \
+  uint32_t GetCurAddr() { return hivmState.address(); }                                            \
+  void SetCurAddr(uint32_t address) { hivmState.moveTo(address); }                                 \
+  uint8_t GetCurBufSize() { return hivmState.numSlots; }                                           \
+  void SetCurBufSize(uint8_t count) { hivmState.takeSlots(count - hivmState.numSlots); }           \
+  hivm_api::BufferSource<capacity> &hivmSource() { return hivmState; }                             \
+                                                                                                   \
+private:                                                                                           \
+  hivm_api::OpenSource<position, capacity> hivmState

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "vector.h"
+#include "copies.h"
 
 namespace AscendC {
 
@@ -132,6 +132,12 @@ void GatherMask(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Patt
     kept = get_rsvd_cnt();
     set_mask_norm();
   }
+}
+
+template <typename T, typename U>
+void GatherMask(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<U> &pattern,
+                bool counts, uint32_t mask, const GatherMaskParams &p, uint64_t &kept) {
+  GatherMask<T, LocalTensor<U>>(dst, src, pattern, counts, mask, p, kept);
 }
 
 /// A square of 16 by 16 elements of 16 bits.
@@ -271,6 +277,60 @@ void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src, const MrgS
 inline void GetMrgSortResult(uint16_t &a, uint16_t &b, uint16_t &c, uint16_t &d) {
   uint64_t counts = get_vms4_sr();
   a = counts, b = counts >> 16, c = counts >> 32, d = counts >> 48;
+}
+
+template <typename T, bool suspends = false>
+void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src, const uint16_t lengths[],
+             uint32_t taken[], uint16_t lists, int32_t repeats) {
+  MrgSort(dst, src, MrgSort4Info(lengths, suspends, lists, repeats));
+  if constexpr (suspends && g_coreType == AIV) {
+    hivm_api::order(PIPE_V, PIPE_S);
+    for (uint64_t i = 0, counts = get_vms4_sr(); i < MRG_SORT_ELEMENT_LEN; ++i)
+      taken[i] = uint16_t(counts >> 16 * i);
+  }
+}
+
+/// These chips sort values as they lie.
+template <typename T>
+void Concat(LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<T> &, int32_t) {
+  dst = src;
+}
+
+/// Each repeat sorts 32 values. A full sort then merges these runs in fours, by way of `scratch`.
+template <typename T, bool isFull>
+void Sort(const LocalTensor<T> &dst, const LocalTensor<T> &values,
+          const LocalTensor<uint32_t> &indices, const LocalTensor<T> &scratch, int32_t repeats) {
+  Sort32(dst, values, indices, repeats);
+  for (int32_t run = 32, count = repeats * run; isFull && run < count;
+       run *= MRG_SORT_ELEMENT_LEN) {
+    PipeBarrier<PIPE_V>();
+    DataCopy(scratch, dst, GetSortLen<T>(count));
+    PipeBarrier<PIPE_V>();
+    // A last run that has no partner stays where it is.
+    for (int32_t first = 0; first + run < count; first += MRG_SORT_ELEMENT_LEN * run) {
+      auto list = [&](int i) { return scratch[GetSortOffset<T>(first + i * run)]; };
+      MrgSort4Info p;
+      for (int i = 0; i < MRG_SORT_ELEMENT_LEN && first + i * run < count; ++i) {
+        p.elementLengths[i] = Std::min(run, count - first - i * run);
+        p.validBit |= 1 << i;
+      }
+      MrgSort(dst[GetSortOffset<T>(first)], {list(0), list(1), list(2), list(3)}, p);
+    }
+  }
+}
+
+/// Splits sorted elements into values and indices. A repeat takes 256 bytes of floats, but 512 of
+/// halves for their indices.
+template <typename T>
+void Extract(const LocalTensor<T> &values, const LocalTensor<uint32_t> &indices,
+             const LocalTensor<T> &sorted, int32_t repeats) {
+  constexpr uint8_t kEven = 1, kOdd = 2, kFirstOfFour = 3;
+  uint64_t kept;
+  GatherMask(values, sorted, sizeof(T) == 2 ? kFirstOfFour : kEven, false, 0, {1, repeats, 8, 0},
+             kept);
+  PipeBarrier<PIPE_V>();
+  GatherMask(indices, sorted.template ReinterpretCast<uint32_t>(), kOdd, false, 0,
+             {1, repeats * 4 / sizeof(T), 8, 0}, kept);
 }
 
 } // namespace AscendC

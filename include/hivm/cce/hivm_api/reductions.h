@@ -84,6 +84,13 @@ HIVM_MASK_FIRST(WholeReduceMin, MIN)
 #undef HIVM_OPERANDS
 #undef HIVM_STRIDES
 
+template <typename T, bool isSetMask = true>
+void RepeatReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, int32_t repeats,
+                     int32_t mask, int32_t, int32_t blockStride, int32_t dstStride,
+                     int32_t srcStride) {
+  WholeReduceSum<T, isSetMask>(dst, src, mask, repeats, dstStride, blockStride, srcStride);
+}
+
 template <typename T>
 T GetReduceRepeatSumSpr() {
   return hivm_api::fromBits<T>(get_acc_val());

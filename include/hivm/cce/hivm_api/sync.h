@@ -142,6 +142,14 @@ void CrossCoreWaitFlag(uint16_t id) {
   else
     hivm_api::waitAcrossCores(pipe, id);
 }
+template <pipe_t pipe>
+void NotifyEvent(uint16_t id) {
+  CrossCoreSetFlag<2, pipe>(id);
+}
+template <pipe_t pipe = PIPE_S>
+void WaitEvent(uint16_t id) {
+  CrossCoreWaitFlag<2, pipe>(id);
+}
 inline void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
 
 /// It takes the cross-core ids 11 to 14.

@@ -4,6 +4,18 @@
 
 #include "tensor.h"
 
+// Kernels call this without a header.
+extern "C" double sqrt(double) noexcept;
+
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#endif
+#ifndef unlikely
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+/// Only the build of an operator package reads this.
+#define REGISTER_TILING_DEFAULT(Tiling)
+
 enum KernelMetaType : uint8_t {
   KERNEL_TYPE_AIV_ONLY,
   KERNEL_TYPE_AIC_ONLY,
@@ -38,6 +50,8 @@ inline void GetArchVersion(uint32_t &version) { version = get_arch_ver() >> 32 &
 inline void Trap() { trap(); }
 template <int count = 1>
 void Nop() {}
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
 
 inline void InitSocState() { hivm_api::resetRegisters(); }
 
@@ -54,6 +68,7 @@ void SetCtrlSpr(int64_t value) {
 __BLOCK_LOCAL__ inline uint8_t *g_sysWorkspaceReserved;
 inline uint8_t *GetSysWorkSpacePtr() { return g_sysWorkspaceReserved; }
 inline void SetSysWorkspace(uint8_t *workspace) { g_sysWorkspaceReserved = workspace; }
+inline void SetSysWorkspaceForce(uint8_t *workspace) { SetSysWorkspace(workspace); }
 inline uint8_t *GetUserWorkspace(uint8_t *workspace) { return workspace + (16 << 20); }
 
 template <typename T>
@@ -126,6 +141,7 @@ constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b ? (a + b - 1) / b : 0; }
 constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
+constexpr uint32_t ConstCeil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
 
 template <typename A, typename B>
 using IsSameType = std::is_same<A, B>;

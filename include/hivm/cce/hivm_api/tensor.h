@@ -20,6 +20,15 @@ constexpr uint32_t TOTAL_L1_SIZE = 512 << 10, TOTAL_L0A_SIZE = 64 << 10, TOTAL_L
 constexpr uint32_t TOTAL_L0C_SIZE = (hivm_api::kIs3510 ? 256 : 128) << 10;
 /// The top of UB, which some calls use as scratch space.
 constexpr uint32_t TMP_UB_SIZE = 8 << 10, TMP_UB_OFFSET = TOTAL_UB_SIZE - TMP_UB_SIZE;
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET, DEFAULT_BLOCK_SIZE = ONE_REPEAT_BYTE_SIZE;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
+constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
+constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
+constexpr uint64_t FULL_MASK = ~uint64_t(0);
 
 // clang-format off
 enum class TPosition : uint8_t {
@@ -105,6 +114,8 @@ inline void nameBuffer(TPosition position, uint32_t address, uint32_t bytes) {
 }
 
 struct QueueSlot;
+template <typename T>
+struct Expression;
 
 /// A local tensor, apart from its type.
 struct LocalBytes {
@@ -140,6 +151,12 @@ public:
   LocalTensor(TPosition position, uint32_t address, uint32_t count)
       : where{address, uint32_t(count * kBits / 8), position} {
     hivm_api::nameBuffer(position, address, where.bytes);
+  }
+
+  /// A template, so that `tensor = {}` does not mean this.
+  template <typename U>
+  void operator=(const hivm_api::Expression<U> &e) {
+    e.call(*this, e.a, e.b, GetSize());
   }
 
   uint64_t GetPhyAddr(uint32_t index = 0) const { return where.address + index * kBits / 8; }

@@ -27,6 +27,14 @@ struct Mask {
   uint64_t low, high;
 };
 
+/// A call that still lacks its destination.
+template <typename T>
+struct Expression {
+  using Tensor = const AscendC::LocalTensor<T> &;
+  void (*call)(Tensor dst, Tensor a, Tensor b, int32_t count);
+  Tensor a, b;
+};
+
 /// While it lives, scalar code stands in for V: it follows V's earlier work, and V's later work
 /// follows it.
 struct OnBehalfOfVector {
@@ -81,6 +89,18 @@ constexpr AscendC::UnaryRepeatParams kDenseUnary = {1, 1, kRepeatStride<Dst, Src
 template <typename Dst, typename Src>
 constexpr AscendC::BinaryRepeatParams kDenseBinary = {
     1, 1, 1, kRepeatStride<Dst, Src>, kRepeatStride<Src, Dst>, kRepeatStride<Src, Dst>};
+
+/// dav-2201 has `And` and `Or` only for 16 bits, so a count of wider elements covers half of them.
+template <typename T>
+using BitwiseLane = __ubuf__ std::conditional_t<sizeof(T) == 4 && !kIs3510, uint16_t, T>;
+#define HIVM_BITWISE(name, builtin)                                                                \
+  template <typename T, typename... Rest>                                                          \
+  void name(__ubuf__ T *dst, __ubuf__ T *src0, __ubuf__ T *src1, Rest... rest) {                   \
+    builtin((BitwiseLane<T> *)dst, (BitwiseLane<T> *)src0, (BitwiseLane<T> *)src1, rest...);       \
+  }
+HIVM_BITWISE(bitwiseAnd, vand)
+HIVM_BITWISE(bitwiseOr, vor)
+#undef HIVM_BITWISE
 
 } // namespace hivm_api
 
@@ -150,14 +170,28 @@ HIVM_ONE_TYPE(BINARY, Mul, vmul)
 HIVM_ONE_TYPE(BINARY, Div, vdiv)
 HIVM_ONE_TYPE(BINARY, Max, vmax)
 HIVM_ONE_TYPE(BINARY, Min, vmin)
-HIVM_ONE_TYPE(BINARY, And, vand)
-HIVM_ONE_TYPE(BINARY, Or, vor)
+HIVM_ONE_TYPE(BINARY, And, bitwiseAnd)
+HIVM_ONE_TYPE(BINARY, Or, bitwiseOr)
 HIVM_ONE_TYPE(BINARY, AddRelu, vaddrelu)
 HIVM_ONE_TYPE(BINARY, SubRelu, vsubrelu)
 HIVM_ONE_TYPE(BINARY, FusedMulAdd, vmadd)
 HIVM_ONE_TYPE(BINARY, MulAddRelu, vmaddrelu)
 HIVM_ONE_TYPE(BINARY, FusedMulAddRelu, vmaddrelu)
 HIVM_TWO_TYPES(BINARY, MulAddDst, vmla)
+
+/// `dst = a + b` takes as many elements as `dst` has.
+#define HIVM_OPERATOR(symbol, Name)                                                                \
+  template <typename T>                                                                            \
+  hivm_api::Expression<T> operator symbol(const LocalTensor<T> &a, const LocalTensor<T> &b) {      \
+    return {Name<T>, a, b};                                                                        \
+  }
+HIVM_OPERATOR(+, Add)
+HIVM_OPERATOR(-, Sub)
+HIVM_OPERATOR(*, Mul)
+HIVM_OPERATOR(/, Div)
+HIVM_OPERATOR(&, And)
+HIVM_OPERATOR(|, Or)
+#undef HIVM_OPERATOR
 
 template <typename T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src, hivm_api::Same<T> bits,
