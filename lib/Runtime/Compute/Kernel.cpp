@@ -74,7 +74,14 @@ private:
 } // namespace
 
 bool Instruction::touchDescribed(const View &view, const sem::Touch &described, Marks written) {
-  return touch(view, described.kind, written);
+  if (touch(view, described.kind, written))
+    return true;
+  // The arithmetic still runs on the parts that are in bounds, so the executor has to see them.
+  if (overhangsArgument(view) && Array{view}.count() <= Execution::kMaxElements)
+    forEachPartInBounds(
+        view, [&](const View &part) { (void)touch(part, described.kind, written); },
+        [&] { return takeSteps(1); });
+  return false;
 }
 
 std::unique_ptr<Kernel> rt::makeKernel(const Site &site, std::span<const Site> sites) {

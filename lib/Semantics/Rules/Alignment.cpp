@@ -7,11 +7,16 @@ namespace hivm::sem {
 void Describer::checkAlignment(const Work &work) {
   for (const Touch &touch : work.touches) {
     const Region &region = touch.region;
+    auto isDataOfOperand = [&](const Touch &other) {
+      return other.role == Role::Data && other.region.operand == region.operand;
+    };
     int64_t unit = alignmentOf(region.space);
     if (unit == 1 || region.operand == Region::kNoOperand)
       continue;
-    // No builtin falls back to scalar code.
-    bool isBuiltin = meaning.isBuiltin && touch.role == Role::Data;
+    // No builtin falls back to scalar code. An operand's later touches, such as its padding, may
+    // start anywhere.
+    bool isBuiltin = meaning.isBuiltin && touch.role == Role::Data &&
+                     &touch == &*std::ranges::find_if(work.touches, isDataOfOperand);
     if (touch.aligned == Aligned::Nothing && !isBuiltin)
       continue;
 

@@ -11,7 +11,7 @@ from typing import Any
 from triton.backends.ascend import compiler as ascend
 
 from hivm import _launch, _vendor
-from hivm.triton import _cache, _options
+from hivm.triton import _cache, _cube_core, _options
 
 # Triton-Ascend 3.2.0 leaves fp8 casts in Triton's dialect, on which the compiler aborts.
 _FLOAT_CAST = re.compile(
@@ -46,6 +46,7 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
         stages["npubin"] = functools.partial(self._to_hivm, options)
 
     def _to_hivm(self, options: Any, ttadapter: str, metadata: dict[str, Any]) -> bytes:
+        ttadapter = _cube_core.declare(ttadapter, metadata)
         # The text that this returns lacks `mix_mode`, by which the compiler picks its pipeline.
         ascend._parse_linalg_metadata(ttadapter, metadata)
         # That has replaced the option `mix_mode` by what the kernel turned out to be.

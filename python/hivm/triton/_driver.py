@@ -12,7 +12,7 @@ from triton.backends.driver import DriverBase
 
 from hivm import _launch, _vendor
 from hivm._errors import SyncError
-from hivm.triton import _advice, _arguments, _autotune, _gaps, _options
+from hivm.triton import _advice, _arguments, _autotune, _cube_core, _gaps, _options
 from hivm.triton._backend import Backend
 
 # Triton keeps compiled kernels by device, so every target that was used has a number.
@@ -41,6 +41,7 @@ class Launcher:
     ) -> None:
         __tracebackhide__ = True
         ir, metadata = self._for_current_target(ir)
+        _cube_core.warn_if_declared(metadata)
         arguments = _arguments.for_executor(self.source, values)
         launch = _describe(ir, metadata, arguments, [int(x), int(y), int(z)])
         if enter_hook:

@@ -91,9 +91,31 @@ def test_prints_a_flag_from_the_vector_cores():
     assert hivm.parse(text).compile().run().verdict == "clean"
 
 
-def test_launch_without_a_product_has_no_cube():
+@triton.jit
+def cube_flag(WAITED: tl.constexpr):
+    with scope(core_mode="cube"):
+        al.sync_block_set("cube", "vector", 0, PIPE.PIPE_MTE1, PIPE.PIPE_MTE3)
+    with scope(core_mode="vector"):
+        al.sync_block_wait("cube", "vector", WAITED, PIPE.PIPE_MTE1, PIPE.PIPE_MTE3)
+
+
+def test_flags_without_a_product_get_a_cube_and_a_warning():
+    with pytest.warns(UserWarning, match="no `tl.dot`"):
+        vector_signals[(1,)]()
+        cube_flag[(1,)](0)
+        with pytest.raises(hivm.SyncError, match="deadlock") as caught:
+            cube_flag[(1,)](1)
+    assert caught.value.fault == "kernel"
+
+
+@triton.jit
+def all_cores_meet():
+    al.sync_block_all("all_cube", 0)
+
+
+def test_a_barrier_without_a_product_has_no_cube():
     with pytest.raises(hivm.SyncError, match="only if it calls `tl.dot`") as caught:
-        vector_signals[(1,)](disable_auto_inject_block_sync=True)
+        all_cores_meet[(1,)]()
     assert (caught.value.report.kinds, caught.value.fault) == ({"illegal-sync"}, "kernel")
 
 

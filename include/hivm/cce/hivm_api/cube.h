@@ -18,6 +18,13 @@ HIVM_PARAMS(LoadData2DParams, 7,
   bool ifTranspose = false;
   uint8_t addrMode = 0;);
 using LoadData2dParams = LoadData2DParams;
+HIVM_PARAMS(LoadData2DParamsV2, 8,
+  uint32_t mStartPosition = 0, kStartPosition = 0;
+  uint16_t mStep = 0, kStep = 0;
+  int32_t srcStride = 0;
+  uint16_t dstStride = 0;
+  bool ifTranspose = false;
+  uint8_t sid = 0;);
 HIVM_PARAMS(LoadData2dTransposeParams, 5,
   uint16_t startIndex = 0;
   uint8_t repeatTimes = 0;
@@ -140,6 +147,17 @@ void LoadData(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const LoadD
     else
       HIVM_INTO_L0(load_gm_to_c, , src.GetPhyAddr(), p.startIndex, p.repeatTimes, p.srcStride,
                    p.dstGap, p.sid, false);
+  }
+}
+
+/// Programs for both chips name this form without calling it on dav-2201.
+template <typename T, typename Source>
+void LoadData(const LocalTensor<T> &, const Source &, const LoadData2DParamsV2 &) {
+  if ASCEND_IS_AIC {
+    if (hivm_api::kIs3510)
+      __hivm_give_up("LoadData with LoadData2DParamsV2 is not modelled");
+    else
+      hivm_api::fail("bad-operand", "this chip has no LoadData with LoadData2DParamsV2");
   }
 }
 
