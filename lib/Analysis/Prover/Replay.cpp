@@ -4,6 +4,7 @@
 #include "Replay.h"
 #include "Ordering.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -59,6 +60,7 @@ private:
   bool canIssue(unsigned core) const;
   void issue(unsigned core);
   void issueFlag(unsigned at);
+  void issueLatch(const Statement &statement);
   void issueLoop(unsigned at, unsigned &next);
   void push(PipeId pipeId, Issued issued);
   bool execute(PipeId pipeId, const Issued &issued);
@@ -79,6 +81,7 @@ private:
   llvm::DenseMap<AtomId, std::optional<int64_t>> cache;
   /// Sets less waits in the order of issue, and the last set.
   llvm::DenseMap<unsigned, std::pair<int, unsigned>> issued;
+  llvm::DenseSet<Channel> raisedLatches;
   /// For each cross-core id, the cores that may have set it too often.
   std::array<unsigned, kNumCrossCoreIds> overflowing = {};
   bool gaveUp = false;
@@ -246,6 +249,20 @@ void BlockReplay::issueFlag(unsigned at) {
   push(model.pipeIdOf(statement), {statement.kind, at, channel, {}});
 }
 
+/// The launch may hang at a latch that is not as expected, and then has no later fault.
+void BlockReplay::issueLatch(const Statement &statement) {
+  budget -= statement.count;
+  for (unsigned index = 0; index < statement.count; ++index) {
+    Channel latch = latchChannel(statement.core, statement.first + index);
+    if (statement.kind == Statement::Raise)
+      raisedLatches.insert(latch);
+    else if (statement.kind == Statement::Lower)
+      raisedLatches.erase(latch);
+    else
+      gaveUp |= raisedLatches.contains(latch) != (statement.term == kOne);
+  }
+}
+
 void BlockReplay::issueLoop(unsigned at, unsigned &next) {
   const Statement &statement = model.statements[at];
   const ModelLoop &loop = model.loops[statement.first];
@@ -298,6 +315,10 @@ void BlockReplay::issue(unsigned core) {
   case Statement::CrossSet:
   case Statement::CrossWait:
     return issueFlag(at);
+  case Statement::Raise:
+  case Statement::Lower:
+  case Statement::Expect:
+    return issueLatch(statement);
   case Statement::PossibleOrder: {
     Channel channel = flagChannel(core, statement.pipe, statement.otherPipe, kPrivateEvent);
     push(pipeIdOf(core, statement.pipe), {Statement::Set, at, channel, {}});
