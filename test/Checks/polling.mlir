@@ -22,8 +22,10 @@
 // CACHED: warning: cache-line-sharing: S reads in signal[0, 64), which this core may still hold
 
 // Either of two writes could end the wait, and one run shows only one pairing.
-// RUN: %exits 3 hivm-run %s --entry two_signals --block-dim 2 2>&1 | FileCheck %s --check-prefix=TWO
+// RUN: %exits 3 hivm-run %s --entry two_signals --block-dim 2 --arg second=2 2>&1 | FileCheck %s --check-prefix=TWO
 // TWO: warning: ambiguous-pairing: this loop has ended, and a later write to signal[0, 4) could have ended it too
+// A write of the same value ends no wait that the first has not.
+// RUN: hivm-run %s --entry two_signals --block-dim 2 --arg second=1 --werror
 
 !global = memref<8xi32, #hivm.address_space<gm>>
 !local = memref<8xi32, #hivm.address_space<ub>>
@@ -97,14 +99,18 @@ func.func @by_load(%tile: !global, %signal: !global, %writer: i64) {
   return
 }
 
-func.func @two_signals(%signal: !global) {
+func.func @two_signals(%signal: !global, %second: i32) {
   %0 = arith.constant 0 : i64
   %one = arith.constant 1 : i32
   %block = hivm.hir.get_block_idx -> i64
   %writes = arith.cmpi eq, %block, %0 : i64
   scf.if %writes {
     func.call @store_ones(%signal) : (!global) -> ()
-    func.call @store_ones(%signal) : (!global) -> ()
+    %local = hivm.hir.pointer_cast(%0) : !local
+    hivm.hir.pipe_barrier[<PIPE_ALL>]
+    hivm.hir.vbrc ins(%second : i32) outs(%local : !local)
+    hivm.hir.pipe_barrier[<PIPE_ALL>]
+    hivm.hir.store ins(%local : !local) outs(%signal : !global)
   } else {
     func.call @await(%signal, %one) : (!global, i32) -> ()
   }

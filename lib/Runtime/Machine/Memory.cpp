@@ -201,9 +201,16 @@ void Machine::store(SiteId site, Handle handle, int64_t base, int64_t index, int
   view.base = base;
   view.offset = index;
   Marks marks = marksOf(sites[site].origin);
+  bool hadComputed = current->hasComputed;
   accessScalar(site, handle, view, AccessKind::Write, marks, [&](RunningInstruction &) {
-    storeBits(view.buffer->data(), view.firstBit(), bitWidth(view.type), value);
-    view.buffer->setMarksOfBits(view.firstBit(), bitWidth(view.type), marks);
+    int64_t bit = view.firstBit();
+    unsigned width = bitWidth(view.type);
+    uint64_t old = loadBits(view.buffer->data(), bit, width);
+    storeBits(view.buffer->data(), bit, width, value);
+    view.buffer->setMarksOfBits(bit, width, marks);
+    // A store that changes nothing cannot end a loop that polls.
+    if (old == loadBits(view.buffer->data(), bit, width))
+      current->hasComputed = hadComputed;
   });
   step();
 }

@@ -54,12 +54,17 @@ void Polls::accessGlobal(RunningInstruction &instruction, Memory &memory) {
     return read(instruction, memory);
   if (access.kind == AccessKind::Read && !instruction.site->polling)
     return;
-  postponeAll(instruction.runner);
   if (access.kind == AccessKind::Read)
-    return;
-  quietSince = machine.steps;
-  if (isSignal(access))
+    postponeAll(instruction.runner);
+  else if (isSignal(access))
     log(instruction, memory);
+  else
+    makeProgress(instruction.runner);
+}
+
+void Polls::makeProgress(Core &core) {
+  postponeAll(core);
+  quietSince = machine.steps;
 }
 
 void Polls::accessLocal(RunningInstruction &instruction, Memory &memory) {
@@ -83,6 +88,8 @@ void Polls::accessLocal(RunningInstruction &instruction, Memory &memory) {
 }
 
 void Polls::log(RunningInstruction &instruction, Memory &memory) {
+  if (writing.entry)
+    endWrite(/*hasLanded=*/false);
   const PipeState &pipe = instruction.pipe;
   auto [low, high] = instruction.access.footprint.bounds();
   // A pipe that does not order itself may still be making its earlier writes.
@@ -93,8 +100,7 @@ void Polls::log(RunningInstruction &instruction, Memory &memory) {
   const std::byte *data = memory.buffer->data();
   byAge.push_back(writes.insert(
       {{&memory, low}, {instruction.access, {data + low, data + high}, signal, machine.serial}}));
-  if (instruction.access.kind == AccessKind::Atomic)
-    adding = &*byAge.back();
+  writing = {&*byAge.back(), &memory, &instruction.runner};
   if (byAge.size() > kMaxLoggedWrites) {
     writes.erase(byAge.front());
     byAge.pop_front();
@@ -240,15 +246,38 @@ void Polls::finishInstruction() {
   if (shown.memory)
     std::ranges::copy(shown.bytes,
                       std::exchange(shown.memory, nullptr)->buffer->data() + shown.first);
-  if (!adding)
+  if (writing.entry)
+    endWrite(/*hasLanded=*/true);
+}
+
+void Polls::endWrite(bool hasLanded) {
+  auto &[key, write] = *std::exchange(writing.entry, nullptr);
+  const std::byte *data = key.first->buffer->data() + key.second;
+  auto isRepeatOf = [&](const MemoryAccess &earlier) {
+    const MemoryAccess &own = write.access;
+    return own.kind == AccessKind::Write && earlier.footprint == own.footprint &&
+           earlier.epoch.block == own.epoch.block && earlier.epoch.lane == own.epoch.lane &&
+           std::equal(write.before.begin(), write.before.end(), data);
+  };
+  if (Log::iterator newest = byAge.back(); hasLanded && newest != writes.begin()) {
+    if (auto &[lastKey, last] = *std::prev(newest); lastKey == key && isRepeatOf(last.access)) {
+      last.repeated = write.access.epoch;
+      writes.erase(newest);
+      return byAge.pop_back();
+    }
+  }
+
+  makeProgress(*writing.core);
+  for (const MemoryAccess &read : writing.overtaken)
+    miss(*writing.memory, read, write.access);
+  if (write.access.kind != AccessKind::Atomic)
     return;
-  auto &[key, write] = *std::exchange(adding, nullptr);
   ElementType type = write.access.atomic.type;
-  auto valueAt = [&](const std::byte *data) {
-    uint64_t bits = loadBits(data, 0, bitWidth(type));
+  auto valueAt = [&](const std::byte *bytes) {
+    uint64_t bits = loadBits(bytes, 0, bitWidth(type));
     return isFloat(type) ? decodeFloat(type, bits) : double(bits);
   };
-  write.change = valueAt(key.first->buffer->data() + key.second) - valueAt(write.before.data());
+  write.change = valueAt(data) - valueAt(write.before.data());
 }
 
 Polls::Excuse Polls::excuse(RunningInstruction &instruction, Memory &memory,
@@ -269,9 +298,11 @@ Polls::Excuse Polls::tooLargeForSignal(RunningInstruction &instruction, SiteId r
 Polls::Excuse Polls::excuseWrite(RunningInstruction &instruction, Memory &memory,
                                  const MemoryAccess &write) {
   auto [first, last] = writes.equal_range({&memory, write.footprint.start});
-  auto logged = std::find_if(
-      first, last, [&](const auto &entry) { return entry.second.access.epoch == write.epoch; });
-  if (logged != last && logged->second.isKnownTo(instruction))
+  auto logged = std::find_if(first, last, [&](const auto &entry) {
+    return entry.second.access.epoch == write.epoch || entry.second.repeated == write.epoch;
+  });
+  if (logged != last && logged->second.access.epoch == write.epoch &&
+      logged->second.isKnownTo(instruction))
     return Excuse::Ordered;
   if (!mayBePoll(*instruction.site, instruction.access))
     return Excuse::None;
@@ -295,25 +326,34 @@ Polls::Excuse Polls::excuseRead(RunningInstruction &instruction, Memory &memory,
   // The reader would take a write that is not in the log for old news.
   if (!isSignal(write))
     return tooLargeForSignal(instruction, read.place.site);
-
-  Core *core = machine.findCore(machine.ownerOf(read.epoch).first);
-  bool isRunning = core && core->stall != Stall::Finished;
-  if (isRunning) {
-    for (Poll &poll : core->polls) {
-      if (poll.memory == &memory && poll.read.place.site == read.place.site &&
-          poll.read.footprint.intersects(write.footprint)) {
-        poll.missed.push_back(write);
-        return Excuse::Deferred;
-      }
-    }
-  }
-  if (!isKnownToPoll(read.place.site))
+  if (!isKnownToPoll(read.place.site) && !runningPollOf(memory, read, write))
     return Excuse::None;
-  if (isRunning)
+  writing.overtaken.push_back(read);
+  return Excuse::Deferred;
+}
+
+/// The poll that made `read`, if its loop may still be waiting for `write`.
+Poll *Polls::runningPollOf(const Memory &memory, const MemoryAccess &read,
+                           const MemoryAccess &write) {
+  Core *core = machine.findCore(machine.ownerOf(read.epoch).first);
+  if (!core)
+    return nullptr;
+  auto found = std::ranges::find_if(core->polls, [&](const Poll &poll) {
+    return poll.memory == &memory && poll.read.place.site == read.place.site &&
+           poll.read.footprint.intersects(write.footprint);
+  });
+  return found == core->polls.end() ? nullptr : &*found;
+}
+
+/// Notes that `read` came too early for `write`.
+void Polls::miss(Memory &memory, const MemoryAccess &read, const MemoryAccess &write) {
+  Core *core = machine.findCore(machine.ownerOf(read.epoch).first);
+  if (Poll *poll = runningPollOf(memory, read, write))
+    poll->missed.push_back(write);
+  else if (core && core->stall != Stall::Finished)
     postpone(*core, {.memory = &memory, .read = read, .missed = {write}});
   else
     reportAmbiguous(memory, read, write);
-  return Excuse::Deferred;
 }
 
 void Polls::postponeAll(Core &core) {

@@ -3,7 +3,8 @@
 // Such a loop is ordered after the write that ends it, and after no later one. The writer may have
 // run ahead, so a reader is shown the writes that are not ordered before it one at a time, oldest
 // first, and only when it asks again. A reader that does not ask again was not polling, and raced.
-// It may do other work first, as a server does that looks at several mailboxes in turn.
+// It may do other work first, as a server does that looks at several mailboxes in turn. A core that
+// stores the same signal again tells nothing new.
 
 #pragma once
 
@@ -26,7 +27,7 @@ public:
   }
   /// Puts back the writes that were hidden from the instruction.
   void endInstruction() {
-    if (shown.memory || adding)
+    if (shown.memory || writing.entry)
       finishInstruction();
   }
   /// Judges all that the core has read. For one that will read no more.
@@ -50,6 +51,8 @@ private:
     std::vector<Epoch> seenAt;
     /// By how much an atomic changed its first element.
     double change = 0;
+    /// When its pipe last stored the same bytes again.
+    std::optional<Epoch> repeated;
 
     bool isKnownTo(const RunningInstruction &instruction) const;
   };
@@ -67,6 +70,12 @@ private:
   Write *nextInLine(const Memory &memory, const Write &write);
   void hide(Memory &memory, ByteRange bytes, std::span<Write *const> writes);
   void finishInstruction();
+  /// Acts on the running instruction's write, now that it is known whether that is a repeat.
+  void endWrite(bool hasLanded);
+  /// The core has written something new to GM.
+  void makeProgress(Core &core);
+  Poll *runningPollOf(const Memory &memory, const MemoryAccess &read, const MemoryAccess &write);
+  void miss(Memory &memory, const MemoryAccess &read, const MemoryAccess &write);
   Excuse excuseWrite(RunningInstruction &instruction, Memory &memory, const MemoryAccess &write);
   Excuse excuseRead(RunningInstruction &instruction, Memory &memory, const MemoryAccess &read);
   Excuse tooLargeForSignal(RunningInstruction &instruction, SiteId reader);
@@ -92,8 +101,14 @@ private:
     int64_t first = 0;
     std::vector<std::byte> bytes;
   } shown;
-  /// The running instruction's write, if it is atomic.
-  Log::value_type *adding = nullptr;
+  /// The running instruction's signal, which is the newest in the log.
+  struct {
+    Log::value_type *entry = nullptr;
+    Memory *memory = nullptr;
+    Core *core = nullptr;
+    /// The polls of others that are not ordered before it.
+    std::vector<MemoryAccess> overtaken;
+  } writing;
 };
 
 } // namespace hivm::rt
