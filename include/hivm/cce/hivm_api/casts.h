@@ -59,6 +59,17 @@ HIVM_RELU_CASTS(addReluCast, vaddreluconv)
 HIVM_RELU_CASTS(subReluCast, vsubreluconv)
 #undef HIVM_RELU_CASTS
 
+/// `isHigh` picks the half of each block that 8-bit results go to.
+template <bool hasTable, bool isHigh, typename To, typename From, typename... Rest>
+void dequantize(__ubuf__ To *dst, __ubuf__ From *src, Rest... rest) {
+  if constexpr (std::is_same_v<From, int32_t>)
+    vconv_deq(dst, src, rest...);
+  else if constexpr (hasTable)
+    isHigh ? vconv_vdeqs162b8h(dst, src, rest...) : vconv_vdeqs162b8l(dst, src, rest...);
+  else
+    isHigh ? vconv_deqs162b8h(dst, src, rest...) : vconv_deqs162b8l(dst, src, rest...);
+}
+
 template <typename To, typename... Rest>
 void mulCast(__ubuf__ To *dst, Rest... rest) {
   if constexpr (std::is_signed_v<To>)
@@ -78,6 +89,48 @@ HIVM_TWO_TYPES(BINARY, AddReluCast, addReluCast)
 HIVM_TWO_TYPES(BINARY, SubReluCast, subReluCast)
 HIVM_TWO_TYPES(BINARY, MulCast, mulCast)
 
+#define HIVM_DEQUANTIZE(Name)                                                                      \
+  template <typename T, typename U, bool isSetMask = true, bool hasTable = true,                   \
+            bool isHigh = true>                                                                    \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<U> &src, hivm_api::Mask mask,             \
+            uint8_t repeats, const UnaryRepeatParams &p) {                                         \
+    using namespace hivm_api;                                                                      \
+    if ASCEND_IS_AIV {                                                                             \
+      mask.set<isSetMask>();                                                                       \
+      dequantize<hasTable, isHigh>(inUB(dst), inUB(src), repeats, HIVM_STRIDES_1(p));              \
+    }                                                                                              \
+  }                                                                                                \
+  template <typename T, typename U, bool hasTable = true, bool isHigh = true>                      \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<U> &src, uint32_t count) {                \
+    hivm_api::Counting counting(count);                                                            \
+    Name<T, U, false, hasTable, isHigh>(dst, src, MASK_PLACEHOLDER, 1,                             \
+                                        sizeof(U) == 4 ? hivm_api::kDenseUnary<T, U>               \
+                                                       : UnaryRepeatParams());                     \
+  }
+HIVM_DEQUANTIZE(CastDequant)
+HIVM_DEQUANTIZE(CastDeq)
+#undef HIVM_DEQUANTIZE
+
+constexpr uint8_t VDEQ_TENSOR_SIZE = 16;
+struct VdeqInfo {
+  VdeqInfo() = default;
+  VdeqInfo(const float scales[], const int16_t offsets[], const bool areSigned[]) {
+    for (int i = 0; i < VDEQ_TENSOR_SIZE; ++i)
+      vdeqScale[i] = scales[i], vdeqOffset[i] = offsets[i], vdeqSignMode[i] = areSigned[i];
+  }
+
+  float vdeqScale[VDEQ_TENSOR_SIZE] = {};
+  int16_t vdeqOffset[VDEQ_TENSOR_SIZE] = {};
+  bool vdeqSignMode[VDEQ_TENSOR_SIZE] = {};
+};
+
+template <typename T>
+void SetDeqScale(const LocalTensor<T> &table, const VdeqInfo &info) {
+  for (int i = 0; i < VDEQ_TENSOR_SIZE; ++i)
+    table.SetValue(
+        i, hivm_api::packDeqScale(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
+  set_deqscale(table.GetPhyAddr() / ONE_BLK_SIZE);
+}
 inline void SetDeqScale(half scale) { set_deqscale(scale); }
 inline void SetDeqScale(float scale, int16_t offset, bool isSigned) {
   set_deqscale(hivm_api::packDeqScale(scale, offset, isSigned));

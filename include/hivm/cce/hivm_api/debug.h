@@ -54,6 +54,7 @@ template <typename... Values>
   ((condition) ? void() : hivm_api::failAssertion("assertion failed: " #condition, ##__VA_ARGS__))
 // Only a debugging build on the host has these.
 #define ASCENDC_ASSERT(condition, action)
+#define KERNEL_LOG(level, ...)
 #ifndef ASSERT
 #define ASSERT(condition)
 #endif

@@ -16,6 +16,7 @@ struct QueueSlot {
   /// they are set.
   Event filled, drained;
   int8_t filledId, drainedId;
+  AscendC::TTagType tag;
 
   void awaitDrained() {
     if (drainedId == kNoId)
@@ -25,6 +26,12 @@ struct QueueSlot {
     drainedId = kNoId;
   }
 };
+
+inline AscendC::TTagType &tagOf(QueueSlot *slot) {
+  if (!slot)
+    __hivm_give_up("only a tensor from a queue has a user tag here");
+  return slot->tag;
+}
 
 /// The pipe that fills a buffer between two positions, and the one that takes from it.
 constexpr Event eventBetween(TPosition from, TPosition to) {
@@ -67,7 +74,13 @@ class BufferSource;
 
 namespace AscendC {
 
-using TBufHandle = uint8_t *;
+/// Its address may be a queue's last template argument. It only tunes the vendor's code.
+struct TQueConfig {
+  bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+  uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false, enableLoopQueue = false;
+};
 
 /// With a `depth` of 0, the caller keeps the tensor from `EnQue` to `DeQue`.
 template <TPosition from, TPosition to, int32_t depth, auto = 0>

@@ -114,6 +114,7 @@ inline void nameBuffer(TPosition position, uint32_t address, uint32_t bytes) {
 }
 
 struct QueueSlot;
+inline int32_t &tagOf(QueueSlot *slot);
 template <typename T>
 struct Expression;
 
@@ -137,6 +138,15 @@ private:
 } // namespace hivm_api
 
 namespace AscendC {
+
+using TBufHandle = uint8_t *;
+using TTagType = int32_t;
+
+struct TBuffAddr {
+  uint32_t dataLen, bufferAddr;
+  TBufHandle bufferHandle;
+  uint8_t logicPos;
+};
 
 template <typename T>
 class LocalTensor : public hivm_api::Shaped {
@@ -165,6 +175,10 @@ public:
   uint32_t GetLength() const { return where.bytes; }
   void SetSize(uint32_t count) { where.bytes = count * kBits / 8; }
   void SetBufferLen(uint32_t bytes) { where.bytes = bytes; }
+  void SetAddr(const TBuffAddr &at) { where = {at.bufferAddr, at.dataLen, TPosition(at.logicPos)}; }
+  /// The tag belongs to the buffer, so it passes through a queue.
+  void SetUserTag(TTagType tag) { hivm_api::tagOf(where.slot) = tag; }
+  TTagType GetUserTag() const { return hivm_api::tagOf(where.slot); }
 
   LocalTensor operator[](uint32_t index) const {
     LocalTensor rest = *this;

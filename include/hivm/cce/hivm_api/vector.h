@@ -64,6 +64,18 @@ void SetVectorMask(int32_t count) {
     hivm_api::Mask(count).set();
 }
 
+struct AscendCUtils {
+  static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+  static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t elementBytes) { return ONE_BLK_SIZE / elementBytes; }
+  template <typename T, bool isSetMask = true, typename... Words>
+  static void SetMask(Words... words) {
+    if constexpr (isSetMask && g_coreType == AIV)
+      SetVectorMask<T>(words...);
+  }
+  static void ResetMask() { AscendC::ResetMask(); }
+};
+
 // clang-format off
 HIVM_PARAMS(UnaryRepeatParams, 4,
   uint16_t dstBlkStride = 1, srcBlkStride = 1;
@@ -156,11 +168,16 @@ HIVM_UNARY(Relu, vrelu)
 HIVM_UNARY(Rsqrt, vrsqrt)
 HIVM_UNARY(Sqrt, vsqrt)
 
-HIVM_ONE_TYPE(WITH_SCALAR, Adds, vadds)
-HIVM_ONE_TYPE(WITH_SCALAR, Muls, vmuls)
-HIVM_ONE_TYPE(WITH_SCALAR, Maxs, vmaxs)
-HIVM_ONE_TYPE(WITH_SCALAR, Mins, vmins)
-HIVM_ONE_TYPE(WITH_SCALAR, LeakyRelu, vlrelu)
+/// A caller may name the scalar's type as well as the tensors'.
+#define HIVM_SCALAR_CALL(Name, builtin)                                                            \
+  HIVM_ONE_TYPE(WITH_SCALAR, Name, builtin)                                                        \
+  HIVM_WITH_SCALAR(Name, builtin, (typename T, typename Scalar), T)
+HIVM_SCALAR_CALL(Adds, vadds)
+HIVM_SCALAR_CALL(Muls, vmuls)
+HIVM_SCALAR_CALL(Maxs, vmaxs)
+HIVM_SCALAR_CALL(Mins, vmins)
+HIVM_SCALAR_CALL(LeakyRelu, vlrelu)
+#undef HIVM_SCALAR_CALL
 HIVM_ONE_TYPE(WITH_SCALAR, ShiftLeft, vshl)
 HIVM_TWO_TYPES(WITH_SCALAR, Axpy, vaxpy)
 
