@@ -96,7 +96,8 @@ Error Translator::setTarget(StringRef name) {
     if (name.starts_with(chip.specName))
       target = Target::of(chip.arch);
   if (!target)
-    return createStringError("unknown architecture '" + name + "': expected dav-2201 or dav-3510");
+    return createStringError("unknown architecture '" + name +
+                             "': expected dav-2201, dav-3510 or a part such as Ascend910B3");
   settings.target = Target::named(name) ? name : StringRef(hivm::name(target->arch));
   return Error::success();
 }

@@ -6,6 +6,7 @@
 #include "Tables.h"
 #include "hivm/CC/ABI.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
@@ -202,6 +203,11 @@ void Instrumenter::visitForeignCall(CallBase &call, StringRef name) {
                 {call.arg_empty() ? tables.null() : call.getArgOperand(0)});
     return;
   }
+  // The findings of the launch would be lost.
+  if (is_contained({"exit", "_exit", "_Exit", "quick_exit"}, name)) {
+    callRuntime(builder, "__hivm_give_up", {tables.string("a kernel cannot end the program")});
+    return;
+  }
   for (Value *argument : call.args())
     if (argument->getType()->isPointerTy() && !isUnshared(argument) && name != "printf")
       escape(argument, demangle(name));
@@ -279,17 +285,21 @@ void Instrumenter::visit(Instruction &instruction) {
 void Instrumenter::run() {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
   FindFunctionBackedges(function, backEdges);
-  SmallVector<Instruction *> latches;
+  DenseSet<const BasicBlock *> mayReturn;
+  for (const BasicBlock &block : function)
+    if (isa<ReturnInst>(block.getTerminator()))
+      mayReturn.insert_range(inverse_depth_first(&block));
+  SmallVector<std::pair<Instruction *, bool>> latches;
   for (auto [from, to] : backEdges)
-    latches.push_back(const_cast<Instruction *>(from->getTerminator()));
+    latches.emplace_back(const_cast<Instruction *>(from->getTerminator()), mayReturn.contains(to));
 
   // Backwards, so that each split of a block moves only a few instructions.
   auto original = to_vector(make_pointer_range(instructions(function)));
   for (Instruction *instruction : reverse(original))
     visit(*instruction);
-  for (Instruction *latch : latches) {
+  for (auto [latch, hasExit] : latches) {
     arriveAt(*latch);
-    callRuntime(builder, "__hivm_loop", {});
+    callRuntime(builder, hasExit ? "__hivm_loop" : "__hivm_endless_loop", {});
   }
 }
 

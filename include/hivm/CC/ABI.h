@@ -105,5 +105,7 @@ void __hivm_escape(uint64_t space, uint64_t pointer, const char *user);
 uint64_t __hivm_offset_of(const hivm::cc::Array *array);
 /// On each back edge.
 void __hivm_loop();
+/// The same for a loop from which no path leads out.
+void __hivm_endless_loop();
 [[noreturn]] void __hivm_assert_fail(const char *condition);
 }

@@ -151,3 +151,10 @@ void __hivm_loop() {
     rt::stopRun();
   }
 }
+
+void __hivm_endless_loop() {
+  // It first runs long enough to show its own faults, such as a wait that hangs.
+  constexpr uint64_t kIterations = 1 << 12;
+  if (++Run::current().core->endlessIterations > kIterations)
+    giveUp("this loop has no exit, so the kernel never ends");
+}

@@ -23,6 +23,8 @@ struct CoreState {
   int64_t calls = 0;
   /// Loop iterations since its last instruction.
   uint64_t idleIterations = 0;
+  /// Iterations of loops that have no exit.
+  uint64_t endlessIterations = 0;
 };
 
 /// A core may be dropped inside any call of the executor, so no frame may own memory across one.
