@@ -73,8 +73,8 @@ uint8_t Target::reservedEventIds(Pipe source, Pipe destination) const {
   if (source == Pipe::MTE1 && destination == Pipe::M)
     return 1 << chip().library.productReadyEventId;
   bool isUsed = joins(Pipe::S, Pipe::V) || joins(Pipe::S, Pipe::MTE2) ||
-                   joins(Pipe::S, Pipe::MTE3) || joins(Pipe::V, Pipe::MTE2) ||
-                   joins(Pipe::M, Pipe::FIX) || (source == Pipe::V && destination == Pipe::MTE3);
+                joins(Pipe::S, Pipe::MTE3) || joins(Pipe::V, Pipe::MTE2) ||
+                joins(Pipe::M, Pipe::FIX) || (source == Pipe::V && destination == Pipe::MTE3);
   // Later libraries use 7 on every chip.
   return isUsed ? 1 << 7 | 1 << chip().library.ownEventId : 0;
 }

@@ -8,7 +8,6 @@ using namespace mlir;
 using namespace hivm;
 using namespace hivm::lowering;
 
-
 /// Every access starts with a memref and its indices.
 static ValueRange indicesOf(Operation *op) {
   return op->getOperands().slice(1, cast<MemRefType>(op->getOperandTypes()[0]).getRank());

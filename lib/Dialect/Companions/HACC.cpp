@@ -40,8 +40,6 @@ void setTargetName(ModuleOp module, StringRef name) {
   module->setAttr(TargetAttr::name, TargetAttr::get(context, StringAttr::get(context, name)));
 }
 
-StringRef getUsualPart(Arch arch) {
-  return chipOf(arch).usualPart;
-}
+StringRef getUsualPart(Arch arch) { return chipOf(arch).usualPart; }
 
 } // namespace hivm::hacc
