@@ -64,6 +64,17 @@ extern "C" void __hivm_kernel_type(int cubes, int vectors, bool isMixed);
 typedef _Float16 half;
 typedef __bf16 bfloat16_t;
 
+/// The constant of type `T` that has these bytes.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t *bytes) {
+  struct {
+    uint8_t each[sizeof(T)];
+  } copy = {};
+  for (size_t i = 0; i < sizeof(T); ++i)
+    copy.each[i] = bytes[i];
+  return __builtin_bit_cast(T, copy);
+}
+
 #include "hivm_device.h"
 
 extern "C" void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *stream);

@@ -2,7 +2,7 @@
 
 #include "hivm/cce/acl/acl.h"
 
-#include "Process.h"
+#include "Graphs.h"
 #include "hivm/Findings/Text.h"
 
 #include <cstring>
@@ -195,7 +195,7 @@ static aclError withEvent(std::string_view name, aclrtEvent event, aclrtStream h
                      "is given an event that was never created, or is destroyed");
   std::optional<unsigned> stream = call.streamOf(handle);
   if (stream)
-    use(call.process.streams, found->second, *stream);
+    use(call, found->second, *stream);
   return stream ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
 }
 
@@ -203,22 +203,27 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
   return withEvent(__func__, event, nullptr, [&](auto &&...) { handles().events.erase(event); });
 }
 
-aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  return withEvent(__func__, event, stream, [](Streams &streams, auto &clock, unsigned stream) {
-    streams.enqueue(stream);
-    clock = streams.clockOf(stream);
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream handle) {
+  return withEvent(__func__, event, handle, [&](HostCall &call, auto &clock, unsigned stream) {
+    if (Graph *graph = Graph::capturing(handle))
+      graph->record(call, handle, event);
+    else
+      clock = call.process.streams.mark(stream);
   });
 }
 
-aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
-  return withEvent(__func__, event, stream, [](Streams &streams, auto &clock, unsigned stream) {
-    streams.wait(stream, clock);
+aclError aclrtStreamWaitEvent(aclrtStream handle, aclrtEvent event) {
+  return withEvent(__func__, event, handle, [&](HostCall &call, auto &clock, unsigned stream) {
+    if (Graph *graph = Graph::recording(event))
+      graph->wait(call, handle, event);
+    else
+      call.process.streams.wait(stream, clock);
   });
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  return withEvent(__func__, event, nullptr, [](Streams &streams, auto &clock, unsigned) {
-    streams.wait(Streams::kHost, clock);
+  return withEvent(__func__, event, nullptr, [](HostCall &call, auto &clock, unsigned) {
+    call.process.streams.wait(Streams::kHost, clock);
   });
 }
 
@@ -352,13 +357,25 @@ static aclError fill(std::string_view name, void *to, size_t room, int32_t byte,
   return transfer.run([&] { std::memset(to, byte, bytes); });
 }
 
+/// Runs `task`, unless a graph captures it.
+static aclError enqueue(aclrtStream stream, auto task) {
+  std::lock_guard lock(Process::get().mutex);
+  Graph *graph = Graph::capturing(stream);
+  if (!graph)
+    return task(stream);
+  graph->add(HostCall("the capture"), stream, task);
+  return ACL_SUCCESS;
+}
+
 aclError aclrtMemcpy(void *to, size_t room, const void *from, size_t bytes, aclrtMemcpyKind kind) {
   return copy(__func__, to, room, from, bytes, kind, std::nullopt);
 }
 
 aclError aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes,
                           aclrtMemcpyKind kind, aclrtStream stream) {
-  return copy(__func__, to, room, from, bytes, kind, stream);
+  return enqueue(stream, [=](aclrtStream on) {
+    return copy("aclrtMemcpyAsync", to, room, from, bytes, kind, on);
+  });
 }
 
 aclError aclrtMemset(void *to, size_t room, int32_t byte, size_t bytes) {
@@ -366,5 +383,6 @@ aclError aclrtMemset(void *to, size_t room, int32_t byte, size_t bytes) {
 }
 
 aclError aclrtMemsetAsync(void *to, size_t room, int32_t byte, size_t bytes, aclrtStream stream) {
-  return fill(__func__, to, room, byte, bytes, stream);
+  return enqueue(
+      stream, [=](aclrtStream on) { return fill("aclrtMemsetAsync", to, room, byte, bytes, on); });
 }

@@ -51,8 +51,8 @@ LastError &lastError() {
 }
 
 HostCall::HostCall(std::string_view name)
-    : process(Process::get()), name(name), at(locationOf(std::exchange(nextLine, nullptr))),
-      lock(process.mutex) {}
+    : process(Process::get()), name(name), line(std::exchange(nextLine, nullptr)),
+      at(locationOf(line)), lock(process.mutex) {}
 
 int HostCall::refuse(int error, std::string_view why) {
   lastError() = {error, cat(name, " ", why)};

@@ -43,7 +43,8 @@ public:
 
   Process &process;
   const std::string_view name;
-  /// Empty in code that `hivm-cc` did not compile.
+  /// Null, and empty, in code that `hivm-cc` did not compile.
+  const cc::Line *const line;
   const rt::Location at;
 
 private:

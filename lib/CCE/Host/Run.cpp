@@ -3,6 +3,7 @@
 #include "Run.h"
 
 #include "Device.h"
+#include "Graphs.h"
 #include "hivm/Findings/Text.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -267,6 +268,11 @@ void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *handle) {
     call.fail(FindingKind::BadOperand, "names a function that is not __global__");
     return;
   }
+  if (Graph *graph = Graph::capturing(handle))
+    return graph->add(call, handle, [=, captured = Staged{kernel, arguments}](void *stream) {
+      staged = captured;
+      __hivm_launch(blocks, ubBytes, stream);
+    });
   std::optional<unsigned> stream = call.needDevice() ? call.streamOf(handle) : std::nullopt;
   if (stream && !blocks)
     call.fail(FindingKind::BadOperand, "has no blocks");

@@ -21,6 +21,8 @@ public:
   /// Queues a task, and returns its number.
   uint64_t enqueue(unsigned stream);
   const Clock &clockOf(unsigned stream) { return clocks[stream]; }
+  /// What an event holds that is recorded now.
+  const Clock &mark(unsigned stream) { return enqueue(stream), clockOf(stream); }
   void wait(unsigned stream, const Clock &clock);
   void waitForAll();
 

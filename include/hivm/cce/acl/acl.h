@@ -14,6 +14,7 @@ typedef int aclError;
 typedef void *aclrtContext;
 typedef void *aclrtStream;
 typedef void *aclrtEvent;
+typedef void *aclmdlRI;
 typedef uint16_t aclFloat16;
 
 static const int ACL_SUCCESS = 0;
@@ -23,6 +24,7 @@ static const int ACL_ERROR_REPEAT_INITIALIZE = 100002;
 static const int ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 static const int ACL_ERROR_RT_CONTEXT_NULL = 107002;
 static const int ACL_ERROR_BAD_ALLOC = 200000;
+static const int ACL_ERROR_FEATURE_UNSUPPORTED = 200006;
 
 #define ACL_EVENT_SYNC 0x1u
 #define ACL_EVENT_TIME_LINE 0x8u
@@ -66,6 +68,12 @@ typedef enum aclrtDevAttr {
   ACL_DEV_ATTR_VECTOR_CORE_NUM = 201,
 } aclrtDevAttr;
 
+typedef enum aclmdlRICaptureMode {
+  ACL_MODEL_RI_CAPTURE_MODE_GLOBAL,
+  ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL,
+  ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
+} aclmdlRICaptureMode;
+
 aclError aclInit(const char *configPath);
 aclError aclFinalize(void);
 /// Null if no call of this thread has failed.
@@ -98,6 +106,12 @@ aclError aclrtDestroyEvent(aclrtEvent event);
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
 aclError aclrtSynchronizeEvent(aclrtEvent event);
+
+aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *graph);
+aclError aclmdlRIExecuteAsync(aclmdlRI graph, aclrtStream stream);
+aclError aclmdlRIDestroy(aclmdlRI graph);
+aclError aclmdlRIDebugJsonPrint(aclmdlRI graph, const char *path, uint32_t flags);
 
 aclError aclrtMalloc(void **pointer, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void *pointer);
