@@ -407,13 +407,17 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
   return Error::success();
 }
 
+static bool isRuntimeCall(const Function &callee) {
+  return callee.isDeclaration() &&
+         (callee.getName().starts_with("aclrt") || callee.getName().starts_with("aclmdl"));
+}
+
 void placeHostCalls(Module &module) {
   Tables tables(module);
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
       if (const Function *callee = calleeOf(instruction);
-          callee && (isLaunch(*callee) ||
-                     (callee->isDeclaration() && callee->getName().starts_with("aclrt")))) {
+          callee && (isLaunch(*callee) || isRuntimeCall(*callee))) {
         IRBuilder<> builder(&instruction);
         callRuntime(builder, "__hivm_at", {tables.line(instruction.getDebugLoc())});
       }
