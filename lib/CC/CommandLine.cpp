@@ -22,6 +22,8 @@ std::vector<std::string> Settings::spell() const {
     flags.emplace_back("-hivm-no-auto-sync");
   if (allAreAscendC)
     flags.emplace_back("-hivm-ascend-c");
+  if (isSimt)
+    flags.emplace_back("-hivm-simt");
   return flags;
 }
 
@@ -40,6 +42,8 @@ Settings Settings::extract(std::vector<const char *> &arguments) {
       settings.hasAutoSync = false;
     else if (flag == "ascend-c")
       settings.allAreAscendC = true;
+    else if (flag == "simt")
+      settings.isSimt = true;
     else
       return false;
     return true;
@@ -155,7 +159,9 @@ Error Translator::translateNext() {
     if (!is_contained({"", "=on", "=off", "=true", "=false"}, flag))
       return createStringError("--cce-auto-sync takes on or off");
     settings.hasAutoSync = flag != "=off" && flag != "=false";
-  } else if (flag == "--cce-aicore-only" || flag == "--enable-simt" || flag == "-lib") {
+  } else if (flag == "--enable-simt") {
+    settings.isSimt = true;
+  } else if (flag == "--cce-aicore-only" || flag == "-lib") {
     return createStringError(flag + " is not supported");
   } else if (flag == "--asc-aicore-lang" || flag == "--cce-aicore-lang") {
     settings.allAreAscendC = true;
@@ -205,6 +211,9 @@ Expected<CommandLine> Translator::run() {
       return error;
   if (!hasInput)
     return CommandLine{std::move(out)};
+  if (settings.isSimt &&
+      !Target::named(settings.target)->chip().library.reservedUBKibibytesWithSIMT)
+    return createStringError("--enable-simt needs --npu-arch=dav-3510");
 
   Expected<std::optional<Toolkit>> toolkit = Toolkit::choose(toolkitFolder);
   if (!toolkit)

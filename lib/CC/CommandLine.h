@@ -19,6 +19,8 @@ struct Settings {
   bool hasAutoSync = true;
   /// A file is Ascend C whatever its extension.
   bool allAreAscendC = false;
+  /// Each kernel is itself a SIMT function.
+  bool isSimt = false;
 
   /// As flags of a compile job.
   std::vector<std::string> spell() const;

@@ -26,6 +26,7 @@ Compiles Ascend C into a host program whose kernels run on modelled cores, and a
   --npu-arch=ARCH         dav-2201 (the default) or dav-3510
   --npu-soc=PART          A part such as Ascend910B3, which also sets the number of cores
   --cce-auto-sync=on|off  Whether to model the sync that bisheng adds (default: on)
+  --enable-simt           Each kernel is a SIMT function: kernel<<<blocks, threads, bytes>>>
   --toolkit DIR           Use the headers of a CANN installation or an asc-devkit checkout
                           (default: $ASCEND_HOME_PATH; 'none' is our own)
   --env                   Print shell commands that put a bisheng on the PATH, and the ASC

@@ -4,6 +4,7 @@
 
 #include "Kernels.h"
 #include "Marks.h"
+#include "Threads.h"
 #include "Tokens.h"
 #include "hivm/CC/ABI.h"
 
@@ -76,10 +77,15 @@ static void mark(const FunctionDecl &source, llvm::Function &function) {
     markKernel(source, function);
 }
 
-static void mark(const VarDecl &source, llvm::GlobalVariable &variable) {
-  for (const auto *annotation : source.specific_attrs<AnnotateAttr>())
-    if (annotation->getAnnotation() == marks::kPerCore)
-      variable.addAttribute(marks::kPerCore);
+static void mark(const VarDecl &source, llvm::GlobalVariable &emitted) {
+  auto has = [&](StringRef mark) {
+    return llvm::any_of(source.specific_attrs<AnnotateAttr>(), [&](const auto *annotation) {
+      return annotation->getAnnotation() == mark;
+    });
+  };
+  llvm::GlobalVariable &variable = has(marks::kInUB) ? moveIntoUB(emitted) : emitted;
+  if (has(marks::kPerCore))
+    variable.addAttribute(marks::kPerCore);
   variable.addAttribute(marks::kName, source.getNameAsString());
   if (!variable.getAddressSpace())
     return;
@@ -107,7 +113,8 @@ private:
     if (!isAscendC || compiler.getDiagnostics().hasErrorOccurred())
       return;
     CodeGenerator &generator = *getCodeGenerator();
-    for (llvm::GlobalObject &object : generator.GetModule()->global_objects()) {
+    for (llvm::GlobalObject &object :
+         make_early_inc_range(generator.GetModule()->global_objects())) {
       const Decl *source = generator.GetDeclForMangledName(object.getName());
       if (isa_and_present<FunctionDecl>(source) && isa<llvm::Function>(object))
         mark(*cast<FunctionDecl>(source), cast<llvm::Function>(object));
@@ -163,6 +170,8 @@ void Job::predefine(PreprocessorOptions &options, CoreKind core) const {
         "__DAV_" + kind + "__", "__DAV_C" + series + "_" + kind + "__", std::string("__CCE__"),
         std::string("__NPU_DEVICE__"), std::string("__HIVM_CC__")})
     options.addMacroDef(macro);
+  if (settings.isSimt)
+    options.addMacroDef("__NPU_COMPILER_INTERNAL_PURE_SIMT__");
   if (!settings.toolkit.empty())
     options.addMacroDef("__HIVM_TOOLKIT__");
   options.Includes.insert(options.Includes.begin(), settings.headers + "/hivm_prelude.h");

@@ -4,6 +4,7 @@
 
 #include "Marks.h"
 #include "Tables.h"
+#include "Threads.h"
 #include "hivm/CC/ABI.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -88,10 +89,10 @@ private:
   /// Where to put code that runs ahead of `before` if `condition` holds, or is null.
   Instruction *branchOn(Value *condition, Instruction *before);
   Value *scratchFor(Type *type);
-  void move(Value *to, Value *from, Value *bytes);
+  void move(Value *to, Value *from, Value *bytes, bool isVolatile = false);
   void escape(Value *pointer, StringRef user);
-  Value *spaceOf(Value *pointer) {
-    return tables.word(pointer->getType()->getPointerAddressSpace());
+  Value *spaceOf(Value *pointer, bool isVolatile = false) {
+    return tables.word(pointer->getType()->getPointerAddressSpace() | (isVolatile ? kVolatile : 0));
   }
   Value *toWord(Value *value) {
     return value->getType()->isPointerTy() ? builder.CreatePtrToInt(value, builder.getInt64Ty())
@@ -119,8 +120,7 @@ void Instrumenter::addFrame() {
   BasicBlock &first = function.getEntryBlock();
   IRBuilder<> entry(&first, first.begin());
   Type *word = entry.getInt64Ty(), *pointer = entry.getPtrTy();
-  Value *core = function.getParent()->getOrInsertGlobal(
-      "__hivm_core", ArrayType::get(word, sizeof(RunningCore) / 8));
+  Value *core = runningCore(*function.getParent());
   auto field = [&](Value *base, size_t offset) {
     return entry.CreateConstGEP1_64(entry.getInt8Ty(), base, offset);
   };
@@ -168,9 +168,9 @@ Value *Instrumenter::scratchFor(Type *type) {
   return scratch;
 }
 
-void Instrumenter::move(Value *to, Value *from, Value *bytes) {
+void Instrumenter::move(Value *to, Value *from, Value *bytes, bool isVolatile) {
   callRuntime(builder, "__hivm_move",
-              {spaceOf(to), toWord(to), spaceOf(from), toWord(from), toWord(bytes)});
+              {spaceOf(to, isVolatile), toWord(to), spaceOf(from), toWord(from), toWord(bytes)});
 }
 
 void Instrumenter::escape(Value *pointer, StringRef user) {
@@ -181,7 +181,7 @@ void Instrumenter::visitLoad(LoadInst &load) {
   Value *pointer = load.getPointerOperand(), *isShared = mayBeShared(load, pointer);
   Value *scratch = scratchFor(load.getType());
   arriveAt(load, branchOn(isShared, &load));
-  move(scratch, pointer, tables.word(layout.getTypeStoreSize(load.getType())));
+  move(scratch, pointer, tables.word(layout.getTypeStoreSize(load.getType())), load.isVolatile());
   builder.SetInsertPoint(&load);
   load.setOperand(0, isShared ? builder.CreateSelect(isShared, scratch, pointer) : scratch);
   load.setAlignment(std::min(load.getAlign(), layout.getABITypeAlign(load.getType())));
@@ -194,7 +194,7 @@ void Instrumenter::visitStore(StoreInst &store) {
   store.setOperand(1, isShared ? builder.CreateSelect(isShared, scratch, pointer) : scratch);
   store.setAlignment(std::min(store.getAlign(), layout.getABITypeAlign(type)));
   arriveAt(store, branchOn(isShared, store.getNextNode()));
-  move(pointer, scratch, tables.word(layout.getTypeStoreSize(type)));
+  move(pointer, scratch, tables.word(layout.getTypeStoreSize(type)), store.isVolatile());
 }
 
 void Instrumenter::visitForeignCall(CallBase &call, StringRef name) {
@@ -221,7 +221,7 @@ void Instrumenter::visitCall(CallBase &call) {
       return;
     arriveAt(call);
     if (copy)
-      move(to, copy->getRawSource(), copy->getLength());
+      move(to, copy->getRawSource(), copy->getLength(), copy->isVolatile());
     else
       callRuntime(builder, "__hivm_fill",
                   {spaceOf(to), toWord(to), toWord(cast<MemSetInst>(memory)->getValue()),
@@ -236,7 +236,7 @@ void Instrumenter::visitCall(CallBase &call) {
   const Function *callee = call.getCalledFunction();
   if (const auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
     StringRef text = StringRef(assembly->getAsmString()).trim();
-    if (!text.empty() && !text.equals_insensitive("nop"))
+    if (!text.empty() && !text.split(' ').first.equals_insensitive("nop"))
       callRuntime(builder, "__hivm_give_up", {tables.string("inline assembly is not modelled")});
     if (isa<CallInst>(call)) {
       call.replaceAllUsesWith(PoisonValue::get(call.getType()));
@@ -423,6 +423,7 @@ static void registerVariables(Module &module, Tables &tables,
 Error instrument(Module &module, bool optimizes) {
   Tables tables(module);
   storeOnChipAddresses(module);
+  prepareThreads(module);
   for (Function &function : module)
     if (!function.isDeclaration())
       prepare(function);
@@ -448,6 +449,7 @@ Error instrument(Module &module, bool optimizes) {
   for (Function &function : module)
     if (!function.isDeclaration())
       Instrumenter(function, tables).run();
+  trackProgress(module);
   registerVariables(module, tables, variables);
   return Error::success();
 }

@@ -11,6 +11,8 @@ inline constexpr llvm::StringLiteral kKernel = "hivm.kernel", kDevice = "hivm.de
                                      kCubeOnly = "hivm.cube-only", kVectorOnly = "hivm.vector-only";
 /// The cubes, the vectors and whether it is mixed, each with a comma after it.
 inline constexpr llvm::StringLiteral kCores = "hivm.cores";
+/// A SIMT function, and the most threads that it may have.
+inline constexpr llvm::StringLiteral kThreads = "hivm.threads", kLaunchBound = "hivm.launch-bound";
 /// The `Line::Flags` of its lines.
 inline constexpr llvm::StringLiteral kFlags = "hivm.flags";
 /// A Tensor's `operator()`.
@@ -23,5 +25,7 @@ inline constexpr llvm::StringLiteral kBytes = "hivm.bytes";
 inline constexpr llvm::StringLiteral kPerCore = "hivm.per-core", kName = "hivm.name",
                                      kFile = "hivm.file", kLine = "hivm.line",
                                      kColumn = "hivm.column";
+/// In UB, although its type does not say so.
+inline constexpr llvm::StringLiteral kInUB = "hivm.in-ub";
 
 } // namespace hivm::cc::marks

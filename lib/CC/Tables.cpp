@@ -48,6 +48,12 @@ CallInst *callRuntime(IRBuilderBase &builder, StringRef name, ArrayRef<Value *> 
   return call;
 }
 
+Constant *runningCore(Module &module) {
+  return module.getOrInsertGlobal(
+      "__hivm_core",
+      ArrayType::get(Type::getInt64Ty(module.getContext()), sizeof(RunningCore) / 8));
+}
+
 Tables::Tables(Module &module) : module(module) {
   for (const Function &function : module)
     if (function.getSubprogram() && function.hasFnAttribute(marks::kFlags))

@@ -18,6 +18,9 @@ llvm::Error errorAt(const llvm::GlobalVariable &onChip, const llvm::Twine &messa
 llvm::CallInst *callRuntime(llvm::IRBuilderBase &builder, llvm::StringRef name,
                             llvm::ArrayRef<llvm::Value *> arguments, llvm::Type *result = nullptr);
 
+/// `__hivm_core`.
+llvm::Constant *runningCore(llvm::Module &module);
+
 class Tables {
 public:
   /// Reads the marks of the module's functions, so make it before any is inlined away.

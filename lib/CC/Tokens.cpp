@@ -24,7 +24,10 @@ private:
   bool dropExecutionSpaces();
   bool markPerCore();
   bool hideDeviceOverload();
-  void noteOnChipLocal();
+  bool hideLibraryFunction();
+  enum class Declared : uint8_t { NoVariable, Automatic, WithStorageClass };
+  Declared whatIsDeclared() const;
+  bool rewriteGenericUB();
   bool noteWorkspace();
   void enterWorkspace();
 
@@ -43,6 +46,8 @@ private:
   }
   void add(tok::TokenKind kind, const Token &place);
   void add(StringRef name, const Token &place);
+  /// `annotate("mark")`
+  void addAnnotation(StringRef mark, const Token &place);
 
   Preprocessor &preprocessor;
   ArrayRef<Token> tokens;
@@ -51,8 +56,12 @@ private:
   /// A parameter marked `__kfc_workspace__`, until its function's body starts.
   std::optional<size_t> workspace;
   bool hasMailbox = false;
+  /// Those that are open.
+  int braces = 0;
   /// Where the namespace of the vendor's device overloads last closes.
   size_t overloadsEnd = 0;
+  /// The functions that have been declared `extern`, as those of the C library are.
+  llvm::DenseSet<const IdentifierInfo *> libraryFunctions;
 };
 
 } // namespace
@@ -68,6 +77,14 @@ void Rewriter::add(StringRef name, const Token &place) {
   IdentifierInfo *identifier = preprocessor.getIdentifierInfo(name);
   add(identifier->getTokenID(), place);
   out.back().setIdentifierInfo(identifier);
+}
+
+void Rewriter::addAnnotation(StringRef mark, const Token &place) {
+  add("annotate", place);
+  add(tok::l_paren, place);
+  add(tok::string_literal, place);
+  preprocessor.CreateString(("\"" + mark + "\"").str(), out.back());
+  add(tok::r_paren, place);
 }
 
 std::optional<size_t> Rewriter::find(size_t index,
@@ -133,18 +150,15 @@ bool Rewriter::markPerCore() {
   const Token &name = at(next++);
   add("clang", name);
   add(tok::coloncolon, name);
-  add("annotate", name);
-  add(tok::l_paren, name);
-  add(tok::string_literal, name);
-  preprocessor.CreateString(("\"" + marks::kPerCore + "\"").str(), out.back());
-  add(tok::r_paren, name);
+  addAnnotation(marks::kPerCore, name);
   return true;
 }
 
 /// The vendor's headers overload some functions of the C library by where they run, which C++
 /// cannot. With those out of the way kernels call the library's, which the pass handles.
 bool Rewriter::hideDeviceOverload() {
-  if (isNamed(next, "__asc_aicore") && at(next + 1).is(tok::l_brace))
+  if ((isNamed(next, "__asc_aicore") || isNamed(next, "__asc_simt_vf")) &&
+      at(next + 1).is(tok::l_brace))
     overloadsEnd = find(next + 1, [&](size_t index) { return index > next + 1; }).value_or(0);
   if (next >= overloadsEnd || !(out.back().is(tok::kw_void) || isNamed(next - 1, "uint64_t")) ||
       !(isNamed(next, "printf") || isNamed(next, "clock") || isNamed(next, "__assert_fail")))
@@ -154,15 +168,36 @@ bool Rewriter::hideDeviceOverload() {
   return true;
 }
 
-/// Clang has no automatic variable in another address space, so `__ubuf__ float x[64];` becomes
-/// static. `next` is at the attribute that the qualifier expands to.
-void Rewriter::noteOnChipLocal() {
-  if (!isNamed(next + 3, "address_space"))
-    return;
+/// The same for the whole of `math.h`, which the vendor defines again for threads, as
+/// `__simt_callee__ inline float expf(float)`.
+bool Rewriter::hideLibraryFunction() {
+  if (next < 4 || at(next + 1).isNot(tok::l_paren))
+    return false;
+  const IdentifierInfo *name = at(next).getIdentifierInfo();
+  size_t type = next - 1;
+  while (type > 2 && at(type).isOneOf(tok::kw_void, tok::kw_float, tok::kw_double, tok::kw_int,
+                                      tok::kw_long, tok::kw_unsigned))
+    --type;
+  if (type == next - 1)
+    return false;
+  if (at(type).is(tok::kw_extern))
+    libraryFunctions.insert(name);
+  if (braces || at(type).isNot(tok::kw_inline) || at(type - 1).isNot(tok::r_paren) ||
+      !libraryFunctions.contains(name) ||
+      !preprocessor.getSourceManager().isInSystemHeader(at(next).getLocation()))
+    return false;
+  add(("__hivm_hidden_" + name->getName()).str(), at(next));
+  ++next;
+  return true;
+}
+
+/// `next` is at a qualifier of an on-chip memory.
+Rewriter::Declared Rewriter::whatIsDeclared() const {
   auto isSpecifier = [](const Token &token) {
     return !token.isAnnotation() && token.getIdentifierInfo() &&
-           !token.isOneOf(tok::kw_static, tok::kw_extern, tok::kw_typedef, tok::kw_using);
+           !token.isOneOf(tok::kw_typedef, tok::kw_using);
   };
+  bool hasStorageClass = false;
   // Back to the start of the statement, over specifiers and the arguments of attributes.
   int depth = 0;
   for (const Token &token : llvm::reverse(out)) {
@@ -171,21 +206,42 @@ void Rewriter::noteOnChipLocal() {
     depth += token.is(tok::r_paren) - token.is(tok::l_paren);
     if (depth < 0 ||
         (!depth && !isSpecifier(token) && !token.isOneOf(tok::l_paren, tok::coloncolon)))
-      return;
+      return Declared::NoVariable;
+    hasStorageClass |= token.isOneOf(tok::kw_static, tok::kw_extern);
   }
   // On to the end of the first declarator, unless it is a pointer, a reference or a function.
   for (size_t index = next;; ++index) {
     const Token &token = at(index);
+    hasStorageClass |= token.isOneOf(tok::kw_static, tok::kw_extern);
     if (token.isOneOf(tok::kw___attribute, tok::kw_alignas, tok::kw_decltype))
       index = find(index + 2, [&](size_t i) { return at(i).is(tok::r_paren); }).value_or(index);
     else if (token.isOneOf(tok::less, tok::greater, tok::greatergreater))
       depth += token.is(tok::less) ? 1 : token.is(tok::greater) ? -1 : -2;
     else if (!depth && token.isOneOf(tok::l_square, tok::semi, tok::comma, tok::equal))
-      return add("static", at(next));
+      return hasStorageClass ? Declared::WithStorageClass : Declared::Automatic;
     else if (token.isOneOf(tok::eof, tok::semi) ||
              (depth <= 0 && !isSpecifier(token) && token.isNot(tok::coloncolon)))
-      return;
+      return Declared::NoVariable;
   }
+}
+
+/// With `--enable-simt`, `__ubuf__` places a variable, and is no part of any type.
+bool Rewriter::rewriteGenericUB() {
+  if (!isNamed(next, "__hivm_generic_ub"))
+    return false;
+  Declared declared = whatIsDeclared();
+  const Token &qualifier = at(next++);
+  if (declared == Declared::NoVariable)
+    return true;
+  if (declared == Declared::Automatic)
+    add("static", qualifier);
+  add("__attribute__", qualifier);
+  add(tok::l_paren, qualifier);
+  add(tok::l_paren, qualifier);
+  addAnnotation(marks::kInUB, qualifier);
+  add(tok::r_paren, qualifier);
+  add(tok::r_paren, qualifier);
+  return true;
 }
 
 bool Rewriter::noteWorkspace() {
@@ -224,11 +280,15 @@ std::vector<Token> Rewriter::run() {
     const Token &token = tokens[next];
     if ((token.is(tok::lessless) && rewriteLaunch()) ||
         (token.is(tok::l_square) && (markPerCore() || dropExecutionSpaces())) ||
-        (token.is(tok::identifier) && (hideDeviceOverload() || noteWorkspace())))
+        (token.is(tok::identifier) &&
+         (hideDeviceOverload() || hideLibraryFunction() || noteWorkspace() || rewriteGenericUB())))
       continue;
-    if (token.is(tok::kw___attribute))
-      noteOnChipLocal();
+    // Clang has no automatic variable in another address space.
+    if (token.is(tok::kw___attribute) && isNamed(next + 3, "address_space") &&
+        whatIsDeclared() == Declared::Automatic)
+      add("static", token);
     copyUpTo(next + 1);
+    braces += token.is(tok::l_brace) - token.is(tok::r_brace);
     if (workspace && token.is(tok::l_brace))
       enterWorkspace();
     if (token.isOneOf(tok::l_brace, tok::semi))

@@ -13,6 +13,8 @@
 namespace hivm::cce {
 
 const Target &target();
+/// Whether a thread of a SIMT function is running, and not the core's own program.
+bool isInThread();
 
 /// Where a kernel's pointer points.
 struct Address {

@@ -31,12 +31,26 @@ struct Position {
   const Position *caller;
 };
 
-/// The running core, as far as compiled code uses it.
+/// As `rt::Progress`.
+struct Progress {
+  const Progress *outer;
+  uint64_t index, iteration;
+};
+
+/// With `--enable-simt` a pointer has no qualifier, and UB lies at this address, which no host has.
+/// An address that is nearer to it than `kGenericReach` is taken to be meant for UB.
+inline constexpr uint64_t kGenericUB = uint64_t(1) << 60, kGenericReach = uint64_t(1) << 40;
+/// Added to `toSpace` of a move that is volatile.
+inline constexpr uint64_t kVolatile = 1 << 8;
+
+/// The running core or thread, as far as compiled code uses it.
 struct RunningCore {
   /// Set before each call.
   const Position *position;
   /// An address is the core's own if it is less than `stackBytes` past `stack`.
   uint64_t stack, stackBytes;
+  /// Set before each call that may lead to an instruction of the whole warp.
+  const Progress *progress = nullptr;
 };
 
 /// A global that kernels use.
@@ -107,5 +121,7 @@ uint64_t __hivm_offset_of(const hivm::cc::Array *array);
 void __hivm_loop();
 /// The same for a loop from which no path leads out.
 void __hivm_endless_loop();
+/// At the start of a SIMT function.
+void __hivm_simt_enter(uint64_t launchBound);
 [[noreturn]] void __hivm_assert_fail(const char *condition);
 }

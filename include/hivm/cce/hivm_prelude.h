@@ -18,7 +18,10 @@
 #define __host_aicore__ __aicore__
 #define __simd_vf__ __aicore__
 #define __simd_callee__ __aicore__
+#define __simt_vf__ __aicore__ __hivm_mark("hivm.threads")
+#define __simt_callee__ __aicore__
 #define __callee__ __aicore__
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline __attribute__((always_inline))
 
 // The cores of a kernel. One that names none gets those that the functions it reaches need.
@@ -77,6 +80,7 @@ constexpr T convert_from_bytes(const uint8_t *bytes) {
 
 #include "hivm_device.h"
 
+#ifndef __NPU_COMPILER_INTERNAL_PURE_SIMT__
 extern "C" void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *stream);
 /// `kernel<<<a, b, c>>>(x)` is parsed as `kernel(x), __hivm_configure(a, b, c)`.
 __attribute__((always_inline, nodebug)) inline void
@@ -89,10 +93,20 @@ __attribute__((always_inline, nodebug)) inline void __hivm_configure(uint32_t bl
                                                                      void *stream = nullptr) {
   __hivm_launch(blocks, 0, stream);
 }
+#endif
 
 #if __has_include("builtins.h")
 #include "builtins.h"
 #endif
+#if __NPU_ARCH__ == 3510
+#include "hivm_simt.h"
+#endif
 #ifdef __HIVM_TOOLKIT__
 #include "hivm_toolkit.h"
+#endif
+
+#ifdef __NPU_COMPILER_INTERNAL_PURE_SIMT__
+// A pointer of any type may point into UB. hivm-cc turns this name into a mark, or into nothing.
+#undef __ubuf__
+#define __ubuf__ __hivm_generic_ub
 #endif

@@ -13,6 +13,10 @@ namespace __asc_aicore {
 using ::printf;
 } // namespace __asc_aicore
 using namespace __asc_aicore;
+namespace __asc_simt_vf {
+using ::printf;
+} // namespace __asc_simt_vf
+using namespace __asc_simt_vf;
 
 inline __BLOCK_LOCAL__ __gm__ uint8_t *__hivm_workspace;
 inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
@@ -29,9 +33,7 @@ inline void metrics_prof_start() {}
 inline void metrics_prof_stop() {}
 } // namespace bisheng::cce
 
-// The headers name the threads and the registers of dav-3510 on every chip.
-#define __simt_callee__ __aicore__
-#define __simt_vf__ __aicore__
+// The headers name the registers of dav-3510 on every chip.
 struct vector_bool {};
 struct vector_align {};
 struct vector_address {};

@@ -70,7 +70,9 @@ void waitInPair(pipe_t pipe, int64_t id) {
 
 /// It is the op `dcci` of IR.
 void flushCache(Gm line, uint64_t extent, uint64_t kind) {
-  if (kind == CACHELINE_UB || kind == CACHELINE_ATOMIC || (!extent && !line.address))
+  // The cache of SIMT threads is not modelled.
+  if (kind == CACHELINE_UB || kind == CACHELINE_ATOMIC || (!extent && !line.address) ||
+      cce::isInThread())
     return;
   cce::Address at = extent ? cce::Address() : cce::locate(Space::GM, line.address);
   static constexpr char kOp[] = "dcci";

@@ -11,6 +11,7 @@
 namespace hivm::cce {
 
 const Target &target() { return Run::current().launch.target; }
+bool isInThread() { return Run::current().threadCall; }
 
 Address locate(Space space, uint64_t pointer) {
   Run &run = Run::current();
@@ -46,6 +47,8 @@ void detail::completeSite(rt::SiteId id) {
 }
 
 void detail::count(rt::SiteId) {
+  if (isInThread())
+    giveUp("this instruction is not modelled inside a SIMT function");
   CoreState &core = *Run::current().core;
   core.idleIterations = 0;
   rt::countCall(Sites::kCallCounter, ++core.calls);

@@ -5,6 +5,7 @@
 #include "Device.h"
 #include "Graphs.h"
 #include "hivm/Findings/Text.h"
+#include "hivm/cce/hivm_simt/runtime.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -16,9 +17,6 @@ hivm::cc::RunningCore __hivm_core;
 namespace hivm::cce {
 
 constinit thread_local Run *Run::active = nullptr;
-
-/// No less than the executor gives a core.
-constexpr uint64_t kStackBytes = 1 << 20;
 
 namespace {
 /// Hands the signals of a crash to `handler`, on a stack of their own, for as long as it lives.
@@ -68,9 +66,9 @@ void Run::refuseHostCall() {
 }
 
 Run::Run(HostCall &call, const cc::Kernel &kernel, std::vector<std::byte> arguments,
-         uint32_t blocks, uint64_t ubBytes)
-    : process(call.process), kernel(kernel), arrays(kernel, ubBytes), launchedAt(call.at),
-      arguments(std::move(arguments)) {
+         uint32_t blocks, uint64_t ubBytes, std::optional<Grid> grid)
+    : process(call.process), kernel(kernel), arrays(kernel, ubBytes), grid(grid),
+      launchedAt(call.at), arguments(std::move(arguments)) {
   launch.target = *Target::named(kernel.target);
   launch.blocks = blocks;
   launch.subBlocks = int(kernel.vectorsPerBlock);
@@ -171,7 +169,13 @@ void Run::runCore(void (*entry)(const void *)) {
   cores[keyOf(id)] = {{nullptr, top - kStackBytes, kStackBytes}, initialGlobals};
   resuming(id);
   try {
-    entry(arguments.data());
+    if (grid)
+      ThreadCall::issue(grid->threads, entry, arguments);
+    else
+      entry(arguments.data());
+    // They need this core's globals.
+    if (!core->threadCalls.empty())
+      rt::readResult(core->threadCalls.back().site, 0);
     cores.erase(keyOf(id));
     core = loaded = nullptr;
     active = nullptr;
@@ -183,8 +187,8 @@ void Run::runCore(void (*entry)(const void *)) {
   giveUp("the kernel threw an exception");
 }
 
-void Run::resuming(rt::CoreId id) {
-  core = stateOf(id);
+void Run::resuming(CoreState *state) {
+  core = state;
   if (!core)
     return;
   active = this;
@@ -200,6 +204,21 @@ void Run::suspended() {
   if (core)
     core->registers = __hivm_core;
   active = nullptr;
+}
+
+void Run::actFor(rt::CoreId id, llvm::function_ref<void()> act) {
+  CoreState *running = active ? core : nullptr;
+  if (running)
+    suspended();
+  resuming(id);
+  cc::RunningCore own = __hivm_core;
+  act();
+  __hivm_core = own;
+  suspended();
+  if (running)
+    resuming(running);
+  else
+    core = nullptr;
 }
 
 void Run::touched(const rt::Buffer &buffer, int64_t first, int64_t end, AccessKind kind,
@@ -226,7 +245,11 @@ void Run::explain(rt::Finding &finding, const rt::FaultyBytes &bytes) {
 
 rt::SiteId Run::here() {
   static char key;
-  return reach(&key, 0, [](rt::Site &site) { site.op = "the kernel"; });
+  // It is no instruction, so a thread may ask for it.
+  ThreadCall *call = std::exchange(threadCall, nullptr);
+  rt::SiteId id = reach(&key, 0, [](rt::Site &site) { site.op = "the kernel"; });
+  threadCall = call;
+  return id;
 }
 
 void Run::report(FindingKind kind, std::string_view message, const rt::Remark &note) {
@@ -261,7 +284,8 @@ void __hivm_stage(const cc::Kernel *kernel, const void *arguments) {
   staged = {kernel, {bytes, bytes + kernel->argumentBytes}};
 }
 
-void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *handle) {
+static void launchStaged(uint64_t blocks, uint64_t ubBytes, void *handle,
+                         std::optional<Grid> grid) {
   auto [kernel, arguments] = std::exchange(staged, {});
   HostCall call("the launch");
   if (!kernel) {
@@ -271,11 +295,27 @@ void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *handle) {
   if (Graph *graph = Graph::capturing(handle))
     return graph->add(call, handle, [=, captured = Staged{kernel, arguments}](void *stream) {
       staged = captured;
-      __hivm_launch(blocks, ubBytes, stream);
+      launchStaged(blocks, ubBytes, stream, grid);
     });
   std::optional<unsigned> stream = call.needDevice() ? call.streamOf(handle) : std::nullopt;
-  if (stream && !blocks)
-    call.fail(FindingKind::BadOperand, "has no blocks");
-  else if (stream)
-    Run(call, *kernel, std::move(arguments), blocks, ubBytes).execute(*stream);
+  if (!stream)
+    return;
+  std::string fault = !blocks              ? "has no blocks"
+                      : blocks > INT32_MAX ? cat("has more than ", INT32_MAX, " blocks")
+                      : grid               ? checkThreads(grid->threads)
+                                           : "";
+  if (fault.empty())
+    Run(call, *kernel, std::move(arguments), uint32_t(blocks), ubBytes, grid).execute(*stream);
+  else
+    call.fail(FindingKind::BadOperand, fault);
+}
+
+void __hivm_launch(uint32_t blocks, uint64_t ubBytes, void *stream) {
+  launchStaged(blocks, ubBytes, stream, std::nullopt);
+}
+
+void __hivm_simt_launch(const void *blocks, const void *threads, unsigned long ubBytes,
+                        void *stream) {
+  Grid grid = {*static_cast<const Dim3 *>(blocks), *static_cast<const Dim3 *>(threads)};
+  launchStaged(grid.blocks.count(), ubBytes, stream, grid);
 }

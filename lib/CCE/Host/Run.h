@@ -4,12 +4,17 @@
 
 #include "OnChip.h"
 #include "Process.h"
+#include "Threads.h"
 #include "hivm/Runtime/Buffer.h"
 
 #include <any>
+#include <list>
 #include <unordered_map>
 
 namespace hivm::cce {
+
+/// No less than the executor gives a core or a thread.
+inline constexpr uint64_t kStackBytes = 1 << 20;
 
 /// What builtins keep, by the type's key. A frame may hold a reference to an entry.
 using States = std::map<const void *, std::any>;
@@ -25,13 +30,15 @@ struct CoreState {
   uint64_t idleIterations = 0;
   /// Iterations of loops that have no exit.
   uint64_t endlessIterations = 0;
+  /// Those that V has yet to run, oldest first.
+  std::list<ThreadCall> threadCalls;
 };
 
 /// A core may be dropped inside any call of the executor, so no frame may own memory across one.
 class Run final : rt::Observer {
 public:
   Run(HostCall &call, const cc::Kernel &kernel, std::vector<std::byte> arguments, uint32_t blocks,
-      uint64_t ubBytes);
+      uint64_t ubBytes, std::optional<Grid> grid = {});
   /// Runs the kernel as a task of `stream`, and hands the report to the process.
   void execute(unsigned stream);
 
@@ -41,6 +48,9 @@ public:
       refuseHostCall();
     return *active;
   }
+
+  /// Makes `id` the running core while `act` runs, whichever core's program has woken its pipe.
+  void actFor(rt::CoreId id, llvm::function_ref<void()> act);
 
   /// A site that only stands for the running call.
   rt::SiteId here();
@@ -55,6 +65,11 @@ public:
   CoreState *core = nullptr;
   States states;
   Arrays arrays;
+  /// Set if the kernel is itself a SIMT function.
+  const std::optional<Grid> grid;
+  std::unique_ptr<rt::Threads> threads;
+  /// The SIMT function that is running, or null.
+  ThreadCall *threadCall = nullptr;
 
 private:
   /// The bytes that one site has read or written of a buffer, from the first to the last.
@@ -80,7 +95,8 @@ private:
   CoreState *stateOf(rt::CoreId id);
   void recordUses(unsigned stream);
 
-  void resuming(rt::CoreId id) override;
+  void resuming(CoreState *state);
+  void resuming(rt::CoreId id) override { resuming(stateOf(id)); }
   void suspended() override;
   void touched(const rt::Buffer &buffer, int64_t first, int64_t end, AccessKind kind,
                rt::SiteId site) override;

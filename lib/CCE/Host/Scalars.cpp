@@ -1,4 +1,4 @@
-// The loads and stores of a kernel's own code, which run on the scalar unit.
+// The loads and stores of a kernel's own code, which run on the scalar unit or in a thread.
 
 #include "Device.h"
 #include "Run.h"
@@ -32,6 +32,9 @@ static void *findUnshared(uint64_t space, uint64_t address, uint64_t bytes, bool
 
 /// Reads or writes `word`, of which `bytes` count.
 static void access(uint64_t space, uint64_t address, unsigned bytes, bool writes, int64_t &word) {
+  if (ThreadCall *call = Run::current().threadCall)
+    return call->access(space, address, bytes,
+                        writes ? rt::ThreadAccess::Write : rt::ThreadAccess::Read, &word);
   if (space >= kNumSpaces)
     giveUp("this access is to an address space that the chip does not have");
   Address at = locate(space ? Space(space) : Space::GM, address);
@@ -63,11 +66,19 @@ static void forEachPiece(uint64_t bytes, auto visit) {
 void __hivm_move(uint64_t toSpace, uint64_t to, uint64_t fromSpace, uint64_t from, uint64_t bytes) {
   if (!bytes)
     return;
+  bool isVolatile = toSpace & cc::kVolatile;
+  toSpace &= ~cc::kVolatile;
   auto *source = static_cast<char *>(findUnshared(fromSpace, from, bytes, false));
   auto *destination = static_cast<char *>(findUnshared(toSpace, to, bytes, true));
   if (source && destination) {
     std::memmove(destination, source, bytes);
     return;
+  }
+  if (ThreadCall *call = Run::current().threadCall; call && (source || destination)) {
+    using enum rt::ThreadAccess;
+    if (source)
+      return call->access(toSpace, to, bytes, isVolatile ? VolatileWrite : Write, source);
+    return call->access(fromSpace, from, bytes, isVolatile ? VolatileRead : Read, destination);
   }
   bool goesBackwards = toSpace == fromSpace && to - from < bytes;
   forEachPiece(bytes, [&](uint64_t done, unsigned piece) {

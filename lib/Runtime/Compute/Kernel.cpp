@@ -2,6 +2,7 @@
 
 #include "Execution.h"
 #include "Operands.h"
+#include "Threads/ThreadsKernel.h"
 #include "VectorFunction/CallKernel.h"
 
 #include <algorithm>
@@ -85,6 +86,8 @@ bool Instruction::touchDescribed(const View &view, const sem::Touch &described, 
 }
 
 std::unique_ptr<Kernel> rt::makeKernel(const Site &site, std::span<const Site> sites) {
+  if (site.op == kThreadsOp)
+    return makeThreadsKernel();
   if (site.body)
     return vf::makeCallKernel(site, sites);
   return std::make_unique<DescribedKernel>(site);

@@ -3,6 +3,7 @@
 #include "hivm/Runtime/ABI.h"
 
 #include "Machine.h"
+#include "Threads/ThreadsKernel.h"
 #include "hivm/Runtime/HostProgram.h"
 
 using namespace hivm;
@@ -61,16 +62,19 @@ int64_t hivm_rt_allocate(int64_t site, int64_t space, int64_t bytes) {
   return call(&Machine::allocate, site, space, bytes);
 }
 
-int64_t hivm_rt_block_idx() { return Machine::active->runningCore().block; }
+int64_t hivm_rt_block_idx() { return runningCore().block; }
 int64_t hivm_rt_block_num() { return Machine::active->numBlocks(); }
-int64_t hivm_rt_sub_block_idx() { return Machine::active->runningCore().subBlock; }
+int64_t hivm_rt_sub_block_idx() { return runningCore().subBlock; }
 int64_t hivm_rt_sub_block_num() { return Machine::active->numSubBlocks(); }
 
 void hivm_rt_iterate(int64_t site, int64_t value) { call(&Machine::iterate, site, value); }
 
 void hivm_rt_give_up(int64_t site) { call(&Machine::giveUp, site); }
 
-CoreId rt::runningCore() { return Machine::active->runningCore(); }
+CoreId rt::runningCore() {
+  const CoreId *core = coreOfThreads();
+  return core ? *core : Machine::active->runningCore();
+}
 
 void rt::describeSite(SiteId site) { Machine::active->describeSite(site); }
 

@@ -97,7 +97,9 @@ void asc_dump(T *data, uint32_t label, uint32_t count) {
   void asc_dump(qualifier T *data, uint32_t label, uint32_t count) {                               \
     name(data, label, count);                                                                      \
   }
+#ifndef __NPU_COMPILER_INTERNAL_PURE_SIMT__
 HIVM_DUMP(asc_dump_ubuf, __ubuf__, "UB", ASCEND_IS_AIV)
+#endif
 HIVM_DUMP(asc_dump_l1buf, __cbuf__, "L1", ASCEND_IS_AIC)
 HIVM_DUMP(asc_dump_cbuf, __cc__, "L0C", ASCEND_IS_AIC)
 #undef HIVM_DUMP

@@ -1,0 +1,77 @@
+// The arithmetic builtins of a thread. They are the host's, rounded once.
+
+#pragma once
+
+template <typename T>
+inline T __max(T a, T b) {
+  return __builtin_elementwise_max(a, b);
+}
+template <typename T>
+inline T __min(T a, T b) {
+  return __builtin_elementwise_min(a, b);
+}
+
+// The C library declares these names too, with no definition.
+#define HIVM_AS_LIBRARY(name, ...) extern "C" float __##name(__VA_ARGS__) noexcept __asm__(#name);
+HIVM_AS_LIBRARY(ceilf, float)
+HIVM_AS_LIBRARY(expf, float)
+HIVM_AS_LIBRARY(fabsf, float)
+HIVM_AS_LIBRARY(floorf, float)
+HIVM_AS_LIBRARY(fmaxf, float, float)
+HIVM_AS_LIBRARY(fminf, float, float)
+HIVM_AS_LIBRARY(logf, float)
+HIVM_AS_LIBRARY(powf, float, float)
+HIVM_AS_LIBRARY(rintf, float)
+HIVM_AS_LIBRARY(roundf, float)
+HIVM_AS_LIBRARY(sqrtf, float)
+#undef HIVM_AS_LIBRARY
+
+inline float __fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline half __fma(half a, half b, half c) { return half(double(a) * double(b) + double(c)); }
+inline bfloat16_t __fma(bfloat16_t a, bfloat16_t b, bfloat16_t c) {
+  return bfloat16_t(double(a) * double(b) + double(c));
+}
+inline half2 __fma(half2 a, half2 b, half2 c) {
+  return {__fma(a.x, b.x, c.x), __fma(a.y, b.y, c.y)};
+}
+inline bfloat16x2_t __fma(bfloat16x2_t a, bfloat16x2_t b, bfloat16x2_t c) {
+  return {__fma(a.x, b.x, c.x), __fma(a.y, b.y, c.y)};
+}
+
+inline bool __isnan(float value) { return __builtin_isnan(value); }
+inline bool __isinf(float value) { return __builtin_isinf(value); }
+inline bool __isfinite(float value) { return __builtin_isfinite(value); }
+inline bool __isnan(half value) { return __isnan(float(value)); }
+inline bool __isinf(half value) { return __isinf(float(value)); }
+inline bool __isnan(bfloat16_t value) { return __isnan(float(value)); }
+inline bool __isinf(bfloat16_t value) { return __isinf(float(value)); }
+
+template <typename T>
+inline int32_t __popc(T bits) {
+  return sizeof(T) == 8 ? __builtin_popcountll(bits) : __builtin_popcount(bits);
+}
+template <typename T>
+inline int32_t __ffs(T bits) {
+  return __builtin_ffsll(bits);
+}
+template <typename T>
+inline int32_t __clz(T bits) {
+  return !bits ? 8 * sizeof(T) : sizeof(T) == 8 ? __builtin_clzll(bits) : __builtin_clz(bits);
+}
+template <typename T>
+inline T __brev(T bits) {
+  return __builtin_elementwise_bitreverse(bits);
+}
+inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
+  uint64_t bytes = uint64_t(high) << 32 | low;
+  uint32_t result = 0;
+  for (int byte = 0; byte < 4; ++byte)
+    result |= uint32_t(bytes >> 8 * (selectors >> 4 * byte & 7) & 0xff) << 8 * byte;
+  return result;
+}
+inline int32_t __mulhi(int32_t a, int32_t b) { return int64_t(a) * b >> 32; }
+inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint64_t(a) * b >> 32; }
+inline int64_t __mul64hi(int64_t a, int64_t b) { return __int128(a) * b >> 64; }
+inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return (unsigned __int128)(a)*b >> 64; }
+inline int64_t __mul_i32toi64(int32_t a, int32_t b) { return int64_t(a) * b; }
+inline uint64_t __mul_i32toi64(uint32_t a, uint32_t b) { return uint64_t(a) * b; }

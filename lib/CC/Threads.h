@@ -1,0 +1,20 @@
+// What SIMT functions need beyond the pass over all device code.
+
+#pragma once
+
+#include "llvm/IR/Module.h"
+
+namespace hivm::cc {
+
+/// With `--enable-simt` a pointer has no qualifier. Replaces a variable that is to lie in UB with
+/// one that does, and gives that.
+llvm::GlobalVariable &moveIntoUB(llvm::GlobalVariable &variable);
+
+/// Before inlining: makes each SIMT function check its launch bound.
+void prepareThreads(llvm::Module &module);
+
+/// After all other instrumenting: keeps `RunningCore::progress` up to date at each call that may
+/// lead to an instruction of the whole warp.
+void trackProgress(llvm::Module &module);
+
+} // namespace hivm::cc
