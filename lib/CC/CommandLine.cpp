@@ -17,7 +17,7 @@ bool hasAscendCExtension(StringRef file) {
 
 std::vector<std::string> Settings::spell() const {
   std::vector<std::string> flags = {"-hivm-target=" + target, "-hivm-headers=" + headers,
-                                    "-hivm-toolkit=" + toolkit};
+                                    "-hivm-toolkit=" + toolkit, "-hivm-core=" + core};
   if (!hasAutoSync)
     flags.emplace_back("-hivm-no-auto-sync");
   if (allAreAscendC)
@@ -38,6 +38,8 @@ Settings Settings::extract(std::vector<const char *> &arguments) {
       settings.headers = flag;
     else if (flag.consume_front("toolkit="))
       settings.toolkit = flag;
+    else if (flag.consume_front("core="))
+      settings.core = flag;
     else if (flag == "no-auto-sync")
       settings.hasAutoSync = false;
     else if (flag == "ascend-c")
@@ -52,8 +54,9 @@ Settings Settings::extract(std::vector<const char *> &arguments) {
 }
 
 /// CANN's libraries that drive a chip, whose place libhivm_cce.so takes.
-constexpr StringLiteral kReplacedLibraries[] = {
-    "acl_rt", "ascend_dump", "ascend_hal", "ascendc_runtime", "ascendcl", "profapi", "runtime"};
+constexpr StringLiteral kReplacedLibraries[] = {"acl_rt",          "ascend_dump",    "ascend_hal",
+                                                "ascendc_runtime", "ascendcl",       "profapi",
+                                                "runtime",         "runtime_camodel"};
 /// Those that projects link by habit. They are linked only if they are there.
 constexpr StringLiteral kOptionalLibraries[] = {
     "ascendalog", "c_sec",    "error_manager", "graph_base", "mmpa",
@@ -102,6 +105,8 @@ Error Translator::setTarget(StringRef name) {
   if (!target)
     return createStringError("unknown architecture '" + name +
                              "': expected dav-2201, dav-3510 or a part such as Ascend910B3");
+  if (name.ends_with("-vec") || name.ends_with("-cube"))
+    settings.core = name.rsplit('-').second;
   settings.target = Target::named(name) ? name : StringRef(hivm::name(target->arch));
   return Error::success();
 }

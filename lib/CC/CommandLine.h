@@ -19,6 +19,8 @@ struct Settings {
   bool hasAutoSync = true;
   /// A file is Ascend C whatever its extension.
   bool allAreAscendC = false;
+  /// "vec" or "cube", if the architecture's name says which core the file is for.
+  std::string core;
   /// Each kernel is itself a SIMT function.
   bool isSimt = false;
 

@@ -132,7 +132,13 @@ public:
   bool run();
 
 private:
-  /// The vector cores' compile is also the host's.
+  /// Its compile is also the host's.
+  CoreKind firstCore() const { return onlyCore().value_or(CoreKind::Vector); }
+  std::optional<CoreKind> onlyCore() const {
+    if (settings.core.empty())
+      return std::nullopt;
+    return settings.core == "cube" ? CoreKind::Cube : CoreKind::Vector;
+  }
   std::unique_ptr<CompilerInstance> makeCompiler(CoreKind core);
   void predefine(PreprocessorOptions &options, CoreKind core) const;
   std::unique_ptr<llvm::Module> parse(CompilerInstance &compiler);
@@ -182,7 +188,7 @@ std::unique_ptr<CompilerInstance> Job::makeCompiler(CoreKind core) {
   own->getCodeGenOpts().DisableLLVMPasses = true;
   if (isAscendC)
     predefine(own->getPreprocessorOpts(), core);
-  if (core == CoreKind::Cube) {
+  if (core != firstCore()) {
     // The first compile has given these.
     own->getDiagnosticOpts().IgnoreWarnings = true;
     own->getDependencyOutputOpts() = {};
@@ -237,7 +243,7 @@ static std::optional<BackendAction> backendFor(frontend::ActionKind action) {
 }
 
 bool Job::run() {
-  std::unique_ptr<CompilerInstance> compiler = makeCompiler(CoreKind::Vector);
+  std::unique_ptr<CompilerInstance> compiler = makeCompiler(firstCore());
   frontend::ActionKind action = invocation.getFrontendOpts().ProgramAction;
   if (action == frontend::PrintPreprocessedInput) {
     PrintPreprocessedAction print;
@@ -256,10 +262,11 @@ bool Job::run() {
   std::unique_ptr<llvm::Module> module = parse(*compiler), cube;
   if (!module)
     return false;
-  if (isAscendC && needsCubeCopy(*module) && !(cube = parse(*makeCompiler(CoreKind::Cube))))
-    return false;
   KernelOptions options = {settings.target, settings.hasAutoSync,
-                           invocation.getCodeGenOpts().OptimizationLevel > 0};
+                           invocation.getCodeGenOpts().OptimizationLevel > 0, onlyCore()};
+  if (isAscendC && needsCubeCopy(*module, options) &&
+      !(cube = parse(*makeCompiler(CoreKind::Cube))))
+    return false;
   if (llvm::Error error =
           isAscendC ? lowerKernels(*module, cube.get(), options) : llvm::Error::success()) {
     llvm::errs() << toString(std::move(error)) << '\n';

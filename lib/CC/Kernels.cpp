@@ -106,8 +106,11 @@ static Cores inferCores(const Function &kernel, const Function *cubeCopy) {
   return hasMarked(reached, marks::kVectorOnly) ? Cores{1, 2, true} : Cores{1, 0, false};
 }
 
-static Expected<Cores> coresOf(const Function &kernel, const Function *cubeCopy) {
+static Expected<Cores> coresOf(const Function &kernel, const Function *cubeCopy,
+                               std::optional<CoreKind> onlyCore) {
   std::optional<Cores> cores = declaredCores(kernel);
+  if (!cores && onlyCore)
+    return Cores{onlyCore == CoreKind::Cube, onlyCore == CoreKind::Vector};
   if (!cores)
     return inferCores(kernel, cubeCopy);
   if (uint64_t(cores->cubes) > 1 || uint64_t(cores->vectors) > 1 + uint64_t(cores->cubes) ||
@@ -116,16 +119,18 @@ static Expected<Cores> coresOf(const Function &kernel, const Function *cubeCopy)
                    "a kernel's cube and vector cores must be (0, 1), (1, 0), (1, 1) or (1, 2)");
   if (cores->cubes && !cubeCopy)
     return errorAt(kernel, "this kernel needs a cube core, and is not defined under __DAV_CUBE__");
+  if (cores->vectors && onlyCore == CoreKind::Cube)
+    return errorAt(kernel, "this kernel needs a vector core, and its file is built for the cube");
   return *cores;
 }
 
-bool needsCubeCopy(const Module &module) {
-  return any_of(module, [](const Function &function) {
-    if (!isKernel(function))
-      return isShared(function) && !function.isDeclaration();
-    std::optional<Cores> cores = declaredCores(function);
-    return !cores || cores->cubes;
-  });
+bool needsCubeCopy(const Module &module, const KernelOptions &options) {
+  return options.onlyCore != CoreKind::Cube && any_of(module, [&](const Function &function) {
+           if (!isKernel(function))
+             return isShared(function) && !function.isDeclaration() && !options.onlyCore;
+           std::optional<Cores> cores = declaredCores(function);
+           return cores ? cores->cubes != 0 : !options.onlyCore;
+         });
 }
 
 // Arguments, from the stub to the cores.
@@ -216,6 +221,24 @@ static Constant *listParameters(const Function &kernel, Tables &tables) {
       words.append({tables.string(argument.getName()), tables.word(slot.offset)});
   words.append(sizeof(Parameter) / 8, tables.null());
   return tables.record(words);
+}
+
+/// For a kernel with a C name, unless the host's ABI has rearranged a struct among its parameters.
+static void addSignature(Function &kernel, Constant *description, Tables &tables) {
+  if (kernel.hasLocalLinkage() || kernel.getName().starts_with("_Z"))
+    return;
+  SmallVector<Constant *> words;
+  Packing packing(kernel);
+  for (auto [argument, slot] : zip_equal(kernel.args(), packing.slots)) {
+    if (slot.objectBytes || argument.getName().contains('.'))
+      return;
+    words.append({tables.word(slot.offset),
+                  tables.word(kernel.getDataLayout().getTypeAllocSize(argument.getType()))});
+  }
+  words.append(sizeof(Signature::Argument) / 8, tables.null());
+  Constant *signature = ConstantStruct::getAnon({description, tables.record(words)});
+  new GlobalVariable(*kernel.getParent(), signature->getType(), true, GlobalValue::WeakAnyLinkage,
+                     signature, kernel.getName() + kSignatureSuffix);
 }
 
 static Expected<Constant *> listArrays(ArrayRef<const Function *> copies, Tables &tables) {
@@ -338,6 +361,9 @@ static Error checkLaunches(const Module &host) {
 }
 
 Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
+  Module *vector = &host;
+  if (options.onlyCore == CoreKind::Cube)
+    cube = std::exchange(vector, nullptr);
   Tables tables(host);
   SmallVector<const Function *> onCube, onVector;
   SmallVector<std::pair<Function *, Constant *>> stubs;
@@ -346,7 +372,8 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
     if (!kernel->getReturnType()->isVoidTy() || kernel->hasStructRetAttr() || kernel->isVarArg())
       return errorAt(*kernel, "a kernel must return void, and cannot be variadic");
     const Function *cubeCopy = cube ? cube->getFunction(kernel->getName()) : nullptr;
-    Expected<Cores> cores = coresOf(*kernel, cubeCopy && isKernel(*cubeCopy) ? cubeCopy : nullptr);
+    Expected<Cores> cores =
+        coresOf(*kernel, cubeCopy && isKernel(*cubeCopy) ? cubeCopy : nullptr, options.onlyCore);
     if (!cores)
       return cores.takeError();
 
@@ -377,7 +404,7 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
 
   SmallVector<std::unique_ptr<Module>> devices;
   for (const auto &[source, core, kernels] :
-       {std::tuple(&host, CoreKind::Vector, onVector), std::tuple(cube, CoreKind::Cube, onCube)}) {
+       {std::tuple(vector, CoreKind::Vector, onVector), std::tuple(cube, CoreKind::Cube, onCube)}) {
     if (!source)
       continue;
     removeMarkers(*source);
@@ -390,8 +417,10 @@ Error lowerKernels(Module &host, Module *cube, const KernelOptions &options) {
                           .moveInto(devices.emplace_back()))
       return error;
   }
-  for (auto [kernel, description] : stubs)
+  for (auto [kernel, description] : stubs) {
     makeStub(*kernel, description);
+    addSignature(*kernel, description, tables);
+  }
   if (Error error = checkLaunches(host))
     return error;
   for (std::unique_ptr<Module> &device : devices)

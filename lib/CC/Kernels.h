@@ -16,12 +16,14 @@ struct KernelOptions {
   std::string target;
   bool hasAutoSync;
   bool optimizes;
+  /// What the file is built for, and so where a kernel runs that names no cores.
+  std::optional<CoreKind> onlyCore;
 };
 
-/// Whether the file may have code for the cube cores, going by its compile for the vector cores.
-bool needsCubeCopy(const llvm::Module &module);
+/// Whether the file needs a second compile for the cube cores, going by its first.
+bool needsCubeCopy(const llvm::Module &module, const KernelOptions &options);
 
-/// `host` is the compile for the vector cores, and `cube` the other or null. Gives `host` an
+/// `host` is the first compile, and `cube` the second or null. Gives `host` an
 /// instrumented copy of each side's device code, and makes each kernel's own symbol a stub that
 /// stages a launch. An error is worded as a whole diagnostic.
 llvm::Error lowerKernels(llvm::Module &host, llvm::Module *cube, const KernelOptions &options);

@@ -25,6 +25,8 @@ private:
   bool markPerCore();
   bool hideDeviceOverload();
   bool hideLibraryFunction();
+  bool hideBuiltinPrototype();
+  bool dropSpecializationForGM();
   enum class Declared : uint8_t { NoVariable, Automatic, WithStorageClass };
   Declared whatIsDeclared() const;
   bool rewriteGenericUB();
@@ -62,6 +64,8 @@ private:
   size_t overloadsEnd = 0;
   /// The functions that have been declared `extern`, as those of the C library are.
   llvm::DenseSet<const IdentifierInfo *> libraryFunctions;
+  /// The builtins that take no arguments.
+  llvm::DenseSet<const IdentifierInfo *> builtins;
 };
 
 } // namespace
@@ -191,6 +195,48 @@ bool Rewriter::hideLibraryFunction() {
   return true;
 }
 
+/// PTO declares `uint32_t get_block_idx();` for the host, which would make a kernel's call
+/// ambiguous.
+bool Rewriter::hideBuiltinPrototype() {
+  if (at(next + 1).isNot(tok::l_paren) || at(next + 2).isNot(tok::r_paren))
+    return false;
+  const IdentifierInfo *name = at(next).getIdentifierInfo();
+  if (at(next + 3).is(tok::kw_asm))
+    builtins.insert(name);
+  if (braces || at(next + 3).isNot(tok::semi) || !builtins.contains(name) ||
+      out.back().is(tok::equal))
+    return false;
+  add(("__hivm_hidden_" + name->getName()).str(), at(next));
+  ++next;
+  return true;
+}
+
+/// `__gm__` is empty, so `template <typename T> struct X<__gm__ T>` specialises nothing. It is
+/// dropped if it says the same as the template's own definition.
+bool Rewriter::dropSpecializationForGM() {
+  constexpr std::array kHead = {tok::kw_template, tok::less,      tok::kw_typename, tok::identifier,
+                                tok::greater,     tok::kw_struct, tok::identifier,  tok::less,
+                                tok::identifier,  tok::greater,   tok::l_brace};
+  for (auto [offset, kind] : llvm::enumerate(kHead))
+    if (at(next + offset).isNot(kind) && (offset != 2 || at(next + offset).isNot(tok::kw_class)))
+      return false;
+  auto areAlike = [](const Token &a, const Token &b) {
+    return a.is(b.getKind()) && !a.isLiteral() && !a.isAnnotation() &&
+           a.getIdentifierInfo() == b.getIdentifierInfo();
+  };
+  size_t body = next + kHead.size() - 1, primary = next;
+  std::optional<size_t> end = find(body, [&](size_t index) { return index > body; });
+  if (!end || !areAlike(at(next + 3), at(next + 8)))
+    return false;
+  while (primary && !(areAlike(at(primary - 1), at(next + 6)) && at(primary).is(tok::l_brace)))
+    --primary;
+  for (size_t index = body; index <= *end; ++index)
+    if (!primary || !areAlike(at(index), at(primary + index - body)))
+      return false;
+  next = *end + 1;
+  return true;
+}
+
 /// `next` is at a qualifier of an on-chip memory.
 Rewriter::Declared Rewriter::whatIsDeclared() const {
   auto isSpecifier = [](const Token &token) {
@@ -280,8 +326,10 @@ std::vector<Token> Rewriter::run() {
     const Token &token = tokens[next];
     if ((token.is(tok::lessless) && rewriteLaunch()) ||
         (token.is(tok::l_square) && (markPerCore() || dropExecutionSpaces())) ||
+        (token.is(tok::kw_template) && dropSpecializationForGM()) ||
         (token.is(tok::identifier) &&
-         (hideDeviceOverload() || hideLibraryFunction() || noteWorkspace() || rewriteGenericUB())))
+         (hideDeviceOverload() || hideLibraryFunction() || hideBuiltinPrototype() ||
+          noteWorkspace() || rewriteGenericUB())))
       continue;
     // Clang has no automatic variable in another address space.
     if (token.is(tok::kw___attribute) && isNamed(next + 3, "address_space") &&

@@ -92,6 +92,19 @@ struct Kernel {
   const Array *const *arrays;
 };
 
+/// How to launch a kernel that is known only by its name. Its symbol is that name with this suffix.
+inline constexpr char kSignatureSuffix[] = ".signature";
+struct Signature {
+  struct Argument {
+    /// Among the packed arguments.
+    uint64_t offset, bytes;
+  };
+
+  const Kernel *kernel;
+  /// Ends with an entry of zeros.
+  const Argument *arguments;
+};
+
 } // namespace hivm::cc
 
 extern "C" {

@@ -34,6 +34,7 @@ enum QuantMode_t : int {
   F322BF16, VQF162B8_PRE, QF162B8_PRE, VQF162S4_PRE, QF162S4_PRE, VREQ4, REQ4, VQF322B8_PRE,
   QF322B8_PRE, VQF322S4_PRE, QF322S4_PRE, VDEQS16, DEQS16, VQF162S16_PRE, QF162S16_PRE,
   VQF322F16_PRE, QF322F16_PRE, VQF322BF16_PRE, QF322BF16_PRE, VQS322BF16_PRE, QS322BF16_PRE,
+  VSHIFTS322S16, SHIFTS322S16,
 };
 
 // Headers name the small floats of dav-3510 on every chip. They can be stored, but not computed with.
@@ -97,6 +98,8 @@ HIVM_POINTER(CbufAndIndices, 2);
 /// An address in the bias table.
 struct Bt : Pointer {
   HIVM_INLINE Bt(uint64_t address) : Pointer{address, kElementType<void>} {}
+  template <typename T>
+  HIVM_INLINE Bt(__attribute__((address_space(8))) T *pointer) : Bt((uint64_t)pointer) {}
 };
 
 /// An array of four pointers to UB.

@@ -98,6 +98,7 @@ __attribute__((always_inline, nodebug)) inline void __hivm_configure(uint32_t bl
 #if __has_include("builtins.h")
 #include "builtins.h"
 #endif
+#include "hivm_tiles.h"
 #if __NPU_ARCH__ == 3510
 #include "hivm_simt.h"
 #endif

@@ -3,7 +3,10 @@
 #include "Process.h"
 
 #include "hivm/Findings/Text.h"
+#include "hivm/Reports/Reporting.h"
 #include "hivm/cce/acl/acl.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 #include <unistd.h>
 
@@ -85,6 +88,25 @@ std::optional<unsigned> HostCall::streamOf(void *handle) {
 using namespace hivm;
 
 void __hivm_at(const cc::Line *line) { cce::nextLine = line; }
+
+void hivm_cce_divert_report(const char *part) {
+  cce::Process &process = cce::Process::get();
+  std::lock_guard lock(process.mutex);
+  process.results.diverted.emplace().stats.knowsAllSyncOps = false;
+  process.results.hasDiverted = true;
+  process.part = Target::named(part);
+}
+
+const char *hivm_cce_take_report() {
+  cce::Process &process = cce::Process::get();
+  std::lock_guard lock(process.mutex);
+  static std::string text;
+  process.part.reset();
+  rt::Report report = std::exchange(process.results.diverted, {}).value_or(rt::Report());
+  text = llvm::formatv("{0}", llvm::json::Value(toJSON(report)));
+  std::fflush(stdout);
+  return text.c_str();
+}
 
 void __hivm_add_variables(const cc::Variable *variables) {
   cce::Process &process = cce::Process::get();

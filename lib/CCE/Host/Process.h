@@ -23,6 +23,8 @@ struct Process {
   Sites sites;
   GlobalMemory memory;
   Streams streams;
+  /// Takes the place of the part that a kernel was built for.
+  std::optional<Target> part;
   /// The calls of aclrtSetDevice and aclrtCreateContext that have not been undone.
   unsigned deviceUsers = 0;
 };

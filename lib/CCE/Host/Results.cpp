@@ -31,6 +31,13 @@ Record::Record()
 }
 
 void Record::enter(const Subject &subject, rt::Report report) {
+  if (diverted) {
+    llvm::append_range(diverted->findings, report.findings);
+    diverted->stats.instructions += report.stats.instructions;
+    diverted->stats.syncInstructions += report.stats.syncInstructions;
+    diverted->stats.cycles += report.stats.cycles;
+    return;
+  }
   size_t before = ledger.total().findings.size();
   report.stats.knowsAllSyncOps = false;
   ledger.add(subject, report);
@@ -48,7 +55,7 @@ void Record::add(rt::Finding finding) {
 }
 
 void Record::add(const Subject &subject, rt::Report launch, const Profile &own) {
-  ++launches;
+  launches += !diverted;
   profile.timing = own.timing;
   append(own.timeline);
   rt::Stats stats = launch.stats;
@@ -96,6 +103,9 @@ llvm::Error Record::writeFiles() {
 
 std::optional<int> Record::conclude(std::span<const rt::Site> sites) {
   std::fflush(nullptr);
+  // Its files would say `clean` of launches that it never saw.
+  if (hasDiverted && !launches)
+    return std::nullopt;
   profile.sites = sites;
   const Ruling &total = ledger.total();
   for (const std::string &remark : ledger.remarks())

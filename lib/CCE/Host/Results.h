@@ -19,6 +19,9 @@ public:
   std::optional<int> conclude(std::span<const rt::Site> sites);
 
   const CheckFlags flags;
+  /// While it is set, reports are added to it, and are neither printed nor part of the conclusion.
+  std::optional<rt::Report> diverted;
+  bool hasDiverted = false;
 
 private:
   void enter(const Subject &subject, rt::Report report);
@@ -37,3 +40,8 @@ private:
 
 /// Called at each new finding, on the stack that made it, for a debugger to stop at.
 extern "C" void hivm_cce_finding();
+
+/// For a host that judges its launches itself, as the Python package does. Between the two calls,
+/// kernels run on `part`. The second gives all that was found, as JSON that lasts until the next.
+extern "C" void hivm_cce_divert_report(const char *part);
+extern "C" const char *hivm_cce_take_report();

@@ -69,7 +69,7 @@ Run::Run(HostCall &call, const cc::Kernel &kernel, std::vector<std::byte> argume
          uint32_t blocks, uint64_t ubBytes, std::optional<Grid> grid)
     : process(call.process), kernel(kernel), arrays(kernel, ubBytes), grid(grid),
       launchedAt(call.at), arguments(std::move(arguments)) {
-  launch.target = *Target::named(kernel.target);
+  launch.target = process.part.value_or(*Target::named(kernel.target));
   launch.blocks = blocks;
   launch.subBlocks = int(kernel.vectorsPerBlock);
   launch.limits = process.results.flags.limits;

@@ -15,6 +15,8 @@ typedef void *aclrtContext;
 typedef void *aclrtStream;
 typedef void *aclrtEvent;
 typedef void *aclmdlRI;
+typedef void *aclrtBinHandle;
+typedef void *aclrtFuncHandle;
 typedef uint16_t aclFloat16;
 
 static const int ACL_SUCCESS = 0;
@@ -74,6 +76,23 @@ typedef enum aclmdlRICaptureMode {
   ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
 } aclmdlRICaptureMode;
 
+typedef enum aclrtLaunchKernelAttrId {
+  ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE = 1,
+  ACL_RT_LAUNCH_KERNEL_ATTR_DYN_UBUF_SIZE = 2,
+} aclrtLaunchKernelAttrId;
+typedef struct aclrtLaunchKernelAttr {
+  aclrtLaunchKernelAttrId id;
+  union {
+    uint8_t schemMode;
+    uint32_t dynUBufSize;
+    uint32_t reserved[4];
+  } value;
+} aclrtLaunchKernelAttr;
+typedef struct aclrtLaunchKernelCfg {
+  aclrtLaunchKernelAttr *attrs;
+  size_t numAttrs;
+} aclrtLaunchKernelCfg;
+
 aclError aclInit(const char *configPath);
 aclError aclFinalize(void);
 /// Null if no call of this thread has failed.
@@ -112,6 +131,17 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *graph);
 aclError aclmdlRIExecuteAsync(aclmdlRI graph, aclrtStream stream);
 aclError aclmdlRIDestroy(aclmdlRI graph);
 aclError aclmdlRIDebugJsonPrint(aclmdlRI graph, const char *path, uint32_t flags);
+
+// A binary is a shared library from hivm-cc.
+aclError aclrtBinaryLoadFromData(const void *data, size_t bytes, const void *options,
+                                 aclrtBinHandle *binary);
+aclError aclrtBinaryUnLoad(aclrtBinHandle binary);
+aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char *name, aclrtFuncHandle *function);
+/// Each argument lies at a multiple of its size, and of 4.
+aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks,
+                                       aclrtStream stream, aclrtLaunchKernelCfg *config,
+                                       void *arguments, size_t bytes, void *placeholders,
+                                       size_t numPlaceholders);
 
 aclError aclrtMalloc(void **pointer, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void *pointer);

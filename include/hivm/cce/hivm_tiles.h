@@ -1,0 +1,37 @@
+// What PTO's library of tiles expects of bisheng, beside its instructions.
+
+#pragma once
+
+// Unless bisheng places the tiles itself, a tile is only a pointer.
+#define __tf__
+#define __in__
+#define __out__
+#define __cce_get_tile_ptr(tile) (tile)
+
+/// Where bisheng keeps its builtins.
+namespace __cce_scalar {
+
+using namespace hivm_cce::builtins;
+using ::addr_cal_mode_t;
+
+using float16_t = half;
+using float32_t = float;
+
+template <typename T>
+inline void st_atomic(T, __gm__ T *) {
+  __hivm_give_up("st_atomic is not modelled");
+}
+
+#if __NPU_ARCH__ == 2201
+/// With its fields packed into two words.
+template <typename To, typename From>
+inline void copy_matrix_cc_to_gm(__gm__ To *dst, __cc__ From *src, uint64_t sizes, uint64_t modes) {
+  hivm_cce::builtins::copy_matrix_cc_to_gm(
+      dst, src, sizes & 15, sizes >> 4 & 0xfff, uint16_t(sizes >> 16), sizes >> 32, uint16_t(modes),
+      modes >> 32 & 3, modes >> 34 & 31, modes >> 39 & 7, modes >> 42 & 1, modes >> 43 & 1);
+}
+#endif
+
+} // namespace __cce_scalar
+
+using namespace __cce_scalar;
