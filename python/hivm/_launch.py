@@ -4,7 +4,7 @@ import functools
 import math
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,7 +12,7 @@ from hivm import _hivm
 from hivm._errors import IncompleteError, SyncError, SyncWarning, as_text
 from hivm._kernel import Kernel
 from hivm._module import parse
-from hivm._report import Finding, Report
+from hivm._report import Finding, Location, Report, warning
 
 if TYPE_CHECKING:
     from hivm._arrays import Memory
@@ -81,6 +81,10 @@ class Launch:
     program_id: Callable[[int], Grid] | None
     #: Whether the user can act on advice about flags.
     places_flags: bool = True
+    #: The arguments that the kernel may store through.
+    outputs: Collection[str] = ()
+    #: Of the kernel's `def`, for a finding that has no line of its own.
+    locate: Callable[[], Location] = lambda: Location("<unknown>", 0, 0)
 
     @property
     def heading(self) -> str:
@@ -92,15 +96,20 @@ class Launch:
         arrays = {name: value for name, value in self.arguments.items() if _arrays.is_array(value)}
         return _arrays.memories({name: _arrays.as_numpy(v, name) for name, v in arrays.items()})
 
-    def run(self, explain: Callable[[SyncError], None] | None = None) -> Report | None:
+    def run(
+        self,
+        explain: Callable[[SyncError], None] | None = None,
+        revise: Callable[[Report], Report] = lambda report: report,
+    ) -> Report | None:
         """Raises unless the verdict is clean, after `explain` has added its advice.
 
-        An empty grid runs nothing and has no report.
+        The report goes through `revise` before anyone sees it. An empty grid runs nothing and has
+        no report.
         """
         __tracebackhide__ = True
         if math.prod(self.grid) == 0:
             return None
-        report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
+        report = revise(self._execute())
         for observer in observers:
             observer(self.name, report)
         ruling = policy.review(self.name, self.kernel.target, report) if policy else report
@@ -112,15 +121,23 @@ class Launch:
             warnings.warn(SyncWarning(f"{self.heading}\n{ruling}"), stacklevel=caller())
         return report
 
+    def _execute(self) -> Report:
+        from hivm import _strays
+
+        watch = _strays.Watch(self.memories(), self.outputs)
+        report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
+        strays = [warning("overrun", text, self.locate(), name) for name, text in watch.strays()]
+        if not strays:
+            return report
+        findings = report._fields["findings"] + strays
+        return report._with_findings(findings, self.name, self.kernel.target)
+
     def _error(self, report: Report, explain: Callable[[SyncError], None] | None) -> SyncError:
         if report.outcome == "incomplete":
             return IncompleteError(f"{self.heading} could not be checked in full\n{report}", report)
         error = SyncError(f"{self.heading}\n{report}", report)
-        try:
-            if explain and any(finding.severity == "error" for finding in report.findings):
-                explain(error)
-        except IncompleteError as cause:
-            return cause
+        if explain and any(finding.severity == "error" for finding in report.findings):
+            explain(error)
         return error
 
     def programs(self, finding: Finding) -> str:

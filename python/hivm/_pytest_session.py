@@ -5,13 +5,15 @@ from __future__ import annotations
 import argparse
 import importlib.metadata
 import json
+import os
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pytest
 
 import hivm.triton
-from hivm import _hivm, _launch
+from hivm import _hivm, _launch, _vendor
 from hivm._errors import SyncError
 from hivm._report import Report
 
@@ -28,17 +30,26 @@ class _Record(NamedTuple):
     outcome: str | None
 
 
+@dataclass
+class _Happened:
+    """Launches that nobody has been told of yet, and the errors that they did not raise."""
+
+    records: list[_Record] = field(default_factory=list)
+    errors: list[SyncError] = field(default_factory=list)
+
+    def error_texts(self) -> list[str]:
+        return list(dict.fromkeys(f"{type(error).__name__}: {error}" for error in self.errors))
+
+    def raise_first(self) -> None:
+        raise self.errors[0]
+
+
 def _open_ledger(config: pytest.Config, given: argparse.Namespace) -> _hivm.Ledger:
     options = _hivm.ReportOptions()
     for name in "ignore warn error werror baseline write_baseline json sarif".split():
         setattr(options, name, getattr(given, f"hivm_{name}"))
     options.source_root = given.hivm_source_root or str(config.rootpath)
     return _hivm.Ledger(options)
-
-
-def _enter(ledger: _hivm.Ledger, test: str, kernel: str, target: str, report: str) -> Report:
-    fields, text = ledger.add(kernel, target, test, report)
-    return Report._from_json(json.loads(fields), text)
 
 
 class Session:
@@ -52,6 +63,7 @@ class Session:
         except ValueError as error:
             raise pytest.UsageError(f"hivm-sync: {error}") from error
         self.has_triton = any(importlib.metadata.distributions(name="triton-ascend"))
+        self.compile_timeout = _vendor.TIMEOUT
         try:
             self.targets = {name: _launch.Target.named(name) for name in options.hivm_target}
             self._select(options.hivm_target[0])
@@ -59,10 +71,10 @@ class Session:
             raise pytest.UsageError(f"--hivm-target: {error}") from error
 
         self.test: pytest.Item | None = None
-        #: What has happened since the last test report.
-        self.records: list[_Record] = []
-        self.deferred: list[SyncError] = []
+        self.in_test, self.outside_tests = _Happened(), _Happened()
         self.complaints: list[str] = []
+        self.has_lost_tests = False
+        self.process = os.getpid()
         self.earlier_policy, _launch.policy = _launch.policy, self
 
     def pytest_unconfigure(self) -> None:
@@ -73,8 +85,15 @@ class Session:
     def _select(self, target: str) -> None:
         self.current = target
         if self.has_triton:
-            hivm.triton.install(target)
+            hivm.triton.install(target, compile_timeout=self.compile_timeout)
         _launch.target = self.targets[target]
+
+    def pytest_collection_finish(self) -> None:
+        """A conftest.py may have called `install` for a longer timeout."""
+        if self.has_triton:
+            from hivm.triton._backend import Backend
+
+            self.compile_timeout = Backend.timeout
 
     @pytest.fixture(autouse=True)
     def hivm_target(self) -> str:
@@ -86,7 +105,7 @@ class Session:
         return [
             name
             for name, target in self.targets.items()
-            if not marker or name in marker.args or target.arch in marker.args
+            if not marker or any(each in marker.args for each in (name, target.arch, target.part))
         ]
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -100,7 +119,11 @@ class Session:
             pytest.skip("no --hivm-target is among the targets of its marker")
         # pytest cannot parametrise a unittest.TestCase, which therefore gets the first target.
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        self._select(parameters.get("hivm_target", allowed[0]))
+        target = parameters.get("hivm_target", allowed[0])
+        # The marker of a `pytest.param`, or one that a hook adds, comes after the parametrising.
+        if target not in allowed:
+            pytest.skip(f"{target} is not among the targets of its marker")
+        self._select(target)
 
     def pytest_runtest_logfinish(self) -> None:
         self.test = None
@@ -110,60 +133,101 @@ class Session:
     def _expects_findings(self) -> bool:
         return bool(self.test and self.test.get_closest_marker("hivm_expects_findings"))
 
+    @property
+    def _happened(self) -> _Happened:
+        return self.in_test if self.test else self.outside_tests
+
     def review(self, kernel: str, target: str, report: Report) -> Report:
-        launch = self.test.nodeid if self.test else "", kernel, target, json.dumps(report._fields)
+        test = self.test.nodeid if self.test else ""
+        launch = test, kernel, target, json.dumps(report._fields)
         if self._expects_findings():
-            self.records.append(_Record(*launch, None))
+            self._happened.records.append(_Record(*launch, None))
             return report
-        ruling = _enter(self.judge, *launch) if report.findings else report
-        self.records.append(_Record(*launch, ruling.outcome))
+        ruling = report._entered(self.judge, kernel, target, test) if report.findings else report
+        self._happened.records.append(_Record(*launch, ruling.outcome))
         # The launch's own text can quote IR that is in no file.
         is_unchanged = (ruling.findings, ruling.outcome) == (report.findings, report.outcome)
         return report if is_unchanged else ruling
 
     def defers(self, error: SyncError) -> bool:
-        if not self.options.hivm_keep_going or self._expects_findings():
+        # A process that a test has forked would take the error to its grave.
+        is_forked = os.getpid() != self.process
+        if not self.options.hivm_keep_going or self._expects_findings() or is_forked:
             return False
-        self.deferred.append(error)
+        self._happened.errors.append(error)
         return True
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Any:
-        report = (yield).get_result()
-        report.hivm_launches, self.records = list(map(tuple, self.records)), []
+        happened, self.in_test = self.in_test, _Happened()
         # A failure in the setup would keep the test from going on.
-        if not self.deferred or (call.when == "setup" and report.passed):
+        if call.when == "setup" and not call.excinfo:
+            self.in_test.errors, happened.errors = happened.errors, []
+        # As if the test had raised it at its end, so that `xfail` can expect it.
+        raises_now = bool(happened.errors and not call.excinfo)
+        if raises_now:
+            call.excinfo = type(call).from_call(happened.raise_first, call.when).excinfo
+        raised = call.excinfo
+
+        report = (yield).get_result()
+        report.hivm_launches = list(map(tuple, happened.records))
+        if not happened.errors:
             return
-        text = "\n\n".join(dict.fromkeys(f"{type(e).__name__}: {e}" for e in self.deferred))
-        self.deferred = []
-        if report.failed or hasattr(report, "wasxfail"):
+        text = "\n\n".join(happened.error_texts())
+        # The plug-in for unittest puts a test's own failure in the place of ours.
+        has_own_failure = report.failed and not (raises_now and call.excinfo is raised)
+        if has_own_failure or hasattr(report, "wasxfail"):
             report.sections.append(("hivm-sync", text))
         else:
             report.outcome, report.longrepr = "failed", text
 
     # The whole run.
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.has_lost_tests |= report.failed
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not hasattr(self.config, "workerinput"):
             self.summary.records += map(_Record._make, getattr(report, "hivm_launches", []))
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        self.has_lost_tests |= error is not None
+        self._take(*getattr(node, "workeroutput", {}).pop("hivm", ([], [])))
+
+    def _take(self, launches: list[tuple[Any, ...]], errors: list[str]) -> None:
+        """What a process has launched that no test's report tells of."""
+        self.summary.records += map(_Record._make, launches)
+        self.complaints += [f"error: outside any test: {error}" for error in errors]
+
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if hasattr(self.config, "workerinput") or self.config.option.collectonly:
+        rest = self.outside_tests
+        rest.records += self.in_test.records
+        rest.errors += self.in_test.errors
+        untold = list(map(tuple, rest.records)), rest.error_texts()
+        if hasattr(self.config, "workeroutput"):
+            self.config.workeroutput["hivm"] = untold
             return
-        self.summary.records += self.records
-        self.complaints = [f"error: {error}" for error in self.deferred] + self.summary.add_up()
+        if self.config.option.collectonly:
+            return
+        self._take(*untold)
+        self.complaints = list(dict.fromkeys(self.complaints + self.summary.add_up()))
         if not self.summary.records and self.options.hivm_require_launch:
             self.complaints.append("error: no kernel was launched, and --hivm-require-launch is on")
-        # A run that was cut short would drop the findings of the tests that it did not reach.
-        was_cut_short = session.shouldstop or session.shouldfail or session.exitstatus > 1
         try:
-            if self.options.hivm_write_baseline and was_cut_short:
+            if self.options.hivm_write_baseline and self._was_cut_short(session):
                 raise OSError("no file was written, because the run did not go through its tests")
             self.summary.ledger.write()
         except OSError as error:
             self.complaints.append(f"error: {error}")
         if self.complaints and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _was_cut_short(self, session: pytest.Session) -> bool:
+        """If so, a baseline would drop the findings of the tests that the run did not reach."""
+        stopped = session.shouldstop or session.shouldfail or session.exitstatus > 1
+        return bool(stopped or self.has_lost_tests or self.config.getoption("setuponly", False))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.config.option.collectonly:
@@ -175,6 +239,10 @@ class Session:
             write("triton-ascend is not installed: @triton.jit kernels need hivm-sync[triton]")
         if not self.summary.records and not self.options.hivm_require_launch:
             write("warning: no kernel was launched, so nothing was checked", yellow=True)
+        reached = {record.target for record in self.summary.records}
+        for name, target in self.targets.items():
+            if reached and target.arch not in reached:
+                write(f"warning: no kernel was launched on {name}", yellow=True)
         for complaint in self.complaints:
             write(complaint, red=True)
 
@@ -193,10 +261,9 @@ class _Summary:
         missed = []
         # Workers report in any order.
         for record in sorted(self.records, key=lambda record: record.test):
-            if record.outcome is None:
-                ruling = Report._from_json(json.loads(record.report), "")
-            else:
-                ruling = _enter(self.ledger, *record[:-1])
+            ruling = Report._from_json(json.loads(record.report), "")
+            if record.outcome is not None:
+                ruling = ruling._entered(self.ledger, record.kernel, record.target, record.test)
             if record.outcome == "clean" != ruling.outcome:
                 missed.append(f"error: {record.test} has a finding beyond the baseline\n{ruling}")
             is_excused = ruling.outcome == "clean" != ruling.verdict

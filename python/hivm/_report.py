@@ -1,8 +1,11 @@
 """What a run found, with the fields of `hivm-run --json`."""
 
 import copy
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+from hivm import _hivm
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,16 @@ class Report:
     def __str__(self) -> str:
         return self._text.rstrip()
 
+    def _entered(self, ledger: _hivm.Ledger, kernel: str, target: str, test: str) -> "Report":
+        """What the ledger's switches and baseline make of it."""
+        fields, text = ledger.add(kernel, target, test, json.dumps(self._fields))
+        return Report._from_json(json.loads(fields) | {"stats": self._fields["stats"]}, text)
+
+    def _with_findings(self, findings: list[dict[str, Any]], kernel: str, target: str) -> "Report":
+        """The same run with other findings, and the verdict and the text that follow from them."""
+        draft = Report._from_json(self._fields | {"findings": findings}, "")
+        return draft._entered(_hivm.Ledger(_hivm.ReportOptions()), kernel, target, "")
+
     @staticmethod
     def _from_json(fields: dict[str, Any], text: str) -> "Report":
         stats = fields["stats"]
@@ -98,6 +111,20 @@ class Report:
             fields,
             text,
         )
+
+
+def warning(kind: str, message: str, location: Location, buffer: str = "") -> dict[str, Any]:
+    """A finding of Python's own making, for `Report._with_findings`."""
+    return {
+        "kind": kind,
+        "severity": "warning",
+        "message": message,
+        "count": 1,
+        "locations": [asdict(location)],
+        "notes": [],
+        "cores": [],
+        "buffer": buffer,
+    }
 
 
 def _location(fields: dict[str, Any]) -> Location:

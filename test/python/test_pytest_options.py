@@ -80,8 +80,18 @@ def test_workers_cannot_share_an_entry_of_the_baseline(run):
     result.stdout.fnmatch_lines(["*the baseline knows fewer findings*"])
 
 
-def test_a_run_that_is_cut_short_leaves_the_baseline(run):
-    result = run("def test(): assert 0\n" + KERNELS + OLD, "-x", "--hivm-write-baseline=known.json")
+@pytest.mark.parametrize(
+    ("start", "flag"),
+    [
+        ("def test(): assert 0", "-x"),
+        ("", "--setup-plan"),
+        ("import absent", "-n1"),
+        ("import os\ndef test(): os._exit(1)", "-n1"),
+    ],
+    ids=["stopped", "planned", "not collected", "worker died"],
+)
+def test_a_run_that_is_cut_short_leaves_the_baseline(run, start, flag):
+    result = run(start + KERNELS + OLD, flag, "--hivm-write-baseline=known.json")
     result.stdout.fnmatch_lines(["error: no file was written, because the run did not go through*"])
     assert not Path("known.json").exists()
 
@@ -99,6 +109,52 @@ def test_keep_going(run):
     result = run(suite, "--hivm-keep-going")
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["*test_user.py:7:*race*", "*test_user.py:9:*race*", "the end"])
+
+
+GOING_ON = """
+import multiprocessing, unittest
+
+@pytest.mark.xfail(strict=True, raises=hivm.SyncError)
+def test_expected():
+    launch(2)
+
+def test_forked():
+    (child := multiprocessing.get_context("fork").Process(target=launch, args=[2])).start()
+    child.join()
+    assert child.exitcode == 1
+
+class TestOwnFailure(unittest.TestCase):
+    def test(self):
+        launch(2)
+        self.fail("wrong " + "numbers")
+"""
+
+
+def test_keep_going_loses_no_failure_and_makes_none(run):
+    result = run(KERNELS + GOING_ON, "--hivm-keep-going")
+    result.assert_outcomes(passed=2, xfailed=1, failed=1)
+    result.stdout.fnmatch_lines(["*AssertionError: wrong numbers", "*test_user.py:7:*race*"])
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_a_launch_outside_any_test(run, pytester, workers):
+    ending = "def pytest_sessionfinish():\n    if user := sys.modules.get('test_user'):\n"
+    pytester.makeconftest(f"import sys\n{ending}        user.launch(2, 8)")
+    result = run(KERNELS + "launch(2)", "--hivm-keep-going", workers)
+    result.assert_outcomes(passed=1)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines(
+        ["kernels: 1; launches: 1 clean, 2 error", *["error: outside any test: SyncError*"] * 2]
+    )
+
+
+def test_a_stray_store_is_a_finding_like_any_other(run):
+    suite = KERNELS + "\ndef test_view(): fill[(1,)](np.ones(16, np.int32)[::2], OFFSET=0)"
+    result = run(suite, "--hivm-werror")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["  warning: overrun at *test_user.py:5:1"])
+    run(suite, "--hivm-write-baseline=known.json")
+    run(suite, "--hivm-werror", "--hivm-baseline=known.json").assert_outcomes(passed=2, warnings=0)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +190,18 @@ def test_require_launch(run, workers):
     busy = run(KERNELS, "--hivm-require-launch", workers)
     assert busy.ret == pytest.ExitCode.OK
     busy.stdout.no_fnmatch_line("*no kernel was launched*")
+
+
+def test_a_target_without_a_launch_is_named(run):
+    suite = KERNELS.replace(
+        "def test_clean():",
+        "@pytest.mark.parametrize('_', [pytest.param(0, marks=pytest.mark.hivm_target"
+        "('Ascend910B1'))])\ndef test_clean(_):",
+    )
+    result = run(suite, "--hivm-target=dav-3510")
+    result.assert_outcomes(passed=1, skipped=1)
+    result.stdout.fnmatch_lines(["warning: no kernel was launched on dav-3510"])
+    result.stdout.no_fnmatch_line("*launched on dav-2201")
 
 
 def test_wrong_usage(run):

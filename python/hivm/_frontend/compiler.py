@@ -24,6 +24,8 @@ class Compiled:
     ir: str
     #: What the kernel read from around its functions.
     outer_names: dict[tuple[Source, str], Any]
+    #: The parameters that it may store through.
+    outputs: frozenset[str]
 
     def is_current(self) -> bool:
         return all(source.lookup(name) is old for (source, name), old in self.outer_names.items())
@@ -74,15 +76,23 @@ def _open_function(emitter: Emitter, source: Source, signature: Signature) -> di
     }
 
 
+def _outputs(emitter: Emitter, parameters: dict[str, Any]) -> frozenset[str]:
+    names = {id(p.base): name for name, p in parameters.items() if isinstance(p, Pointer)}
+    stored = set(map(id, emitter.stored_bases))
+    # A base that a branch or a loop has chosen may be any of them.
+    return frozenset(names[base] for base in (stored if stored <= names.keys() else names))
+
+
 def _trace(
     emitter: Emitter, source: Source, signature: Signature, constants: dict[str, Any]
-) -> None:
+) -> frozenset[str]:
+    """Returns the outputs."""
     header = emitter.frames = (source.frame(source.tree),)
     token = active.set(emitter)
     try:
-        arguments = constants | _open_function(emitter, source, signature)
+        parameters = _open_function(emitter, source, signature)
         emitter.frames = ()
-        result = statements.run(source, arguments)
+        result = statements.run(source, constants | parameters)
         emitter.frames = header
         if result is not None:
             raise TypeError("a kernel returns nothing; store its results")
@@ -90,6 +100,7 @@ def _trace(
         if emitter.assumed.learn(emitter.seen):
             raise Retrace
         emitter.place_buffers()
+        return _outputs(emitter, parameters)
     except (Retrace, CompileError):
         raise
     except Exception as error:
@@ -110,7 +121,7 @@ def compile(
     while True:  # Assumptions only grow, and there are few.
         emitter = Emitter(target, assumed, forms)
         try:
-            _trace(emitter, source, signature, constants)
+            outputs = _trace(emitter, source, signature, constants)
             break
         except Retrace:
             continue
@@ -120,4 +131,4 @@ def compile(
     if emitter.needs_inserted_sync:
         cross_core = str(inserts_cross_core_sync and not emitter.has_own_cross_core_flags).lower()
         module.run_passes(f"hivm-insert-sync{{prove=false cross-core={cross_core}}}")
-    return Compiled(_hivm.print_with_locations(module._native), emitter.outer_names)
+    return Compiled(_hivm.print_with_locations(module._native), emitter.outer_names, outputs)

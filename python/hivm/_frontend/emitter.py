@@ -106,6 +106,8 @@ class Emitter:
         self.printed: list[str] = []
         #: The globals that each function has read.
         self.outer_names: dict[tuple[Any, str], Any] = {}
+        #: The base of each pointer that is stored through.
+        self.stored_bases: list[Value] = []
         #: The current statement has run a vector op.
         self.vector_is_busy = False
         self._orders_vector_ops = _hivm.orders_vector_ops(target.part)

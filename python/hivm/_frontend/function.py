@@ -9,7 +9,7 @@ from hivm._frontend import dtypes
 from hivm._frontend.source import Source
 from hivm._kernel import full_grid
 from hivm._module import parse
-from hivm._report import Report
+from hivm._report import Location, Report
 
 if TYPE_CHECKING:
     from hivm._frontend.compiler import Compiled
@@ -64,8 +64,8 @@ class JITFunction:
 
     def _compile(
         self, arguments: Sequence[Any], named: Mapping[str, Any]
-    ) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        """Returns the IR, every argument, and those of them that the IR takes."""
+    ) -> tuple["Compiled", dict[str, Any], dict[str, Any]]:
+        """Returns the kernel, every argument, and those of them that the IR takes."""
         # NumPy takes longer to import than the commands take to run.
         import numpy as np
 
@@ -95,22 +95,27 @@ class JITFunction:
                 inserts_cross_core_sync=cross_core,
             )
             self._cache[key] = compiled, constants
-        return self._cache[key][0].ir, bound, given
+        return self._cache[key][0], bound, given
 
     def mlir(self, /, *arguments: Any, **named: Any) -> str:
         """The IR that a launch with such arguments runs. Its last three parameters are the grid."""
-        return str(parse(self._compile(arguments, named)[0]))
+        return str(parse(self._compile(arguments, named)[0].ir))
 
     def __getitem__(self, grid: Any) -> Callable[..., Report | None]:
         """`grid` is up to three sizes, or a function from a dict of the arguments to them."""
 
         def launch(*arguments: Any, **named: Any) -> Report | None:
             __tracebackhide__ = True
-            ir, bound, given = self._compile(arguments, named)
+            compiled, bound, given = self._compile(arguments, named)
             x, y, z = full_grid(grid(bound) if callable(grid) else grid)
-            kernel = _launch.compiled(ir, self._name, _launch.target.part)
             return _launch.Launch(
-                self._name, kernel, given, (x, y, z), lambda b: (b % x, b // x % y, b // (x * y))
+                self._name,
+                _launch.compiled(compiled.ir, self._name, _launch.target.part),
+                given,
+                (x, y, z),
+                lambda b: (b % x, b // x % y, b // (x * y)),
+                outputs=compiled.outputs,
+                locate=lambda: Location(*self.source.frame(self.source.tree)),
             ).run()
 
         return launch

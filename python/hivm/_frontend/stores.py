@@ -22,6 +22,7 @@ def store(pointers: object, given: object, mask: object, *, adds: bool = False) 
     if adds and pointer.element.is_bool():
         raise TypeError("tl.atomic_add takes no pointer to int1")
     window = loads.window(pointer, bounds)
+    emitter.stored_bases.append(pointer.base)
 
     effects, original = emitter.effects, arithmetic.tensor(given)
     value = cube.cast(original, pointer.element)

@@ -4,15 +4,15 @@ import functools
 import math
 import re
 import textwrap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from hivm import _arrays, _vendor
-from hivm._errors import CompileError, IncompleteError, SyncError
+from hivm._errors import CompileError, SyncError
 from hivm._launch import Grid, Launch, Target
 from hivm._module import parse
-from hivm._report import Finding
+from hivm._report import Finding, Report, warning
 from hivm.triton import _reproducer
 from hivm.triton._backend import Backend
 from hivm.triton._extensions import printed
@@ -80,12 +80,12 @@ def _spell(options: Mapping[str, Any]) -> str:
 class Adviser:
     """Made before the launch, which may overwrite the indices that lead it into a fault."""
 
-    def __init__(self, launch: Launch, metadata: Any, ir: str, outputs: Collection[str]) -> None:
+    def __init__(self, launch: Launch, metadata: Any, ir: str) -> None:
         self.launch, self.metadata, self.ir = launch, metadata, ir
         self.memories = {memory.name: memory for memory in launch.memories()}
         before = {}
         for name, memory in self.memories.items():
-            if not memory.arrays.keys() & outputs:
+            if not memory.arrays.keys() & launch.outputs:
                 before[name] = memory.bytes()
             elif all(array.dtype.kind in "biu" for array in memory.arrays.values()):
                 before[name] = memory.bytes().copy()
@@ -102,17 +102,22 @@ class Adviser:
         numbers = range(block, math.prod(grid), cores)
         return [_vendor.BUILDS[target.arch].program_id(grid, number) for number in numbers]
 
+    def revise(self, report: Report) -> Report:
+        """Memory that a kernel reaches by its address alone is not modelled, so is no fault."""
+        outside = [f for f in report.findings if f.kind == "out-of-bounds" and not f.buffer]
+        if not outside or "hivm.hir.pointer_cast" not in self.metadata.compiler_input:
+            return report
+        launch = self.launch
+        message = (
+            f"{launch.name} makes a pointer from an integer, and only its arguments are modelled "
+            "memory. Pass one array and offsets into it, instead of a table of addresses"
+        )
+        # Any other finding may come from what was read there.
+        only = warning("incomplete", message, outside[0].location)
+        return report._with_findings([only], launch.name, launch.kernel.target)
+
     def explain(self, error: SyncError) -> None:
         errors = [finding for finding in error.report.findings if finding.severity == "error"]
-        if "hivm.hir.pointer_cast" in self.metadata.compiler_input and any(
-            finding.kind == "out-of-bounds" and not finding.buffer for finding in errors
-        ):
-            raise IncompleteError(
-                f"{self.launch.name} makes a pointer from an integer, and only its arguments are "
-                "modelled memory. Pass one array and offsets into it, instead of a table of "
-                "addresses.",
-                error.report,
-            )
 
         def say(text: str) -> None:
             error._append(textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False))

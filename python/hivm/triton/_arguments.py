@@ -59,19 +59,21 @@ def unwrap(value: Any, name: str) -> object:
 def for_executor(source: Any, values: Sequence[object]) -> dict[str, Any]:
     """The compiled kernel's parameters: tuples are flattened, and constants are gone.
 
-    Triton 3.2 knows a constant by its name. Later ones know it by its path, and pass it too.
+    Triton 3.2 knows a constant by its name. Later ones know it by its path, and pass it too. A
+    source that is a file of IR has no constants, and numbers for names.
     """
+    constants = getattr(source, "constants", ())
     arguments: dict[str, Any] = {}
 
     def add(name: str, path: tuple[int, ...], type: object, value: Any) -> None:
         if isinstance(type, tuple):
             for index, (item_type, item) in enumerate(zip(type, value, strict=True)):
                 add(f"{name}[{index}]", (*path, index), item_type, item)
-        elif type != "constexpr" and name not in source.constants and path not in source.constants:
+        elif type != "constexpr" and name not in constants and path not in constants:
             arguments[name] = unwrap(value, name)
 
     for index, (entry, value) in enumerate(zip(source.signature.items(), values, strict=True)):
-        add(entry[0], (index,), entry[1], value)
+        add(f"arg{index}" if entry[0] == index else entry[0], (index,), entry[1], value)
     return arguments
 
 

@@ -2,13 +2,16 @@
 
 import contextvars
 import functools
+import math
+import warnings
 import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from triton.compiler.errors import MLIRCompilationError
 from triton.runtime import Autotuner, Config
 
-from hivm import _arrays
+from hivm import _arrays, _launch
 from hivm._errors import SyncError
 from hivm._report import Report
 from hivm.triton import _arguments, _options
@@ -18,11 +21,12 @@ _make_tuner = Autotuner.__init__
 _make_config = Config.__init__
 _options_of = Config.all_kwargs
 _tuners: weakref.WeakSet[Any] = weakref.WeakSet()
-_cycles = contextvars.ContextVar("cycles", default=0)
+_cycles = contextvars.ContextVar("cycles", default=0.0)
 
 
 def record(report: Report | None) -> None:
-    _cycles.set(report.stats.cycles if report else 0)
+    """A config whose fault was let pass must not win, least of all by ending early."""
+    _cycles.set(0 if not report else report.stats.cycles if report.verdict == "clean" else math.inf)
 
 
 def estimate(launch: Callable[[], object], quantiles: list[float], **_: object) -> list[float]:
@@ -40,12 +44,23 @@ def _check_config(tuner: Any, *arguments: object, config: Any, **named: object) 
             if values[name] is not None:
                 _arrays.as_numpy(_arguments.unwrap(values[name], name), name)[...] = 0
 
+    def measure(launch: Callable[[], object], quantiles: list[float]) -> list[float]:
+        __tracebackhide__ = True
+        try:
+            return estimate(launch, quantiles)
+        except MLIRCompilationError as error:
+            # Triton drops it, which is right for tiles that are too large for the chip.
+            if " overflow" not in str(error):
+                message = f"the config {config.kwargs} is not checked: it does not compile\n{error}"
+                warnings.warn(message, stacklevel=_launch.caller())
+            raise
+
     # Triton's own hooks need torch, and `preserved` does more than its `restore_value`.
     if not tuner.user_defined_pre_hook:
         tuner.pre_hook = reset
     if not tuner.user_defined_post_hook:
         tuner.post_hook = lambda values, exception: None
-    tuner.do_bench = estimate
+    tuner.do_bench = measure
     _tuners.add(tuner)
     values = [*arguments, *named.values()]
     try:

@@ -37,6 +37,9 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
         if given.get("force_simt_only") or given.get("compile_mode") == "simt_only":
             raise NotImplementedError("a SIMT-only kernel has no HIVM form, so it cannot be run")
         chip = {"compile_on_910_95": _vendor.BUILDS[self.arch].compile_on_910_95}
+        for name, value in chip.items():
+            if given.get(name, value) != value:
+                _options.warn_of_no_effect(name, f"the target is {self.arch}")
         options = super().parse_options(_options.defaults(self.arch) | given | chip)
         return _options.extend(options, given, self.arch)
 
@@ -54,13 +57,13 @@ class Backend(ascend.AscendBackend):  # type: ignore[misc]
         metadata.update(
             compiler_input=ttadapter, compiler_flags=flags, launch_options=vars(options)
         )
-        return _vendor.compile(ttadapter, self.target.arch, flags, self.timeout).encode()
+        compiled = _vendor.compile(ttadapter, self.target.arch, flags, self.timeout)
+        return _cache.with_paths(compiled, metadata).encode()
 
 
 def _to_ttadapter(lower: Callable[..., str], module: Any, metadata: dict[str, Any]) -> str:
     # Blame is decided from the kernel as it was before any pass of the vendor's.
     metadata["triton_ir"] = module.str()
-    _cache.note_paths(metadata)
     return _FLOAT_CAST.sub(_spell_float_cast, lower(module, metadata))
 
 

@@ -9,10 +9,12 @@ import triton
 from triton.backends.ascend import driver as ascend
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
+from triton.runtime.jit import get_jit_fn_file_line
 
 from hivm import _launch, _vendor
 from hivm._errors import SyncError
-from hivm.triton import _advice, _arguments, _autotune, _cube_core, _gaps, _options
+from hivm._report import Location
+from hivm.triton import _advice, _arguments, _autotune, _cube_core, _options
 from hivm.triton._backend import Backend
 
 # Triton keeps compiled kernels by device, so every target that was used has a number.
@@ -43,13 +45,11 @@ class Launcher:
         ir, metadata = self._for_current_target(ir)
         _cube_core.warn_if_declared(metadata)
         arguments = _arguments.for_executor(self.source, values)
-        launch = _describe(ir, metadata, arguments, [int(x), int(y), int(z)])
+        launch = _describe(self.source, ir, metadata, arguments, [int(x), int(y), int(z)])
         if enter_hook:
             enter_hook(launch_metadata)
-        outputs = _arguments.outputs(arguments, metadata.compiler_input)
-        adviser = _advice.Adviser(launch, metadata, ir, outputs)
-        with _gaps.watched(launch, outputs):
-            _autotune.record(launch.run(adviser.explain))
+        adviser = _advice.Adviser(launch, metadata, ir)
+        _autotune.record(launch.run(adviser.explain, adviser.revise))
         if exit_hook:
             exit_hook(launch_metadata)
 
@@ -65,8 +65,13 @@ class Launcher:
         return other.kernel.decode(), other.metadata
 
 
+def _definition(source: Any) -> Location:
+    file, line = get_jit_fn_file_line(source.fn) if hasattr(source, "fn") else (source.path, 1)
+    return Location(file, line, 1)
+
+
 def _describe(
-    ir: str, metadata: Any, arguments: dict[str, Any], sizes: list[int]
+    source: Any, ir: str, metadata: Any, arguments: dict[str, Any], sizes: list[int]
 ) -> _launch.Launch:
     kernel = _launch.compiled(ir, metadata.kernel_name, metadata.target.arch)
     # From 3.6 on, Triton-Ascend may merge neighbouring programs.
@@ -78,7 +83,14 @@ def _describe(
     program_id = functools.partial(_vendor.BUILDS[kernel.target].program_id, grid)
     numbering = program_id if one_each else None
     return _launch.Launch(
-        metadata.kernel_name, kernel, arguments, grid, numbering, places_flags=False
+        metadata.kernel_name,
+        kernel,
+        arguments,
+        grid,
+        numbering,
+        places_flags=False,
+        outputs=_arguments.outputs(arguments, metadata.compiler_input),
+        locate=functools.partial(_definition, source),
     )
 
 

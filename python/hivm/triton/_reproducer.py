@@ -1,6 +1,7 @@
 """Saves what the vendor needs to see a fault of its compiler again."""
 
 import importlib.metadata
+import re
 import shlex
 import tempfile
 from pathlib import Path
@@ -13,6 +14,15 @@ from hivm._launch import Launch
 from hivm._report import Report
 
 
+def _elements(array: _arrays.Array, element: str) -> _arrays.Array:
+    """From the array's first byte to its last, as the kernel sees them, and as `.npy` can hold."""
+    (memory,) = _arrays.memories({"": array})
+    contents = memory.bytes()[_arrays.address(array) - memory.start :]
+    size = max(int(re.findall(r"\d+", element)[0]) // 8, 1)
+    kind = "f" if element in ("f16", "f32", "f64") else "u"
+    return contents[: contents.size // size * size].view(f"{kind}{size}")
+
+
 def save(launch: Launch, metadata: Any, ir: str, report: Report) -> Path:
     folder = Path(tempfile.mkdtemp(prefix=f"hivm-{launch.name[:64]}-"))
     (folder / "kernel.ttadapter").write_text(metadata.compiler_input, encoding="utf-8")
@@ -20,19 +30,22 @@ def save(launch: Launch, metadata: Any, ir: str, report: Report) -> Path:
     (folder / "report.txt").write_text(f"{report}\n", encoding="utf-8")
 
     flags = ["--target", metadata.target.arch, "--grid", ",".join(map(str, launch.grid))]
-    for position, (name, value) in zip(
-        launch.kernel._positions, launch.arguments.items(), strict=False
+    left = {f.buffer for f in report.findings if f.kind == "out-of-bounds"}
+    memories = {name: memory for memory in launch.memories() for name in memory.arrays}
+    for position, parameter, (name, value) in zip(
+        launch.kernel._positions, launch.kernel.parameters, launch.arguments.items(), strict=False
     ):
         if not _arrays.is_array(value):
             flags += ["--arg", f"{position}={value + 0}"]
             continue
-        # Integers may be indices. Floats are the user's data, and seldom steer a kernel.
-        array = _arrays.as_numpy(value, name)
-        if array.dtype.kind in "biu":
-            (memory,) = _arrays.memories({name: array})
-            contents = memory.bytes()[_arrays.address(array) - memory.start :]
-            np.save(folder / f"{name}.npy", contents.view(f"i{array.itemsize}"))
-            flags += ["--arg", f"{position}=@{name}.npy"]
+        # Integers may be indices. Floats are the user's data, and seldom steer a kernel, so they
+        # become zeros where the array's size is what shows the fault.
+        is_float = "f" in parameter.type
+        if is_float and memories[name].name not in left:
+            continue
+        contents = _elements(_arrays.as_numpy(value, name), parameter.type)
+        np.save(folder / f"{name}.npy", np.zeros_like(contents) if is_float else contents)
+        flags += ["--arg", f"{position}=@{name}.npy"]
 
     compiling = [f"--compiler-flag={flag}" for flag in metadata.compiler_flags]
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _vendor.TESTED)

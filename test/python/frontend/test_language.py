@@ -269,3 +269,22 @@ def test_a_kernel_is_compiled_once(capsys):
     assert capsys.readouterr().out == "compiling 4\ncompiling 8\n"
     with pytest.raises(triton.SyncError, match="too many"):
         kernel[(1,)](10, 4)
+
+
+@triton.jit
+def add_one(x, out, N: tl.constexpr):
+    tl.store(out + tl.arange(0, N), tl.load(x + 64 + tl.arange(0, N)) + 1)
+
+
+def test_a_store_that_leaves_its_view():
+    whole = np.zeros((2, 64), np.float32)
+    add_one[(1,)](whole, whole[0, :8], N=8)
+    with pytest.warns(triton.SyncWarning, match="stores outside `out`, first at offset 8"):
+        report = add_one[(1,)](whole, whole[0, :8], N=64)
+    assert (report.kinds, report.findings[0].location.file) == ({"overrun"}, __file__)
+
+    whole[:] = 0
+    with pytest.warns(
+        triton.SyncWarning, match="between the elements of `out`, first at offset 32"
+    ):
+        add_one[(1,)](np.ones(128, np.float32), whole[:, :32], N=64)

@@ -69,6 +69,28 @@ def test_a_store_into_the_gaps_of_a_view():
     with pytest.warns(hivm.SyncWarning, match=r"`out`, first at offset 1\..*\(2,\)") as caught:
         convert[(1,)](x, whole[:, 0], 1, 1)
     assert caught[0].filename == __file__
+    assert f"{__file__}:{convert.fn.__code__.co_firstlineno + 1}:1: warning: overrun" in str(
+        caught[0].message
+    )
+
+
+def test_a_store_past_a_view_into_an_input():
+    whole = np.arange(64, dtype=np.float32)
+    centred[(1,)](whole, whole[:32], -32)
+    whole = np.arange(64, dtype=np.float32)
+    with pytest.warns(hivm.SyncWarning, match="stores outside `out`, first at offset 8"):
+        centred[(1,)](whole, whole[:8], -32)
+
+
+@one_target
+def test_a_read_only_array_is_never_changed():
+    whole = np.arange(64, dtype=np.float32)
+    frozen = whole[:32]
+    frozen.flags.writeable = False
+    centred[(1,)](frozen, np.empty(32, np.float32), 0)
+    with pytest.raises(ValueError, match="writes to out, which is read-only"):
+        centred[(1,)](whole, frozen, -32)
+    assert_array_equal(whole, np.arange(64))
 
 
 @triton.jit

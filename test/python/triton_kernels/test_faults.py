@@ -3,7 +3,9 @@
 import os
 import pickle
 import subprocess
+import types
 
+import ml_dtypes
 import numpy as np
 import pytest
 import triton
@@ -81,11 +83,27 @@ def all_but_the_last(x, out):
     tl.store(out + at, tl.load(x + at, (at < 63) | (at > 99), 0.0))
 
 
+def reproduce(error, root):
+    path = os.pathsep.join([str(root / "build" / "bin"), *os.get_exec_path()])
+    script = error.reproducer / "reproduce.sh"
+    return subprocess.run([script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+
+
 def test_a_mask_that_triton_applies_too_late(normal):
     x, out = normal(63), np.empty(64, np.float32)
     error, message = failure(lambda: all_but_the_last[(1,)](x, out))
     assert (error.report.findings[0].kind, error.fault) == ("out-of-bounds", "compiler")
     assert "applies this mask only after" in message and "in your kernel" not in message
+
+
+@pytest.mark.hivm_target("dav-2201")
+def test_a_reproducer_has_the_size_of_floats_and_not_their_values(normal, root):
+    x = normal(67).astype(ml_dtypes.bfloat16)
+    inside = types.SimpleNamespace(base=x, dtype=x.dtype, data_ptr=lambda: x.ctypes.data + 8)
+    error, _ = failure(lambda: all_but_the_last[(1,)](inside, np.empty_like(x)))
+    (saved,) = map(np.load, error.reproducer.glob("*.npy"))
+    assert_array_equal(saved, np.zeros(63))
+    assert "error: out-of-bounds" in reproduce(error, root).stderr
 
 
 @triton.jit
@@ -96,8 +114,12 @@ def follow_address(table, out):
 
 def test_a_table_of_addresses_has_no_verdict(normal):
     x = normal(8)
-    with pytest.raises(hivm.IncompleteError, match="makes a pointer from an integer"):
+    with pytest.raises(hivm.IncompleteError, match="makes a pointer from an integer") as caught:
         follow_address[(1,)](np.array([x.ctypes.data]), np.empty_like(x))
+    assert (caught.value.report.verdict, caught.value.report.kinds) == (
+        "incomplete",
+        {"incomplete"},
+    )
 
 
 @triton.jit
@@ -122,13 +144,7 @@ def test_a_fault_of_the_compiler_comes_with_a_way_out(normal, root):
     row_sum[(1,)](x, out, 3, 256, **error.workaround)
     assert_allclose(out, x.sum(axis=1), atol=1e-6)
 
-    path = os.pathsep.join([str(root / "build" / "bin"), *os.get_exec_path()])
-    again = subprocess.run(
-        [error.reproducer / "reproduce.sh"],
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
+    again = reproduce(error, root)
     assert again.returncode == 1 and f"{race.location}: error: race" in again.stderr
 
 

@@ -1,10 +1,13 @@
 """Launch options, caching, autotuning and the compiler's failures."""
 
 import importlib.metadata
+import linecache
 import re
 import runpy
+import shutil
 import subprocess
 import types
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -64,6 +67,72 @@ def test_a_checkout_that_moves_is_not_compiled_again_and_is_reported_where_it_is
         assert caught.value.report.findings[0].location.file == str(folder / "fill.py")
         assert caught.value.fault == "kernel"
     assert len(compiles) == 1
+
+
+START = "import triton, triton.language as tl\n"
+
+
+def load(file, text, **names):
+    file.write_text(START + text)
+    linecache.checkcache()
+    return runpy.run_path(str(file), names)["kernel"]
+
+
+@one_target
+@pytest.mark.parametrize("size", ["SIZE", "settings.SIZES.value[0]"])
+def test_a_constant_that_a_kernel_reads_is_in_its_key(tmp_path, compiles, size):
+    def launch(count):
+        settings = types.ModuleType("settings")
+        settings.SIZES = tl.constexpr((count,))
+        text = f"@triton.jit\ndef kernel(x): tl.store(x + tl.arange(0, {size}), 1.0)"
+        kernel = load(tmp_path / "k.py", text, SIZE=tl.constexpr(count), settings=settings)
+        kernel[(1,)](np.zeros(8, np.float32))
+
+    launch(8)
+    launch(8)
+    with pytest.raises(hivm.SyncError, match="out-of-bounds"):
+        launch(16)
+    assert len(compiles) == 2
+
+
+@one_target
+def test_a_body_that_moves_under_its_decorator_is_reported_where_it_is(tmp_path):
+    for line, decorator in (3, "@triton.jit"), (4, "@triton.jit(\n)"):
+        text = f"{decorator}\ndef kernel(x): tl.store(x + tl.arange(0, 24), 1.0)"
+        with pytest.raises(hivm.SyncError) as caught:
+            load(tmp_path / "k.py", text)[(1,)](np.zeros(4, np.float32))
+        assert caught.value.report.findings[0].location.line == line
+
+
+@one_target
+def test_a_cache_that_was_moved_or_mixed_or_damaged(tmp_path, compiles, monkeypatch):
+    def launch(checkout, cache):
+        monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / cache))
+        text = "@triton.jit\ndef kernel(x): tl.store(x + tl.arange(0, 8), 1.0)"
+        with pytest.raises(hivm.SyncError) as caught:
+            load(tmp_path / checkout, text)[(1,)](np.zeros(4, np.float32))
+        assert caught.value.report.findings[0].location.file == str(tmp_path / checkout)
+        (compiled,) = (tmp_path / cache).rglob("*.npubin")
+        return compiled
+
+    launch("a.py", "first")
+    (tmp_path / "first").rename(tmp_path / "moved")
+    compiled = launch("b.py", "moved")
+    assert len(compiles) == 1
+    # As two checkouts leave it that write the entry at one time.
+    shutil.copy(launch("c.py", "other"), compiled)
+    launch("d.py", "moved").unlink()
+    assert len(compiles) == 2
+    launch("d.py", "moved")
+    assert len(compiles) == 3
+
+
+@one_target
+def test_a_kernel_from_a_file_of_triton_ir(tmp_path):
+    x = np.zeros(8, np.int32)
+    (file := tmp_path / "k.ttir").write_text(triton.jit(increment)[(1,)](x, 2, None, 8).asm["ttir"])
+    triton.compile(str(file))[(1, 1, 1)](x, 3)
+    assert_array_equal(x, 5)
 
 
 @one_target
@@ -183,6 +252,7 @@ def test_an_option_of_a_later_version_reaches_the_compiler():
     ("option", "reason"),
     [
         ("enable_mixed_cv", "the compiler for dav-2201 does not get it"),
+        ("compile_on_910_95", "the target is dav-2201"),
         ("add_auto_scheduling", "it needs a later Triton-Ascend"),
         ("disable_fma", "it is for a part of the compiler that ascendnpu-ir does not have"),
     ],
@@ -278,6 +348,30 @@ def test_autotune_names_the_faulty_config():
     with pytest.raises(hivm.SyncError, match="autotuning, with the config {'BLOCK': 32}"):
         tuned([16, 32])[(1,)](x, 2, None)
     assert_array_equal(x, 0)
+
+
+@one_target
+def test_a_faulty_config_that_is_let_pass_does_not_win(monkeypatch):
+    lenient = types.SimpleNamespace(review=lambda *a: a[-1], defers=lambda error: True)
+    monkeypatch.setattr(_launch, "policy", lenient)
+    kernel, x = tuned([32, 8]), np.zeros(24, np.int32)
+    kernel[lambda meta: (triton.cdiv(24, meta["BLOCK"]),)](x, 2, None)
+    assert kernel.configs_timings[kernel.configs[0]][0] == float("inf")
+    assert kernel.best_config.kwargs == {"BLOCK": 8}
+
+
+@one_target
+@pytest.mark.parametrize(("cause", "warns"), [("did not finish", True), ("ub overflow", False)])
+def test_autotune_tells_of_a_config_that_it_could_not_check(monkeypatch, cause, warns):
+    def compile(source, *rest, real=_vendor.compile):
+        if "tensor<40x" in source:
+            raise hivm.CompileError(cause)
+        return real(source, *rest)
+
+    monkeypatch.setattr(_vendor, "compile", compile)
+    with warnings.catch_warnings(record=True) as caught:
+        tuned([8, 40])[(1,)](np.zeros(40, np.int32), 2, None)
+    assert any("{'BLOCK': 40} is not checked" in str(w.message) for w in caught) == warns
 
 
 def test_the_compilers_own_error_is_shown_once():

@@ -46,10 +46,12 @@ def test_each_target_runs_and_is_summed_up(pytester, run, workers):
 
 
 @pytest.mark.parametrize("workers", ["-n0", "-n1"])
-def test_a_conftest_may_autotune(pytester, run, workers):
+def test_a_conftest_may_autotune_and_set_the_timeout(pytester, run, workers):
     pytester.makeconftest(
         """
-        import triton
+        import hivm.triton, triton
+
+        hivm.triton.install(compile_timeout=600)
 
         @triton.autotune([triton.Config({})], key=[])
         @triton.jit
@@ -57,7 +59,14 @@ def test_a_conftest_may_autotune(pytester, run, workers):
             pass
         """
     )
-    pytester.makepyfile("def test(hivm_target): assert hivm_target == 'dav-3510'")
+    pytester.makepyfile(
+        """
+        from hivm.triton._backend import Backend
+
+        def test(hivm_target):
+            assert (hivm_target, Backend.timeout) == ("dav-3510", 600)
+        """
+    )
     run("--hivm-target", "dav-3510", workers).assert_outcomes(passed=1)
 
 
