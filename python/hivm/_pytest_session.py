@@ -73,7 +73,7 @@ class Session:
         self.test: pytest.Item | None = None
         self.in_test, self.outside_tests = _Happened(), _Happened()
         self.complaints: list[str] = []
-        self.has_lost_tests = False
+        self.runs_tests = self.has_lost_tests = False
         self.process = os.getpid()
         self.earlier_policy, _launch.policy = _launch.policy, self
 
@@ -183,6 +183,11 @@ class Session:
 
     # The whole run.
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> None:
+        """A session that only lists something, such as `--fixtures`, never gets here."""
+        self.runs_tests = not self.config.option.collectonly
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.has_lost_tests |= report.failed
 
@@ -209,7 +214,7 @@ class Session:
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["hivm"] = untold
             return
-        if self.config.option.collectonly:
+        if not self.runs_tests:
             return
         self._take(*untold)
         self.complaints = list(dict.fromkeys(self.complaints + self.summary.add_up()))
@@ -230,7 +235,7 @@ class Session:
         return bool(stopped or self.has_lost_tests or self.config.getoption("setuponly", False))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.config.option.collectonly:
+        if not self.runs_tests:
             return
         write = terminalreporter.write_line
         terminalreporter.section("hivm-sync")

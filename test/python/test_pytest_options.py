@@ -96,6 +96,11 @@ def test_a_run_that_is_cut_short_leaves_the_baseline(run, start, flag):
     assert not Path("known.json").exists()
 
 
+def test_a_listing_writes_and_requires_nothing(run):
+    result = run(KERNELS, "--fixtures", "--hivm-write-baseline=known.json", "--hivm-require-launch")
+    assert result.ret == pytest.ExitCode.OK and not Path("known.json").exists()
+
+
 def test_sarif(run, root):
     run(KERNELS + OLD + OLD.replace("old", "again"), "--hivm-sarif=r.sarif", "-n2")
     reader = [sys.executable, root / "test/Driver/Inputs/sarif.py", "r.sarif"]
