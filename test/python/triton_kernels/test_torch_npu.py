@@ -186,6 +186,7 @@ def test_transfers_that_would_not_block():
     pinned = torch.tensor([1, 2], pin_memory=True) + torch.ones(2).pin_memory()
     there = pinned.to("npu", non_blocking=True)
     torch.accelerator.synchronize()
+    assert torch.npu.current_stream() == torch.npu.default_stream()
     assert there.to("cpu", non_blocking=True).tolist() == [2, 3]
     assert there.untyped_storage().new().device == there.device
 
@@ -228,13 +229,16 @@ def test_a_compiled_function_runs_op_by_op():
 
 @one_target
 def test_what_needs_cann_fails_by_name():
-    from torch_npu import npu_rms_norm, profiler
+    from torch_npu import npu_rms_norm
+    from torch_npu.profiler import profile
 
     with pytest.raises(NotImplementedError, match="torch_npu.npu_rms_norm needs CANN"):
         npu_rms_norm(torch.ones(4).npu())
     with pytest.raises(NotImplementedError, match="torch_npu.profiler.profile needs CANN"):
-        profiler.profile()
+        profile()
     with pytest.raises(ImportError, match="mlu"):
         from torch_npu import mlu  # noqa: F401
     with pytest.raises(RuntimeError, match="there is no npu:1"):
         torch.npu.set_device("npu:1")
+    with pytest.raises(RuntimeError, match="there is no npu:1"):
+        torch.zeros(2, device="npu:1")

@@ -11,7 +11,7 @@ from hivm import _hivm, _launch
 from hivm.triton._torch_npu import npu
 from hivm.triton._torch_npu.absent import Absent, absent
 
-_OF_CANN = {"_C", "Format", "atb", "float4_e2m1fn_x2", "float8_e8m0fnu", "hifloat8", "profiler"}
+_OF_CANN = {"_C", "Format", "atb", "float4_e2m1fn_x2", "float8_e8m0fnu", "hifloat8"}
 
 
 def _add_module(name: str, **members: Any) -> None:
@@ -47,6 +47,8 @@ def _get_soc_spec(key: str) -> int | str:
 def register() -> None:
     _add_module("torch_npu", __version__=torch.__version__, __getattr__=_part_of_cann, npu=npu)
     sys.modules["torch_npu.npu"] = sys.modules["torch_npu.npu.utils"] = npu
+    profiler = absent("torch_npu.profiler")
+    _add_module("torch_npu.profiler", __getattr__=lambda member: getattr(profiler, member))
     # Libraries size their tiles by what CANN's `tbe` says of the buffers.
     if not importlib.util.find_spec("tbe"):
         _add_module("tbe")

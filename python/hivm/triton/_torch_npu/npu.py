@@ -135,8 +135,11 @@ class Stream(contextlib.nullcontext[None]):
     query = _yes
 
 
+_only_stream = functools.cache(Stream)
+
+
 def current_stream(device: object = None) -> Stream:
-    return Stream()
+    return _only_stream()
 
 
 default_stream = stream = current_stream

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
-from hivm.triton._torch_npu import generator
+from hivm.triton._torch_npu import generator, npu
 from hivm.triton._torch_npu.memory import CPU, CPU_KEY, on_device, on_host
 
 aten = torch.ops.aten
@@ -97,7 +97,10 @@ def _run_on_host(op: OpOverload, /, *arguments: Any, **named: Any) -> Any:
             host = on_host(value)
             lent[id(host)] = value, host
             return host
-        return CPU if isinstance(value, torch.device) and value.type == "npu" else value
+        if isinstance(value, torch.device) and value.type == "npu":
+            npu.set_device(value)
+            return CPU
+        return value
 
     def take_back(value: Any) -> Any:
         if not isinstance(value, Tensor):
