@@ -213,6 +213,17 @@ void TransDataTo5HD(const LocalTensor<uint64_t> &dst, const LocalTensor<uint64_t
                     const TransDataTo5HDParams &p) {
   using namespace hivm_api;
   if ASCEND_IS_AIV {
+    // The registers take 16 bits for each address, in blocks. The lists are packed in place.
+    const LocalTensor<uint64_t> *lists[] = {&dst, &src};
+    for (const LocalTensor<uint64_t> *list : lists) {
+      for (uint32_t word = 0; word < 4; ++word) {
+        uint64_t packed = 0;
+        for (uint32_t i = 0; i < 4; ++i)
+          packed |= (list->GetValue(4 * word + i) / kBlockBytes & 0x1fff) << 16 * i;
+        list->SetValue(word, packed);
+      }
+    }
+    order(PIPE_S, PIPE_V);
     vld_va_reg(VA0, inUB(dst), L128);
     vld_va_reg(VA1, inUB(dst), H128);
     vld_va_reg(VA2, inUB(src), L128);
