@@ -33,7 +33,32 @@ GlobalVariable &moveIntoUB(GlobalVariable &variable) {
   return *moved;
 }
 
+/// The C library would store these results unseen. It gets a local for each, which is then copied.
+static void showStoredResults(Module &module) {
+  for (StringRef name : {"frexpf", "modff", "remquof", "sincosf"}) {
+    Function *callee = module.getFunction(name);
+    if (!callee || !callee->isDeclaration())
+      continue;
+    for (User *user : callee->users()) {
+      auto *call = dyn_cast<CallInst>(user);
+      if (!call || call->getCalledOperand() != callee)
+        continue;
+      IRBuilder<> entry(&call->getFunction()->getEntryBlock().front()), after(call->getNextNode());
+      after.SetCurrentDebugLocation(call->getDebugLoc());
+      for (Use &argument : call->args()) {
+        if (!argument->getType()->isPointerTy())
+          continue;
+        // A float or an int.
+        Value *local = entry.CreateAlloca(entry.getInt32Ty());
+        after.CreateStore(after.CreateLoad(after.getInt32Ty(), local), argument);
+        argument = local;
+      }
+    }
+  }
+}
+
 void prepareThreads(Module &module) {
+  showStoredResults(module);
   for (GlobalVariable &variable : module.globals())
     if (variable.getName().starts_with("__hivm_simt_"))
       variable.setConstant(true);

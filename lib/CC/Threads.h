@@ -10,7 +10,8 @@ namespace hivm::cc {
 /// one that does, and gives that.
 llvm::GlobalVariable &moveIntoUB(llvm::GlobalVariable &variable);
 
-/// Before inlining: makes each SIMT function check its launch bound.
+/// Before inlining: makes each SIMT function check its launch bound, and shows what `sincosf` and
+/// its kin store.
 void prepareThreads(llvm::Module &module);
 
 /// After all other instrumenting: keeps `RunningCore::progress` up to date at each call that may

@@ -8,6 +8,9 @@
 #define __out__
 #define __cce_get_tile_ptr(tile) (tile)
 
+// In bisheng this is `half`. Clang's own can only be stored.
+#define __fp16 _Float16
+
 /// Where bisheng keeps its builtins.
 namespace __cce_scalar {
 
