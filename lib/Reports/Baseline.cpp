@@ -33,10 +33,11 @@ SmallVector<const rt::Remark *> placesOf(const rt::Finding &finding) {
 
 /// Without what changes while the statement does not: its spacing, its comment, and the numbers
 /// that MLIR's printer gives to values and locations.
-static std::string essenceOf(StringRef line) {
+static std::string essenceOf(StringRef line, StringRef file) {
   line.consume_front(kByteOrderMark);
-  for (StringRef tail : {" //", " # ", " loc("})
-    line = line.split(tail).first;
+  // In Python `//` divides.
+  line =
+      file.ends_with(".py") ? line.split(" #").first : line.split(" //").first.split(" loc(").first;
   std::string essence;
   for (line = line.trim(); !line.empty();) {
     if (isSpace(line.front())) {
@@ -62,7 +63,7 @@ Fingerprint Fingerprint::of(const RuledFinding &ruled, const SourceTree &tree) {
     // A dump often names Python files of another machine.
     bool usesIR = place->irLocation && tree.line(place->location).empty();
     const rt::Location &at = usesIR ? *place->irLocation : place->location;
-    std::string essence = essenceOf(tree.line(at));
+    std::string essence = essenceOf(tree.line(at), at.file);
     result.lines.push_back(essence.empty() ? cat("line ", at.line) : essence);
     result.files.push_back(jsonText(tree.relative(at.file)));
   }

@@ -69,6 +69,15 @@ def test_a_baseline_survives_moved_lines_and_a_new_finding_fails(run, workers):
         ]
 
 
+def test_a_baseline_tells_a_division_from_a_comment(run):
+    suite = KERNELS.replace("out + tl", "out + OFFSET // 2 + tl") + OLD
+    run(suite, "--hivm-write-baseline=known.json")
+    commented = suite.replace("tl.int32))", "tl.int32))  # Why.")
+    run(commented, "--hivm-baseline=known.json").assert_outcomes(passed=2)
+    edited = suite.replace("// 2", "// 16")
+    run(edited, "--hivm-baseline=known.json").assert_outcomes(passed=1, failed=1)
+
+
 def test_workers_cannot_share_an_entry_of_the_baseline(run):
     alike = KERNELS.replace("out + OFFSET + ", "out + ")
     run(alike + OLD, "--hivm-write-baseline=known.json")
