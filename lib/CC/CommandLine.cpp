@@ -150,6 +150,12 @@ static bool takesValue(StringRef flag) {
                       flag);
 }
 
+/// It sets up the vendor's code generator or tools, and means nothing to the model.
+static bool isForTheChipOnly(StringRef flag) {
+  return any_of(std::array{"--cce-", "-Xhost-", "-Xaicore-", "--sanitizer", "--run-mode="},
+                [&](StringRef start) { return flag.starts_with(start); });
+}
+
 Error Translator::translateNext() {
   StringRef flag = rest.consume_front();
   std::optional<StringRef> value;
@@ -166,7 +172,9 @@ Error Translator::translateNext() {
     settings.hasAutoSync = flag != "=off" && flag != "=false";
   } else if (flag == "--enable-simt") {
     settings.isSimt = true;
-  } else if (flag == "--cce-aicore-only" || flag == "-lib") {
+  } else if (flag == "-lib" || flag == "--cce-build-static-lib") {
+    out.emplace_back("--emit-static-lib");
+  } else if (flag == "--cce-aicore-only") {
     return createStringError(flag + " is not supported");
   } else if (flag == "--asc-aicore-lang" || flag == "--cce-aicore-lang") {
     settings.allAreAscendC = true;
@@ -184,8 +192,7 @@ Error Translator::translateNext() {
       append_range(out, std::array{flag.str(), option.str()});
   } else if (flag == "-dc") {
     out.emplace_back("-c");
-  } else if (!flag.starts_with("--cce-") && !flag.starts_with("-Xhost-") &&
-             !flag.starts_with("-Xaicore-")) {
+  } else if (!isForTheChipOnly(flag)) {
     out.emplace_back(flag);
     if (takesValue(flag) && rest.empty())
       return createStringError(flag + " needs a value");

@@ -71,6 +71,11 @@ static int runJobs(const std::string &self, StringRef resources, const cc::Comma
   std::unique_ptr<clang::driver::Compilation> compilation(driver.BuildCompilation(arguments));
   if (!compilation || compilation->containsError())
     return 1;
+  // Clang asks for llvm-ar, which a host's toolchain need not have.
+  std::string archiver = driver.GetProgramPath("ar", compilation->getDefaultToolChain());
+  for (clang::driver::Command &job : compilation->getJobs())
+    if (isa<clang::driver::StaticLibJobAction>(job.getSource()))
+      job.replaceExecutable(archiver.c_str());
   SmallVector<std::pair<int, const clang::driver::Command *>> failed;
   return driver.ExecuteCompilation(*compilation, failed) || !failed.empty();
 }
@@ -90,7 +95,7 @@ int ccMain(int argc, const char **argv) {
   std::string resources =
       (sys::path::parent_path(sys::path::parent_path(self)) + "/" HIVM_CC_RESOURCES).str();
   for (StringRef argument : arguments) {
-    if (argument == "--help" || argument == "-h")
+    if (argument == "--help" || argument == "-help" || argument == "-h")
       outs() << kHelp;
     else if (argument == "--version")
       outs() << "hivm-cc " HIVM_VERSION " (Clang " CLANG_VERSION_STRING ")\n";

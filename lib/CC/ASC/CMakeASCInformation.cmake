@@ -24,8 +24,15 @@ set(CMAKE_SHARED_MODULE_ASC_FLAGS "-fPIC")
 set(CMAKE_SHARED_LIBRARY_SONAME_ASC_FLAG "-Wl,-soname,")
 
 # Projects give .cpp files this language too.
+set(hivm_asc_flags "-x asc")
+if(CMAKE_ASC_ARCHITECTURES)
+  string(APPEND hivm_asc_flags " --npu-arch=${CMAKE_ASC_ARCHITECTURES}")
+endif()
+if(CMAKE_ASC_ENABLE_SIMT)
+  string(APPEND hivm_asc_flags " --enable-simt")
+endif()
 set(CMAKE_ASC_COMPILE_OBJECT
-    "<CMAKE_ASC_COMPILER> <DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c -x asc <SOURCE>")
+    "<CMAKE_ASC_COMPILER> ${hivm_asc_flags} <DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c <SOURCE>")
 set(CMAKE_ASC_LINK_EXECUTABLE
     "<CMAKE_ASC_COMPILER> <FLAGS> <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
 set(CMAKE_ASC_CREATE_SHARED_LIBRARY "<CMAKE_ASC_COMPILER> -shared <LANGUAGE_COMPILE_FLAGS> \
