@@ -58,7 +58,10 @@ private:
 OwningOpRef<ModuleOp> takeModule(Block &block, Location location) {
   if (llvm::hasSingleElement(block))
     if (auto module = dyn_cast<ModuleOp>(block.front());
-        module && module->getNumRegions() == 1 && module->getRegion(0).hasOneBlock()) {
+        module && module->getNumRegions() == 1 && llvm::hasNItemsOrLess(module->getRegion(0), 1)) {
+      // In generic form, a module all of whose functions were left out has no block.
+      if (module->getRegion(0).empty())
+        module->getRegion(0).emplaceBlock();
       module->remove();
       return module;
     }
