@@ -44,6 +44,9 @@ struct Options : CheckOptions {
                                 cl::desc("Saves a buffer after a clean run")};
   cl::list<std::string> expectations{"expect", cl::value_desc("I=@file.npy"), cl::cat(results),
                                      cl::desc("Compares a buffer after the run")};
+  cl::opt<bool> compare{
+      "compare", cl::cat(results),
+      cl::desc("Compares the results with the source's, and names the wrong pass")};
   cl::opt<double> rtol{"rtol", cl::cat(results),
                        cl::desc("Relative tolerance of --expect (default: by element type)")};
   cl::opt<double> atol{"atol", cl::cat(results),
@@ -87,7 +90,7 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
     WithColor::error(errs(), "hivm-run") << why << '\n';
     return std::nullopt;
   };
-  RunFlags flags{options.input, options.stage};
+  RunFlags flags{options.input, options.stage, options.compare};
   CheckFlags &check = flags.check;
   if (Error error = options.flags().moveInto(check))
     return refuse(toString(std::move(error)));
@@ -109,6 +112,8 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
     return refuse("--no-data computes no results, so it cannot go with --out or --expect");
   if (!options.outputs.empty() && (!options.sweeps.empty() || options.stage == "all"))
     return refuse("--out saves one run, so it cannot go with --sweep or --stage all");
+  if (options.compare && !flags.canCompare())
+    return refuse("--compare needs --grid, and cannot go with --block-dim, --no-data or --sweep");
   if (!(options.rtol >= 0 && options.atol >= 0))
     return refuse("--rtol and --atol cannot be negative");
   if (check.printsProfile && (!options.sweeps.empty() || options.stage == "all"))

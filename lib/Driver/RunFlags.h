@@ -13,7 +13,13 @@ struct RunFlags {
   /// Prints what is wrong, if it returns nothing.
   static std::optional<RunFlags> parse(int argc, char **argv);
 
+  /// Whether there is one run with results, and a grid whose programs a source can run.
+  bool canCompare() const {
+    return check.computeData && scenario.sweeps.empty() && run.grid && !run.blocks;
+  }
+
   std::string input, stage;
+  bool compares = false;
   CheckFlags check;
   InputLimits inputLimits;
   VendorOptions vendor;

@@ -3,6 +3,7 @@
 #include "hivm/Driver/RunMain.h"
 
 #include "RunFlags.h"
+#include "SourceComparison.h"
 #include "Sweep.h"
 #include "hivm/Reports/Reporting.h"
 
@@ -51,7 +52,7 @@ struct Judgement {
 
 class Command {
 public:
-  Command(RunFlags flags, Input input);
+  Command(RunFlags flags, Input input, std::optional<Input> source);
   Expected<ExitStatus> run();
 
 private:
@@ -59,6 +60,9 @@ private:
   Expected<std::optional<Judgement>> judge(ReadResult read);
   Expected<ExitStatus> runStage(StringRef name);
   Expected<ExitStatus> runAllStages();
+  Expected<ExitStatus> runAndCompare();
+  Expected<SourceComparison> compare(const Judgement &judgement);
+  Expected<ExitStatus> conclude(Judgement &judgement, SourceComparison comparison);
   Expected<ExitStatus> conclude(const Judgement &judgement, json::Object extra = {});
 
   /// Standard output, unless a file goes there.
@@ -66,6 +70,8 @@ private:
 
   RunFlags flags;
   Input input;
+  /// The `.ttadapter` file that `input` was compiled from.
+  std::optional<Input> source;
   SourceMgr sources;
   std::optional<Ledger> ledger;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
@@ -76,7 +82,8 @@ private:
 
 } // namespace
 
-Command::Command(RunFlags flags, Input input) : flags(std::move(flags)), input(std::move(input)) {
+Command::Command(RunFlags flags, Input input, std::optional<Input> source)
+    : flags(std::move(flags)), input(std::move(input)), source(std::move(source)) {
   mlir::DialectRegistry registry;
   registerInputDialects(registry);
   context.appendDialectRegistry(registry);
@@ -107,6 +114,8 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
     judgement.profile = {program.sites(), *options.launch.timing};
     options.launch.timeline = &judgement.profile->timeline;
   }
+  if (flags.compares)
+    append_range(options.inspected.emplace(), seq(program.parameters().size()));
   options.launch.print = [&](std::string_view text) { console() << text; };
   options.launch.keepGoing = [&](uint64_t steps) {
     progress.show(formatv("{0:N} steps", steps));
@@ -125,6 +134,8 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
 Expected<ExitStatus> Command::run() {
   if (Error error = Ledger::open(flags.check.report, sources).moveInto(ledger))
     return error;
+  if (flags.compares || (source && flags.stage == "all" && flags.canCompare()))
+    return runAndCompare();
   return flags.stage == "all" ? runAllStages() : runStage(flags.stage);
 }
 
@@ -133,6 +144,41 @@ Expected<ExitStatus> Command::runStage(StringRef name) {
   if (!judgement)
     return judgement.takeError();
   return *judgement ? conclude(**judgement) : unreadable;
+}
+
+/// Whether nothing is wrong with the run, unless it is its numbers.
+static bool ranToPlan(const rt::Report &report) {
+  return all_of(report.findings, [](const rt::Finding &finding) {
+    return finding.kind == FindingKind::Mismatch || classOf(finding.kind) == FindingClass::Warning;
+  });
+}
+
+Expected<SourceComparison> Command::compare(const Judgement &judgement) {
+  return compareWithSource(source ? *source : input, flags, *judgement.program, *judgement.scenario,
+                           judgement.outcome.arguments);
+}
+
+Expected<ExitStatus> Command::conclude(Judgement &judgement, SourceComparison comparison) {
+  append_range(judgement.outcome.report.findings, comparison.findings);
+  console() << comparison.text;
+  return conclude(judgement, std::move(comparison.fields));
+}
+
+Expected<ExitStatus> Command::runAndCompare() {
+  flags.compares = true;
+  auto judgement = judge(input.read(flags.stage == "all" ? "" : flags.stage, context));
+  if (!judgement)
+    return judgement.takeError();
+  if (!*judgement)
+    return unreadable;
+  if (!ranToPlan((*judgement)->outcome.report)) {
+    console() << "nothing was compared, because the run is not clean\n";
+    return flags.stage == "all" && !source ? runAllStages() : conclude(**judgement);
+  }
+  Expected<SourceComparison> comparison = compare(**judgement);
+  if (!comparison)
+    return comparison.takeError();
+  return conclude(**judgement, std::move(*comparison));
 }
 
 static std::string describe(const Stage &stage) {
@@ -169,7 +215,15 @@ Expected<ExitStatus> Command::runAllStages() {
         break;
       return unreadable;
     }
-    Ruling ruling = ledger->preview((*judgement)->program->subject(), (*judgement)->outcome.report);
+    const rt::Report &report = (*judgement)->outcome.report;
+    // Sync does not make numbers wrong, so the pass at fault is likely an earlier one.
+    if (!index && report.verdict() == rt::Verdict::Error && ranToPlan(report) &&
+        flags.canCompare()) {
+      std::optional<SourceComparison> comparison = expectedToOptional(compare(**judgement));
+      if (comparison && comparison->fields.get("stages"))
+        return conclude(**judgement, std::move(*comparison));
+    }
+    Ruling ruling = ledger->preview((*judgement)->program->subject(), report);
     rt::Verdict outcome = ruling.outcome();
     verdicts.push_back(json::Object{{"name", json::fixUTF8(stage->name)},
                                     {"line", stage->line},
@@ -259,24 +313,31 @@ Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object 
   return exitStatusOf(ruling.outcome());
 }
 
-static Expected<Input> openInput(const RunFlags &flags) {
+static Expected<ExitStatus> runInput(RunFlags flags) {
   Expected<Input> input = Input::open(flags.input, flags.inputLimits);
-  if (!input || !input->isCompilerInput())
-    return input;
-  Expected<std::string> compiled = compileWithVendor(input->text(), flags.vendor);
+  if (!input)
+    return input.takeError();
+  if (!input->isCompilerInput()) {
+    if (flags.compares && input->stages().size() < 2)
+      return createStringError("--compare needs the kernel's source: a .ttadapter file, or a log "
+                               "with every stage");
+    return Command(std::move(flags), std::move(*input), std::nullopt).run();
+  }
+  Expected<std::string> text = compileWithVendor(input->text(), flags.vendor);
+  if (!text)
+    return text.takeError();
+  Expected<Input> compiled =
+      Input::fromBytes(std::move(*text), (input->name() + " (compiled)").str(), flags.inputLimits);
   if (!compiled)
     return compiled.takeError();
-  return Input::fromBytes(std::move(*compiled), (input->name() + " (compiled)").str(),
-                          flags.inputLimits);
+  return Command(std::move(flags), std::move(*compiled), std::move(*input)).run();
 }
 
 static int runCommand(int argc, char **argv) {
   std::optional<RunFlags> flags = RunFlags::parse(argc, argv);
   if (!flags)
     return kCannotJudge;
-  Expected<Input> input = openInput(*flags);
-  Expected<ExitStatus> status =
-      input ? Command(std::move(*flags), std::move(*input)).run() : input.takeError();
+  Expected<ExitStatus> status = runInput(std::move(*flags));
   outs().flush();
   if (status)
     return *status;

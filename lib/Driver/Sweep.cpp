@@ -18,7 +18,8 @@ static uint64_t sizeOf(const SweepRange &range) {
 
 static Expected<Outcome> runOnce(const Program &program, const Scenario &scenario,
                                  RunOptions options, uint64_t index) {
-  options.inspected = scenario.inspected();
+  if (!options.inspected)
+    options.inspected = scenario.inspected();
   Outcome outcome{.runs = index + 1};
   if (Error error = scenario.makeArguments(options.launch.limits).moveInto(outcome.arguments))
     return error;

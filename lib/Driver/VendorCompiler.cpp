@@ -2,19 +2,16 @@
 
 #include "hivm/Driver/VendorCompiler.h"
 
+#include "Subprocess.h"
 #include "hivm/Dialect/Companions/Companions.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
-
-#include <csignal>
-#include <future>
 
 using namespace llvm;
 
@@ -36,46 +33,6 @@ const Build &buildFor(Arch arch) {
   static constexpr Build for3510 = {"bishengir-compile-a5", "hivmc-a5",
                                     "convert-vector-to-hivmave"};
   return arch == Arch::Dav2201 ? for2201 : for3510;
-}
-
-std::string readFile(const Twine &path) {
-  auto buffer = MemoryBuffer::getFile(path);
-  return buffer ? (*buffer)->getBuffer().str() : "";
-}
-
-Error writeFile(const std::string &path, StringRef text) {
-  return writeToOutput(path, [&](raw_ostream &os) {
-    os << text;
-    return Error::success();
-  });
-}
-
-struct ToolExit {
-  /// Negative if the program crashed, ran out of time or did not start.
-  int status = -1;
-  bool timedOut = false;
-  std::string reason, output;
-};
-
-/// LLVM's own time limit is the process's one alarm, which a host's threads and handlers share.
-ToolExit execute(const std::string &scratch, ArrayRef<std::string> command, unsigned seconds) {
-  std::string log = scratch + "/log";
-  sys::fs::remove(log);
-  ToolExit outcome;
-  sys::ProcessInfo child = sys::ExecuteNoWait(
-      command[0], to_vector_of<StringRef>(command), std::nullopt,
-      {StringRef(), StringRef(log), StringRef(log)}, /*MemoryLimit=*/0, &outcome.reason);
-  if (child.Pid == sys::ProcessInfo::InvalidPid)
-    return outcome;
-  auto ended = std::async(std::launch::async, [&] {
-    return sys::Wait(child, /*SecondsToWait=*/std::nullopt, &outcome.reason).ReturnCode;
-  });
-  outcome.timedOut = ended.wait_for(std::chrono::seconds(seconds)) == std::future_status::timeout;
-  if (outcome.timedOut)
-    kill(child.Pid, SIGKILL);
-  outcome.status = ended.get();
-  outcome.output = readFile(log);
-  return outcome;
 }
 
 std::string packageDirectory(const std::string &scratch) {
@@ -165,11 +122,11 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
                              "': expected dav-2201, dav-3510 or a part such as Ascend910B1");
   const Build &build = buildFor(target->arch);
 
-  SmallString<128> directory;
-  if (std::error_code error = sys::fs::createUniqueDirectory("hivm-compile", directory))
-    return createStringError("cannot make a temporary folder: " + error.message());
-  std::string scratch(directory);
-  std::shared_ptr<void> cleanUp(nullptr, [&](void *) { sys::fs::remove_directories(scratch); });
+  Expected<ScratchFolder> folder = makeScratchFolder("hivm-compile");
+  if (!folder)
+    return folder.takeError();
+  const std::string &scratch = **folder;
+  std::string dumps = scratch + "/dumps";
 
   std::string tools = options.directory.empty() ? packageDirectory(scratch) : options.directory;
   ErrorOr<std::string> compiler = tools.empty() ? sys::findProgramByName(build.program)
@@ -202,10 +159,13 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
                                       "--enable-hivm-compile=true",
                                       "--enable-triton-kernel-compile=true",
                                       "--mlir-disable-threading",
-                                      "--mlir-print-debuginfo",
                                       "--mlir-print-op-on-diagnostic=false",
-                                      "--mlir-print-ir-tree-dir=" + scratch + "/dumps",
                                       ("--mlir-print-ir-before=" + build.dumpBefore).str()};
+  if (options.logsStages)
+    command.insert(command.end(), {"--mlir-print-ir-after-all", "--mlir-print-ir-after-change",
+                                   "--mlir-print-op-generic"});
+  else
+    command.insert(command.end(), {"--mlir-print-debuginfo", "--mlir-print-ir-tree-dir=" + dumps});
   for (StringRef flag : options.flags) {
     command.push_back(flag.str());
     // The compiler hangs on the first of these without the second.
@@ -218,12 +178,14 @@ Expected<std::string> compileWithVendor(StringRef source, const VendorOptions &o
   if (outcome.timedOut)
     return createStringError(
         formatv("the vendor's compiler did not finish in {0} s", options.timeoutSeconds));
+  if (options.logsStages && !outcome.output.empty())
+    return std::move(outcome.output);
   if (outcome.status < 0)
     return createStringError("the vendor's compiler stopped: " + outcome.reason +
                              diagnostics(outcome.output));
   if (outcome.status > 0)
     return createStringError("the vendor's compiler failed:" + diagnostics(outcome.output));
-  std::string dump = lastDump(scratch + "/dumps");
+  std::string dump = lastDump(dumps);
   if (dump.empty())
     return createStringError("the vendor's compiler never reached " + build.dumpBefore +
                              diagnostics(outcome.output));

@@ -40,16 +40,17 @@ nb::dict chipTraits(const std::string &spelling) {
   nb::dict traits;
   traits["cores_share_memories"] = chip.coresShareMemories;
   traits["slots_name_halves"] = chip.library.slotsNameHalves;
+  traits["computes_every_row"] = chip.library.computesEveryRow;
   return traits;
 }
 
 std::string vendorCompile(const std::string &source, const std::string &target,
                           const std::vector<std::string> &flags, unsigned timeout,
-                          const std::string &directory) {
+                          const std::string &directory, bool logsStages) {
   std::string compiled;
   runUnlocked([&] {
-    compiled =
-        valueOrThrow<CompileError>(compileWithVendor(source, {target, flags, timeout, directory}));
+    compiled = valueOrThrow<CompileError>(
+        compileWithVendor(source, {target, flags, timeout, directory, logsStages}));
   });
   return compiled;
 }

@@ -28,6 +28,8 @@ class SyncError(Exception):
     report: Report
     #: Whose fault the first finding is, where we can tell.
     fault: Literal["kernel", "compiler"] | None = None
+    #: For a miscompile, the pass after which the results are first wrong.
+    first_wrong_pass: str | None = None
     #: For a fault of the compiler, launch options with which the same launch is clean.
     workaround: dict[str, Any] | None = None
     #: For a fault of the compiler, a folder to attach to a bug report.

@@ -40,6 +40,9 @@ class Target:
 #: What kernels are compiled for. `set_target`, `hivm.triton.install` and pytest change it.
 target = Target.named("dav-2201")
 
+#: Whether Triton kernels are compared with their source: by `install`, and whatever that says.
+compares = always_compares = False
+
 #: Each hears the kernel's name and the report of every launch.
 observers: list[Callable[[str, Report], None]] = []
 

@@ -63,7 +63,7 @@ class Session:
         except ValueError as error:
             raise pytest.UsageError(f"hivm-sync: {error}") from error
         self.has_triton = any(importlib.metadata.distributions(name="triton-ascend"))
-        self.compile_timeout = _vendor.TIMEOUT
+        self.compile_timeout, self.compares = _vendor.TIMEOUT, False
         try:
             self.targets = {name: _launch.Target.named(name) for name in options.hivm_target}
             self._select(options.hivm_target[0])
@@ -76,24 +76,25 @@ class Session:
         self.runs_tests = self.has_lost_tests = False
         self.process = os.getpid()
         self.earlier_policy, _launch.policy = _launch.policy, self
+        _launch.always_compares = options.hivm_compare
 
     def pytest_unconfigure(self) -> None:
-        _launch.policy = self.earlier_policy
+        _launch.policy, _launch.always_compares = self.earlier_policy, False
 
     # The targets of a test.
 
     def _select(self, target: str) -> None:
         self.current = target
         if self.has_triton:
-            hivm.triton.install(target, compile_timeout=self.compile_timeout)
+            hivm.triton.install(target, compile_timeout=self.compile_timeout, compare=self.compares)
         _launch.target = self.targets[target]
 
     def pytest_collection_finish(self) -> None:
-        """A conftest.py may have called `install` for a longer timeout."""
+        """A conftest.py may have called `install` for a longer timeout, or to compare."""
         if self.has_triton:
             from hivm.triton._backend import Backend
 
-            self.compile_timeout = Backend.timeout
+            self.compile_timeout, self.compares = Backend.timeout, _launch.compares
 
     @pytest.fixture(autouse=True)
     def hivm_target(self) -> str:

@@ -35,6 +35,7 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
         {"default": "", "metavar": "DIR"},
         "what paths in those files are relative to (default: pytest's rootdir)",
     ),
+    "compare": (_SWITCH, "compare the results of each Triton kernel with its source's"),
     "require-launch": (_SWITCH, "fail if no kernel was launched"),
 }
 

@@ -19,6 +19,8 @@ struct VendorOptions {
   unsigned timeoutSeconds = 120;
   /// Holds `bishengir-compile`. Empty means the `ascendnpu-ir` package of `python3`, else PATH.
   std::string directory;
+  /// Makes the compile return a log, with the IR in generic form after each pass that changes it.
+  bool logsStages = false;
 };
 
 /// The `hacc.target` name to compile for: a part's own, or the usual part of an architecture.

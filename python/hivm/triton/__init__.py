@@ -6,11 +6,14 @@ from hivm.triton import _torch_npu
 __all__ = ["install"]
 
 
-def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT) -> None:
+def install(
+    target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT, compare: bool = False
+) -> None:
     """Makes Triton-Ascend launch on the CPU, checked. Call it again to switch the target.
 
     `target` is an architecture or a part, such as "Ascend910B4". The vendor's compiler is stopped
     after `compile_timeout` seconds. PyTorch gets a device "npu", unless `torch_npu` is installed.
+    With `compare`, a launch whose results are not those of its source fails as a `miscompile`.
     """
     chosen = _launch.Target.named(target)
     if compile_timeout < 1:
@@ -25,9 +28,9 @@ def install(target: str = "dav-2201", *, compile_timeout: int = _vendor.TIMEOUT)
             "`pip uninstall triton triton-ascend`, then install hivm-sync[triton]"
         ) from error
 
-    if chosen != _launch.target:
+    if chosen != _launch.target or (compare and not _launch.compares):
         _autotune.forget_choices()
-    _launch.target = chosen
+    _launch.target, _launch.compares = chosen, bool(compare)
     _torch_npu.register()
     _backend.register(compile_timeout)
     _cache.register()

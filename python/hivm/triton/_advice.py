@@ -4,17 +4,19 @@ import functools
 import math
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from hivm import _arrays, _vendor
+from hivm._compare.stages import NO_CULPRIT
 from hivm._errors import CompileError, SyncError
 from hivm._launch import Grid, Launch, Target
 from hivm._module import parse
 from hivm._report import Finding, Report, warning
 from hivm.triton import _reproducer
 from hivm.triton._backend import Backend
+from hivm.triton._comparison import FRONT_HALF, Comparison
 from hivm.triton._extensions import printed
 from hivm.triton._options import compiler_flags
 from hivm.triton._source.ir import Unreadable
@@ -32,6 +34,14 @@ _WORKAROUNDS: list[dict[str, Any]] = [
     {"inject_barrier_all": True},
     {"multibuffer": False, "enable_auto_bind_sub_block": False},
     {"multibuffer": False, "inject_barrier_all": True, "inject_block_all": True},
+]
+_AGAINST_MISCOMPILES: list[dict[str, Any]] = [
+    {"enable_flatten": False},
+    {"vf_merge_level": 0},
+    {"enable_auto_vectorize_v2": False},
+    {"ops_reorder": False},
+    {"code_motion": False},
+    {"disable_tightly_coupled_buffer_reuse": True},
 ]
 _CROSS_CORE = {"deadlock", "counter-overflow", "counter-leak", "ambiguous-pairing"}
 _BROKEN_RULES = {
@@ -77,18 +87,28 @@ def _spell(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value}" for name, value in options.items())
 
 
+def _say(error: SyncError, text: str) -> None:
+    error._append(textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False))
+
+
 class Adviser:
     """Made before the launch, which may overwrite the indices that lead it into a fault."""
+
+    #: Whether a fault of the compiler gets a workaround and a reproducer, which take compiles.
+    helps_further = True
 
     def __init__(self, launch: Launch, metadata: Any, ir: str) -> None:
         self.launch, self.metadata, self.ir = launch, metadata, ir
         self.memories = {memory.name: memory for memory in launch.memories()}
-        before = {}
-        for name, memory in self.memories.items():
-            if not memory.arrays.keys() & launch.outputs:
-                before[name] = memory.bytes()
-            elif all(array.dtype.kind in "biu" for array in memory.arrays.values()):
-                before[name] = memory.bytes().copy()
+        self.comparison = Comparison(launch, metadata)
+        before = {
+            name: contents
+            for (name, memory), contents in zip(
+                self.memories.items(), self.comparison.before, strict=True
+            )
+            if not memory.arrays.keys() & launch.outputs
+            or all(array.dtype.kind in "biu" for array in memory.arrays.values())
+        }
         self.source = Source(metadata.triton_ir, launch, before, self._programs_of)
 
     def _programs_of(self, block: int) -> list[Grid]:
@@ -103,6 +123,9 @@ class Adviser:
         return [_vendor.BUILDS[target.arch].program_id(grid, number) for number in numbers]
 
     def revise(self, report: Report) -> Report:
+        return self.comparison.revise(self._excuse_addresses(report))
+
+    def _excuse_addresses(self, report: Report) -> Report:
         """Memory that a kernel reaches by its address alone is not modelled, so is no fault."""
         outside = [f for f in report.findings if f.kind == "out-of-bounds" and not f.buffer]
         if not outside or "hivm.hir.pointer_cast" not in self.metadata.compiler_input:
@@ -118,9 +141,8 @@ class Adviser:
 
     def explain(self, error: SyncError) -> None:
         errors = [finding for finding in error.report.findings if finding.severity == "error"]
-
-        def say(text: str) -> None:
-            error._append(textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False))
+        if self.comparison.differences:
+            return self._explain_miscompile(error)
 
         # A fault of the kernel can cause other findings, so it is the one to mend first.
         blames = list(dict.fromkeys(map(self._blame, errors)))
@@ -129,17 +151,48 @@ class Adviser:
                 break
         error.fault = chosen[0].fault
         for blame in chosen if error.fault == "kernel" else chosen[:1]:
-            say(blame.advice)
-        if error.fault == "kernel":
+            _say(error, blame.advice)
+        if error.fault == "kernel" or not self.helps_further:
             return
         if all(blame.depends_on_options for blame in blames):
-            error.workaround = self._find_workaround()
-            if error.workaround:
-                say(f"This launch is clean with the launch option `{_spell(error.workaround)}`.")
-            else:
-                say("None of the launch options that we tried avoids it; another block size may.")
+            self._offer_workaround(error, _WORKAROUNDS, self._is_clean)
         error.reproducer = _reproducer.save(self.launch, self.metadata, self.ir, error.report)
         error._append(f"For a bug report, attach {error.reproducer}")
+
+    def _explain_miscompile(self, error: SyncError) -> None:
+        comparison, error.fault = self.comparison, "compiler"
+        culprit = comparison.find_culprit()
+        if culprit and not culprit.last_right and not culprit.unknown:
+            error.first_wrong_pass = FRONT_HALF
+            where = f"the results are wrong already in what {FRONT_HALF} gives the compiler"
+        else:
+            error.first_wrong_pass = culprit.name if culprit else None
+            where = str(culprit or NO_CULPRIT)
+        _say(error, f"The fault is the compiler's, not your kernel's: {where}.")
+        if not self.helps_further:
+            return
+        expected = comparison.expected() if error.first_wrong_pass == FRONT_HALF else {}
+        if not expected:
+            self._offer_workaround(error, _WORKAROUNDS + _AGAINST_MISCOMPILES, comparison.is_right)
+        with comparison.as_before():
+            folder = _reproducer.save(self.launch, self.metadata, self.ir, error.report, expected)
+        if culprit and culprit.last_right:
+            _reproducer.add_stages(folder, culprit.last_right.text, culprit.first_wrong.text)
+        error.reproducer = folder
+        error._append(f"For a bug report, attach {folder}, which has the launch's arrays")
+
+    def _offer_workaround(
+        self, error: SyncError, choices: Sequence[dict[str, Any]], is_right: Callable[[str], bool]
+    ) -> None:
+        error.workaround = self._find_workaround(choices, is_right)
+        if error.workaround:
+            _say(
+                error, f"This launch is clean with the launch option `{_spell(error.workaround)}`."
+            )
+        else:
+            _say(
+                error, "None of the launch options that we tried avoids it; another block size may."
+            )
 
     def _blame(self, finding: Finding) -> _Blame:
         who, memory = self.launch.programs(finding), self.memories.get(finding.buffer or "")
@@ -317,13 +370,15 @@ class Adviser:
             report = kernel._execute(launch.arguments, launch.grid, quiet=True)
         return report.verdict == "clean" and not report.kinds & _CROSS_CORE
 
-    def _find_workaround(self) -> dict[str, Any] | None:
+    def _find_workaround(
+        self, choices: Sequence[dict[str, Any]], is_right: Callable[[str], bool]
+    ) -> dict[str, Any] | None:
         metadata, seen = self.metadata, {self.ir}
         # The failed launch may have overwritten the very floats that led it into the fault.
-        if self._is_clean(self.ir):
+        if is_right(self.ir):
             return None
         options = metadata._asdict() | {"mix_mode": metadata.launch_options["mix_mode"]}
-        for changes in _WORKAROUNDS:
+        for changes in choices:
             flags = compiler_flags(options | changes, self.launch.kernel.target)
             if flags == metadata.compiler_flags:
                 continue
@@ -331,7 +386,7 @@ class Adviser:
                 variant = _vendor.compile(
                     metadata.compiler_input, metadata.target.arch, flags, Backend.timeout
                 )
-                if variant not in seen and self._is_clean(variant):
+                if variant not in seen and is_right(variant):
                     return changes
             except CompileError:
                 continue

@@ -79,3 +79,25 @@ def test_it_does_nothing_unless_asked(pytester, run):
 
 def test_an_unknown_target(run):
     run("--hivm-target=dav-9").stderr.fnmatch_lines(["*--hivm-target: unknown target 'dav-9'*"])
+
+
+def test_compare_outlasts_a_test_that_installs(pytester, run):
+    pytester.makepyfile(
+        test_user="""
+        import hivm.triton, numpy as np, triton, triton.language as tl
+
+        @triton.jit
+        def swap(a, turns):
+            x, y = tl.load(a + tl.arange(0, 64)), tl.load(a + tl.arange(64, 128))
+            for _ in range(turns):
+                x, y = y, x
+            tl.store(a + tl.arange(0, 64), x)
+
+        def test_swap():
+            hivm.triton.install("dav-3510")
+            swap[(1,)](np.arange(128, dtype=np.float32), 2)
+        """
+    )
+    result = run("--hivm-target=dav-2201", "--hivm-compare")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["  error: miscompile at *test_user.py:8:*"])

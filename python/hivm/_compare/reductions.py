@@ -1,0 +1,154 @@
+"""Functions along an axis. The slack of a sum holds for every order of its terms."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hivm._arrays import Array
+from hivm._compare.arithmetic import Arithmetic, holds_everywhere
+from hivm._compare.values import EXACT, DType, Value, distance, format_of, is_float, joined, wide
+
+#: Takes the left operands and then the right ones.
+Combine = Callable[[list[Value]], list[Value]]
+_F32 = np.dtype(np.float32)
+#: The format "hf32" keeps 10 bits or more of each factor's fraction.
+_REDUCED_PRECISION = 2.0**-9
+
+
+def _is_exact(values: Sequence[Value], mass: Array, dtype: DType) -> bool:
+    """Whole numbers that stay small give the same sum in any order."""
+    return bool(np.max(mass, initial=0) * format_of(dtype).epsilon <= 1) and all(
+        value.slack is None and holds_everywhere(lambda x: np.rint(x) == x, wide(value.data))
+        for value in values
+    )
+
+
+def total(arithmetic: Arithmetic, value: Value, axis: int, running: bool = False) -> Value:
+    add = np.add.accumulate if running else np.add.reduce
+    dtype, terms = value.data.dtype, wide(value.data)
+    slack = None if value.slack is None else add(value.slack, axis)
+    if not is_float(dtype):
+        data = add(terms, axis, np.int64)
+        return Value(data & 1 != 0 if dtype == np.bool_ else data.astype(dtype), slack)
+    data = add(terms, axis).astype(dtype)
+    if not arithmetic.strictness:
+        return Value(data)
+    mass = add(np.abs(terms), axis)
+    if _is_exact([value], mass, dtype):
+        return Value(data)
+    own = mass * (value.shape[axis] * format_of(dtype).epsilon)
+    return arithmetic.rounded(data, own if slack is None else own + slack, 1, 0, [])
+
+
+def product(arithmetic: Arithmetic, a: Value, b: Value, c: Value, is_precise: bool = True) -> Value:
+    """`a @ b + c`, summed in f32 or in integers."""
+    dtype = c.data.dtype
+    if not is_float(dtype):
+        whole = np.matmul(a.data.astype(np.float64), b.data.astype(np.float64))
+        result = Value(whole.astype(np.int64).astype(dtype) + c.data)
+        rows = a.slack is not None and (a.slack != 0).any(-1, keepdims=True)
+        columns = b.slack is not None and (b.slack != 0).any(-2, keepdims=True)
+        return result.opened(rows | columns | (c.bound != 0))
+    x, y, z = wide(a.data), wide(b.data), wide(c.data)
+    data = (np.matmul(x, y) + z).astype(dtype, copy=False)
+    if not arithmetic.strictness:
+        return Value(data)
+    x, y = np.abs(x), np.abs(y)
+    mass = np.matmul(x, y) + np.abs(z)
+    if is_precise and _is_exact([a, b, c], mass, dtype):
+        return Value(data)
+    error = (x.shape[-1] + 1) * format_of(_F32).epsilon + format_of(dtype).epsilon
+    slack = mass * (error + (0 if is_precise else _REDUCED_PRECISION)) + c.bound
+    if a.slack is not None:
+        slack = slack + np.matmul(a.slack, y + b.bound)
+    if b.slack is not None:
+        slack = slack + np.matmul(x, b.slack)
+    return arithmetic.rounded(data, slack, 1, 0, [])
+
+
+def _either(a: Value, b: Value) -> Value:
+    if a.slack is None and b.slack is None and np.array_equal(a.data, b.data):
+        return a
+    gap = distance(a.data, b.data).astype(np.float32)
+    return Value(a.data, np.maximum(a.bound + gap * EXACT, b.bound + gap))
+
+
+def reduce(combine: Combine, values: Sequence[Value], axis: int, any_order: bool) -> list[Value]:
+    """Combines halves. With `any_order`, a result that changes with the order allows both."""
+    rows = [value.moved(lambda array: np.moveaxis(array, axis, 0)) for value in values]
+    while (count := rows[0].shape[0]) > 1:
+        half = count // 2
+        left, right = [row[:half] for row in rows], [row[half : 2 * half] for row in rows]
+        merged = combine(left + right)
+        if any_order:
+            merged = list(map(_either, merged, combine(right + left)))
+        merged = [each.spread(left[0].shape) for each in merged]
+        if count % 2:
+            pairs = zip(merged, rows, strict=True)
+            merged = [joined([each, row[-1:]], np.concatenate) for each, row in pairs]
+        rows = merged
+    return [row[0] for row in rows]
+
+
+def scan(combine: Combine, values: Sequence[Value], axis: int) -> list[Value]:
+    """In as many steps as the length has bits."""
+    rows = [value.moved(lambda array: np.moveaxis(array, axis, 0)) for value in values]
+    step = 1
+    while step < rows[0].shape[0]:
+        merged = combine([*(row[:-step] for row in rows), *(row[step:] for row in rows)])
+        rows = [row.with_part(np.s_[step:], each) for row, each in zip(rows, merged, strict=True)]
+        step *= 2
+    return [row.moved(lambda array: np.moveaxis(array, 0, axis)) for row in rows]
+
+
+def fold(
+    arithmetic: Arithmetic, name: str, value: Value, axis: int, running: bool = False
+) -> Value:
+    """A reduction or a scan by one elementwise function."""
+    if name in ("addf", "addi"):
+        return total(arithmetic, value, axis, running)
+    dtype = value.data.dtype
+    if name in _CHOICES and not running:
+        slack = None if value.slack is None else value.slack.max(axis)
+        terms = wide(value.data)
+        result = Value(_CHOICES[name].reduce(terms, axis).astype(dtype), slack)
+        return result.opened(np.isnan(terms).any(axis)) if arithmetic.strictness else result
+
+    def combine(pair: list[Value]) -> list[Value]:
+        return [arithmetic.apply(name, pair, dtype)]
+
+    return (scan(combine, [value], axis) if running else reduce(combine, [value], axis, False))[0]
+
+
+_CHOICES = {
+    "maximumf": np.maximum,
+    "minimumf": np.minimum,
+    "maxnumf": np.fmax,
+    "minnumf": np.fmin,
+}
+
+
+def ordered(value: Value, axis: int, descending: bool) -> Value:
+    """No rank moves by more than the largest slack of its row. The place of a NaN is open."""
+    keys = wide(value.data)
+    data = np.sort(keys, axis).astype(value.data.dtype)
+    result = Value(np.flip(data, axis) if descending else data)
+    if value.slack is not None:
+        result = result.widened(value.slack.max(axis, keepdims=True))
+    return result.opened((keys != keys).any(axis, keepdims=True))
+
+
+def gathered(source: Value, index: Value, axis: int) -> Value:
+    at = np.clip(index.data, 0, source.shape[axis] - 1)
+    result = source.moved(lambda array: np.take_along_axis(array, at, axis))
+    return result.opened((at != index.data) | (index.bound != 0))
+
+
+def histogram(value: Value, bins: int, dtype: DType) -> Value:
+    """Counts along the last axis. An element that has no bin counts nowhere."""
+    counts = [
+        np.bincount(row[(row >= 0) & (row < bins)], minlength=bins)
+        for row in value.data.reshape(-1, value.shape[-1])
+    ]
+    result = Value(np.array(counts, dtype).reshape(*value.shape[:-1], bins))
+    return result.opened(value.slack is not None and (value.slack != 0).any(-1, keepdims=True))

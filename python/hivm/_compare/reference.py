@@ -1,0 +1,164 @@
+"""What a source makes of a launch, and how another result differs from that."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from hivm._arrays import Array
+from hivm._compare.interpreter import Pointer, Run
+from hivm._compare.memory import Memory
+from hivm._compare.values import OPEN, DType, Value, distance, is_float, unsigned, wide
+from hivm._generic_ir import Op
+from hivm._launch import Grid, Target
+from hivm._report import Location
+
+#: Interprets one form of the kernel. Raises Unreadable if it cannot.
+Form = Callable[[Run], None]
+_SHOWN_ELEMENTS = 4
+
+
+@dataclass(frozen=True)
+class Case:
+    """A launch, before it runs."""
+
+    target: Target
+    grid: Grid
+    arguments: Mapping[str, Pointer | int | float]
+    #: The bytes of each memory, which nothing here changes.
+    before: Sequence[Array]
+
+    def start(self, bounded: bool, only: Grid | None = None) -> Run:
+        memories = [Memory(contents, bounded) for contents in self.before]
+        return Run(self.target, self.grid, [*self.arguments.values()], memories, bounded, only)
+
+    def results(self, form: Form, only: Grid | None = None) -> list[Array]:
+        run = self.start(bounded=False, only=only)
+        with np.errstate(all="ignore"):
+            form(run)
+        return [memory.bytes for memory in run.memories]
+
+    def pointers(self, memory: int) -> dict[str, Pointer]:
+        given = self.arguments.items()
+        return {k: v for k, v in given if isinstance(v, Pointer) and v.memory == memory}
+
+    def name_of(self, memory: int, byte: int) -> tuple[str, str]:
+        """The argument that starts last before the byte, and the element as in `x[3, 0]`."""
+        pointers = self.pointers(memory)
+        name = min(pointers, key=lambda k: (pointers[k].byte > byte, abs(byte - pointers[k].byte)))
+        pointer = pointers[name]
+        offset = (byte - pointer.byte) // pointer.dtype.itemsize
+        is_inside = pointer.shape and 0 <= offset < math.prod(pointer.shape)
+        index = np.unravel_index(offset, pointer.shape) if is_inside else [offset]
+        return name, f"{name}[{', '.join(map(str, index))}]"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The elements of one memory that no right implementation could have."""
+
+    memory: int
+    indices: Array
+    expected: Value
+    actual: Array
+
+    @property
+    def first_byte(self) -> int:
+        return int(self.indices[0]) * self.actual.itemsize
+
+
+class Reference:
+    def __init__(self, case: Case, source: Form, only: Grid | None = None) -> None:
+        self.case, self.source, self.only = case, source, only
+        run = self._interpret(case.start(bounded=True, only=only))
+        self.contended = [memory.contention() for memory in run.memories]
+        # The first program to reach an element could not know that others would.
+        if any(each is not None for each in self.contended):
+            run = self._interpret(self._start_again())
+        self.memories = run.memories
+
+    def _start_again(self) -> Run:
+        run = self.case.start(bounded=True, only=self.only)
+        for memory, contended in zip(run.memories, self.contended, strict=True):
+            memory.contended = contended
+        return run
+
+    def _interpret(self, run: Run) -> Run:
+        with np.errstate(all="ignore"):
+            self.source(run)
+            for memory in run.memories:
+                memory.finish()
+        return run
+
+    def _type_of(self, index: int) -> DType:
+        memory, declared = self.memories[index], [*self.case.pointers(index).values()][0].dtype
+        stored = memory.stored_as if memory.slack is None else memory.slack_of
+        if stored is None or (stored.itemsize == declared.itemsize and not is_float(stored)):
+            stored = declared
+        return np.dtype(np.uint8) if stored == np.bool_ else stored
+
+    def differences(self, after: Sequence[Array]) -> Iterator[Difference]:
+        for index, (memory, contents) in enumerate(zip(self.memories, after, strict=True)):
+            if memory.bytes is contents:
+                continue
+            dtype = self._type_of(index)
+            expected = memory.elements(dtype)
+            actual = contents[: expected.nbytes].view(dtype)
+            is_wrong = unsigned(expected) != unsigned(actual)
+            if not is_wrong.any():
+                continue
+            with np.errstate(all="ignore"):
+                if memory.slack is not None and is_float(dtype):
+                    # Most elements are settled here, at less cost than below.
+                    is_wrong &= ~(np.abs(wide(expected) - wide(actual)) < memory.slack)
+                at = np.flatnonzero(is_wrong)
+                want = Value(expected, memory.slack)[at]
+                x, y = wide(want.data), wide(actual[at])
+                is_right = (distance(x, y) <= want.bound) | ~(want.bound < OPEN)
+                is_wrong = ~(is_right | ((x != x) & (y != y)))
+            if is_wrong.any():
+                yield Difference(index, at[is_wrong], want[is_wrong], actual[at][is_wrong])
+
+    def count_undefined(self) -> int:
+        slacks = (memory.slack for memory in self.memories if memory.slack is not None)
+        return sum(int(np.count_nonzero(~(slack < OPEN))) for slack in slacks)
+
+    def writer(self, difference: Difference) -> tuple[Op, Grid] | None:
+        """The last store to the first element that differs, and its program."""
+        run = self._start_again()
+        run.memories[difference.memory].watched = difference.first_byte
+        writers = self._interpret(run).writers
+        return writers[-1] if writers else None
+
+    def finding(
+        self, difference: Difference, writer: tuple[Op, Grid] | None, kernel: Location
+    ) -> dict[str, Any]:
+        """As JSON. It stands at the store, or else at the `kernel`."""
+        places = (writer[0].locations if writer else None) or [kernel]
+        name, _ = self.case.name_of(difference.memory, difference.first_byte)
+        count = difference.indices.size
+        first, *others = (self._describe(difference, i) for i in range(min(count, _SHOWN_ELEMENTS)))
+        origin = f"program {writer[1]}" if writer else "the source does not store there"
+        extent = f"{count} elements differ" if count > 1 else "1 element differs"
+        notes = [(text, places[0]) for text in others]
+        notes += [("called from here", place) for place in places[1:]]
+        return {
+            "kind": "miscompile",
+            "severity": "error",
+            "message": f"{first} ({origin}; {extent})",
+            "count": 1,
+            "locations": [asdict(places[0])],
+            "notes": [{"message": text, "location": asdict(place)} for text, place in notes],
+            "cores": [],
+            "buffer": name,
+        }
+
+    def _describe(self, difference: Difference, i: int) -> str:
+        byte = int(difference.indices[i]) * difference.actual.itemsize
+        _, element = self.case.name_of(difference.memory, byte)
+        expected = difference.expected[i]
+        slack = f" ± {float(expected.bound):.2g}" if expected.bound else ""
+        actual, wanted = wide(difference.actual[i]), wide(expected.data)
+        return f"{element} is {actual!s}, but the source gives {wanted!s}{slack}"
