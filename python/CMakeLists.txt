@@ -24,5 +24,9 @@ foreach(source ${sources})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hivm/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
+foreach(command fuzz reduce)
+  configure_file(command.in ${PROJECT_BINARY_DIR}/bin/hivm-${command} @ONLY)
+endforeach()
+
 install(TARGETS hivm-python LIBRARY DESTINATION hivm COMPONENT python EXCLUDE_FROM_ALL)
 hivm_install_cc(python hivm/_cc EXCLUDE_FROM_ALL)

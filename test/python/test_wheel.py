@@ -35,6 +35,8 @@ def test_wheel_in_a_new_environment(tmp_path, root):
     stripped = run("venv/bin/hivm-opt", "add.mlir", "--hivm-strip-sync")
     assert "vadd" in stripped and "set_flag" not in stripped
 
+    assert all("usage" in run(f"venv/bin/hivm-{name}", "--help") for name in ("fuzz", "reduce"))
+
     shutil.copy(root / "test/CC/language.asc", tmp_path)
     shutil.copy(root / "test/CC/Inputs/host.h", tmp_path)
     run("venv/bin/hivm-cc", "language.asc", "-o", "language")
