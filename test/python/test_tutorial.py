@@ -1,0 +1,51 @@
+"""The tutorial's commands print what it shows, and its excerpts are those of the examples."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SEPARATOR = "<next command>\n"
+
+
+def blocks(language):
+    text = (ROOT / "docs/tutorial.md").read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def matches(shown, text):
+    return doctest.OutputChecker().check_output(shown, text, doctest.ELLIPSIS)
+
+
+def test_the_commands_print_what_is_shown(tmp_path):
+    pytest.importorskip("triton")
+    for name in "examples", "build", "pyproject.toml":
+        (tmp_path / name).symlink_to(ROOT / name)
+    steps = [step.split("\n", 1) for step in "".join(blocks("console")).split("$ ")[1:]]
+    # The separator must leave `$?` as it was.
+    script = "".join(f"{command}\n(s=$?; printf '{SEPARATOR}'; exit $s)\n" for command, _ in steps)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        ["bash", "-c", blocks("sh")[0] + script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+    printed = done.stdout.split(SEPARATOR)[:-1]
+    for (command, shown), text in zip(steps, printed, strict=True):
+        assert matches(shown, text), f"{command} printed\n{text}"
+    assert (tmp_path / "timeline.json").exists()
+
+
+def test_the_excerpts_are_from_the_examples():
+    files = "ascendc/race.asc", "tutorial/fixed.asc", "tutorial/test_double.py"
+    for shown, file in zip(blocks("(?:cpp|python)"), files, strict=True):
+        assert matches(f"...{shown}...", (ROOT / "examples" / file).read_text()), file
