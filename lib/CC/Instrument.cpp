@@ -3,6 +3,7 @@
 #include "Instrument.h"
 
 #include "Marks.h"
+#include "RegisterFunctions.h"
 #include "Tables.h"
 #include "Threads.h"
 #include "hivm/CC/ABI.h"
@@ -424,6 +425,7 @@ Error instrument(Module &module, bool optimizes) {
   Tables tables(module);
   storeOnChipAddresses(module);
   prepareThreads(module);
+  delimitRegisterFunctions(module);
   for (Function &function : module)
     if (!function.isDeclaration())
       prepare(function);

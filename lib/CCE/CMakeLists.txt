@@ -3,7 +3,7 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(HIVMCCE SHARED ${sources})
-target_include_directories(HIVMCCE PRIVATE .)
+target_include_directories(HIVMCCE PRIVATE . ../Runtime)
 target_link_libraries(HIVMCCE PRIVATE HIVMReports)
 target_compile_options(HIVMCCE PRIVATE $<$<CONFIG:Quick>:-O2> -fno-semantic-interposition)
 set_target_properties(HIVMCCE PROPERTIES OUTPUT_NAME hivm_cce

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hivm/Runtime/Report.h"
+#include "hivm/Runtime/View.h"
 #include "hivm/Semantics/Registers.h"
 
 namespace hivm::rt {
@@ -21,6 +22,18 @@ int64_t readResult(SiteId site, int64_t byte);
 
 /// Sets the variable of a loop. Unlike `hivm_rt_iterate` it is no step, so the core runs on.
 void countCall(SiteId loop, int64_t value);
+
+class Instruction;
+
+/// The op of a site whose `body` is the host's own code. V calls that when its turn comes, on the
+/// stack of any core, and the functions below are for it alone.
+inline constexpr std::string_view kRegisterFunctionOp = "the register function";
+Instruction &runningInstruction();
+/// What the instruction touches and reports from now on is at `site`.
+void moveInstructionTo(SiteId site);
+/// Reports that the instruction races with its own earlier access at `other`, which `note` is for.
+void reportInnerRace(SiteId other, const View &bytes, std::string_view message,
+                     std::string_view note, std::string fix);
 
 /// Reports a finding of the running core.
 void report(SiteId site, FindingKind kind, std::string_view message);

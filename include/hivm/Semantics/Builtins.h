@@ -10,6 +10,31 @@ namespace hivm::sem::cce {
 /// The attribute that names a site's row of builtins.def, by its name and form.
 inline constexpr std::string_view kRowAttribute = "cce";
 
+/// What a pointer or a register of C++ holds: an `ElementType`, or a small float that IR lacks.
+/// Numbers of 4 bits come in pairs.
+struct Format {
+  static constexpr uint8_t kHiFloat8 = kNumElementTypes, kF4E1M2 = kHiFloat8 + 1;
+
+  uint8_t code;
+
+  constexpr Format(uint8_t code = 0) : code(code) {}
+  constexpr Format(ElementType type) : code(uint8_t(type)) {}
+  bool operator==(const Format &) const = default;
+
+  constexpr bool isInIR() const { return code < kNumElementTypes; }
+  constexpr bool isFloat() const { return !isInIR() || hivm::isFloat(ElementType(code)); }
+  constexpr unsigned bits() const {
+    return isInIR() ? bitWidth(ElementType(code)) : code == kHiFloat8 ? 8 : 4;
+  }
+  /// C++ has no arithmetic on it, and a pointer to it counts bytes.
+  constexpr bool isSmall() const { return bits() < 8 || (bits() == 8 && isFloat()); }
+  constexpr ElementType stored() const { return isSmall() ? ElementType::U8 : ElementType(code); }
+  constexpr unsigned bytes() const { return bitWidth(stored()) / 8; }
+  constexpr std::string_view name() const {
+    return isInIR() ? hivm::name(ElementType(code)) : code == kHiFloat8 ? "hif8" : "f4E1M2";
+  }
+};
+
 /// The registers that the scalar unit sets, and that an instruction sees as they were at issue.
 enum class Setting : uint8_t {
   Control,
@@ -30,13 +55,34 @@ enum class Setting : uint8_t {
   StoreLoops,
   StoreAtomics,
   SyncBase,
+  // The rest are dav-3510's. The strides of a copy's two loops follow each other.
+  LoadStrides,
+  StoreStrides = LoadStrides + 2,
+  L1Loops = StoreStrides + 2,
+  L1Strides,
+  L1Padding = L1Strides + 2,
+  FractalStrides,
+  SourceStride,
+  ChannelStride,
+  ImagePaddingB,
+  ImageRepeatsB,
+  /// One for each of five dimensions.
+  DimensionStrides,
+  DimensionPadding = DimensionStrides + 5,
+  DimensionPadValue,
 };
-static_assert(size_t(Setting::SyncBase) < Register::kMaxSettings);
+inline constexpr size_t kNumSettings = size_t(Setting::DimensionPadValue) + 1;
+
+constexpr Setting operator+(Setting first, int index) { return Setting(int(first) + index); }
 
 // Bits of the control register.
 inline constexpr uint64_t kHF32 = uint64_t(1) << 46, kFloatsOverflow = uint64_t(1) << 48,
                           kIntegersSaturate = uint64_t(1) << 53, kCountMode = uint64_t(1) << 56,
                           kCastsWrap = uint64_t(1) << 59;
+/// Those of dav-3510: products take f8E4M3FN as hif8; saturation keeps the NaNs of 8-bit floats;
+/// this register decides saturation, and not each cast.
+inline constexpr uint64_t kMultipliesHiFloat8 = uint64_t(1) << 45, kKeepsNaN = uint64_t(1) << 50,
+                          kDecidesSaturation = uint64_t(1) << 60;
 
 constexpr Register registerOf(Setting setting) {
   return setting == Setting::Control ? Register{Register::Control}
@@ -48,16 +94,18 @@ constexpr Register registerOf(Setting setting) {
 constexpr uint64_t initialValueOf(Setting setting) {
   switch (setting) {
   case Setting::Control:
-    return kFloatsOverflow;
+    return kFloatsOverflow | kDecidesSaturation;
   case Setting::MaskLow:
   case Setting::MaskHigh:
     return ~uint64_t(0);
   case Setting::ImageRepeats:
+  case Setting::ImageRepeatsB:
     return 1 << 16;
   case Setting::Matrices:
     return 1;
   case Setting::LoadLoops:
   case Setting::StoreLoops:
+  case Setting::L1Loops:
     return 1 | 1 << 21;
   default:
     return 0;
@@ -69,6 +117,8 @@ constexpr uint64_t initialValueOf(Setting setting) {
 struct Results {
   static constexpr int64_t kCompareMask = 0, kCompareMaskBytes = 16;
   static constexpr int64_t kSum = 16, kExtreme = 24, kKept = 32, kMerged = 40;
+  /// The bytes that stores have appended, which dav-3510 calls AR.
+  static constexpr int64_t kAppended = 48;
   /// Eight registers, each of eight 16-bit numbers of blocks of UB.
   static constexpr int64_t kAddresses = 64, kAddressBytes = 16;
   /// Two bits for each byte of L0B.
@@ -131,6 +181,8 @@ struct Rearrangement {};
 struct Quantization {
   /// What negative values are multiplied by first, unless they pass as they are.
   std::optional<float> slope;
+  /// Of the result, if that is a small float.
+  std::optional<Format> format = {};
 };
 
 /// Folds each `group` lanes into one.
@@ -181,6 +233,10 @@ struct MatrixProduct {
   bool roundsToHF32;
   /// B has half of A's columns, and its indices say which.
   bool isSparse;
+  /// Of A and B, if their matrices only have the bits.
+  std::optional<std::pair<Format, Format>> formats = {};
+  /// Two more sources have a power of two for each 32 columns of A, and of the transpose of B.
+  bool isScaled = false;
 };
 
 /// Keeps the second source as the indices of the sparse fractals that are moved to `destination`.

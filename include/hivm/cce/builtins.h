@@ -37,13 +37,18 @@ enum QuantMode_t : int {
   VSHIFTS322S16, SHIFTS322S16,
 };
 
-// Headers name the small floats of dav-3510 on every chip. They can be stored, but not computed with.
+// Headers name the small floats of dav-3510 on every chip. Only instructions compute with them.
 struct hifloat8_t { uint8_t bits; };
 struct float8_e4m3_t { uint8_t bits; };
 struct float8_e5m2_t { uint8_t bits; };
 struct float8_e8m0_t { uint8_t bits; };
 struct float4_e2m1x2_t { uint8_t bits; };
 struct float4_e1m2x2_t { uint8_t bits; };
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ != 2201
+struct int4x2_t { uint8_t bits; };
+struct hifloat4x2_t { uint8_t bits; };
+#endif
+enum QuantMode_post : int { NoConv };
 // clang-format on
 
 /// A builtin takes pointers to any type, and learns the type at run time. So it is no template, and
@@ -52,7 +57,7 @@ namespace hivm_cce {
 
 #define HIVM_INLINE __attribute__((always_inline, nodebug))
 
-/// The value of `hivm::ElementType` for a C++ type. Anything but a number counts as bytes.
+/// The value of `hivm::sem::cce::Format` for a C++ type. Anything but a number counts as bytes.
 template <typename T>
 constexpr uint8_t elementType() {
   if constexpr (__is_same(T, _Float16) || __is_same(T, __bf16))
@@ -66,6 +71,17 @@ constexpr uint8_t elementType() {
 }
 template <typename T>
 inline constexpr uint8_t kElementType = elementType<T>();
+// clang-format off
+template <> inline constexpr uint8_t kElementType<float4_e2m1x2_t> = 10;
+template <> inline constexpr uint8_t kElementType<float8_e4m3_t> = 11;
+template <> inline constexpr uint8_t kElementType<float8_e5m2_t> = 12;
+template <> inline constexpr uint8_t kElementType<float8_e8m0_t> = 13;
+template <> inline constexpr uint8_t kElementType<hifloat8_t> = 18;
+template <> inline constexpr uint8_t kElementType<float4_e1m2x2_t> = 19;
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ != 2201
+template <> inline constexpr uint8_t kElementType<int4x2_t> = 1;
+#endif
+// clang-format on
 
 struct Pointer {
   uint64_t address;
@@ -93,6 +109,9 @@ HIVM_POINTER(Fbuf, 9);
 /// These have a second address in their upper half: in the bias table, or of indices in L1.
 HIVM_POINTER(CcAndBias, 5);
 HIVM_POINTER(CbufAndIndices, 2);
+/// The factors of a product. Their scales lie at a sixteenth of their addresses.
+HIVM_POINTER(Left, 3);
+HIVM_POINTER(Right, 4);
 #undef HIVM_POINTER
 
 /// An address in the bias table.
@@ -100,6 +119,14 @@ struct Bt : Pointer {
   HIVM_INLINE Bt(uint64_t address) : Pointer{address, kElementType<void>} {}
   template <typename T>
   HIVM_INLINE Bt(__attribute__((address_space(8))) T *pointer) : Bt((uint64_t)pointer) {}
+};
+
+/// Addresses among the scales of each factor.
+struct LeftScales : Pointer {
+  HIVM_INLINE LeftScales(uint64_t address) : Pointer{address, kElementType<void>} {}
+};
+struct RightScales : Pointer {
+  HIVM_INLINE RightScales(uint64_t address) : Pointer{address, kElementType<void>} {}
 };
 
 /// An array of four pointers to UB.
@@ -119,7 +146,8 @@ struct EightBlocks {
 struct Scalar {
   template <typename T>
   HIVM_INLINE Scalar(T value) : bits(0), type(kElementType<T>) {
-    if constexpr (__is_floating_point(T) || __is_same(T, _Float16) || __is_same(T, __bf16))
+    if constexpr (__is_floating_point(T) || __is_same(T, _Float16) || __is_same(T, __bf16) ||
+                  (__is_class(T) && kElementType<T> != kElementType<void>))
       __builtin_memcpy(&bits, &value, sizeof value);
     else
       bits = uint64_t(value), type = __is_integral(T) ? type : kElementType<int64_t>;
@@ -148,15 +176,25 @@ struct Scalar {
 #endif
 #define HIVM_ON_ANY
 
-namespace builtins {
-
 #define HIVM_SYMBOL(name, form) __asm__("__hivm_" #name #form)
 #define HIVM_INSTRUCTION(name, form, core, description, parameters)                                \
   HIVM_ON_##core void name(HIVM_PARAMETERS(parameters)) HIVM_SYMBOL(name, form);
 #define HIVM_SCALAR(Result, name, form, parameters, value)                                         \
   Result name parameters HIVM_SYMBOL(name, form);
 #define HIVM_LACKING(name, form, parameters) int64_t name parameters HIVM_SYMBOL(name, form);
+
+namespace dav3510 {
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+#include "builtins3510.def"
+#endif
+} // namespace dav3510
+
+namespace builtins {
+
 #include "builtins.def"
+#undef HIVM_INSTRUCTION
+#undef HIVM_SCALAR
+#undef HIVM_LACKING
 #undef HIVM_SYMBOL
 
 // The second parameter is a pack of one, so that any other `min` in scope is the better match.
@@ -190,4 +228,5 @@ inline constexpr struct BlockCount {
 
 #ifdef __HIVM_CC__
 using namespace hivm_cce::builtins;
+using namespace hivm_cce::dav3510;
 #endif

@@ -16,7 +16,7 @@
 #define __aicore__ __hivm_mark("hivm.device")
 #define __host__
 #define __host_aicore__ __aicore__
-#define __simd_vf__ __aicore__
+#define __simd_vf__ __aicore__ __hivm_mark("hivm.register-function")
 #define __simd_callee__ __aicore__
 #define __simt_vf__ __aicore__ __hivm_mark("hivm.threads")
 #define __simt_callee__ __aicore__
@@ -101,6 +101,7 @@ __attribute__((always_inline, nodebug)) inline void __hivm_configure(uint32_t bl
 #include "hivm_tiles.h"
 #if __NPU_ARCH__ == 3510
 #include "hivm_simt.h"
+#include "registers.h"
 #endif
 #ifdef __HIVM_TOOLKIT__
 #include "hivm_toolkit.h"

@@ -15,6 +15,7 @@
 namespace __cce_scalar {
 
 using namespace hivm_cce::builtins;
+using namespace hivm_cce::dav3510;
 using ::addr_cal_mode_t;
 
 using float16_t = half;

@@ -23,6 +23,7 @@ inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
 inline void __set_kfc_workspace_addr(__gm__ uint8_t *workspace) { __hivm_workspace = workspace; }
 
 inline void icache_preload(int64_t) {}
+inline int32_t get_repeat_ceiling(int32_t count, int32_t unit) { return (count + unit - 1) / unit; }
 
 // These only mark a call for the vendor's own sanitizer and profiler.
 inline void __sync_all_stub(int32_t, bool) {}
@@ -31,9 +32,13 @@ inline void __ib_wait_stub(int32_t, int32_t, bool) {}
 namespace bisheng::cce {
 inline void metrics_prof_start() {}
 inline void metrics_prof_stop() {}
+template <pipe_t>
+void mark_stamp(uint16_t) {}
 } // namespace bisheng::cce
 
 // The headers name the registers of dav-3510 on every chip.
+#if __NPU_ARCH__ != 3510
 struct vector_bool {};
 struct vector_align {};
 struct vector_address {};
+#endif

@@ -8,20 +8,28 @@
 
 using namespace hivm;
 using namespace hivm_cce;
+using sem::cce::Format;
 
 static_assert(ElementType(kElementType<int8_t>) == ElementType::I8 &&
               ElementType(kElementType<uint64_t>) == ElementType::U64 &&
               ElementType(kElementType<void>) == ElementType::U8 &&
               ElementType(kElementType<_Float16>) == ElementType::F16 &&
               ElementType(kElementType<__bf16>) == ElementType::BF16 &&
-              ElementType(kElementType<double>) == ElementType::F64);
+              ElementType(kElementType<double>) == ElementType::F64 &&
+              ElementType(kElementType<int4x2_t>) == ElementType::I4 &&
+              ElementType(kElementType<float4_e2m1x2_t>) == ElementType::F4E2M1 &&
+              ElementType(kElementType<float8_e8m0_t>) == ElementType::F8E8M0 &&
+              kElementType<hifloat8_t> == Format::kHiFloat8 &&
+              kElementType<float4_e1m2x2_t> == Format::kF4E1M2);
 
 namespace {
 
 /// Gathers the operands of one call. Most parameters are one operand, of the same name.
 class CallOperands {
 public:
-  void add(const char *name, Scalar value) { operands[count++] = {name, value.bits, value.type}; }
+  void add(const char *name, Scalar value) {
+    operands[count++] = {name, value.bits, Format(value.type).stored()};
+  }
   void add(const char *name, std::convertible_to<double> auto value) { add(name, Scalar(value)); }
   void add(const char *name, Gm pointer) { add(name, Space::GM, pointer); }
   void add(const char *name, Ub pointer) { add(name, Space::UB, pointer); }
@@ -31,6 +39,18 @@ public:
   void add(const char *name, Cc pointer) { add(name, Space::L0C, pointer); }
   void add(const char *name, Bt pointer) { add(name, Space::Bias, pointer); }
   void add(const char *name, Fbuf pointer) { add(name, Space::FixBuffer, pointer); }
+  void add(const char *name, LeftScales pointer) { add(name, Space::ScaleA, pointer); }
+  void add(const char *name, RightScales pointer) { add(name, Space::ScaleB, pointer); }
+  void add(const char *name, Left factor) {
+    add(name, Space::L0A, factor);
+    add("aFormat", factor.type);
+    add("aScales", LeftScales(factor.address / kBytesPerScale));
+  }
+  void add(const char *name, Right factor) {
+    add(name, Space::L0B, factor);
+    add("bFormat", factor.type);
+    add("bScales", RightScales(factor.address / kBytesPerScale));
+  }
   void add(const char *name, CcAndBias pair) {
     add(name, Space::L0C, {uint32_t(pair.address), pair.type});
     add("bias", Space::Bias, {pair.address >> 32, pair.type});
@@ -55,13 +75,13 @@ public:
     uint64_t types = 0;
     for (const Operand &operand : std::span(operands).first(count)) {
       // Only pointers and `Scalar`s vary in type, and no builtin has enough for two sums to meet.
-      types = types * (kNumElementTypes + 1) + operand.type;
+      types = types * (kNumElementTypes + 1) + uint64_t(operand.type);
       if (operand.space == Space::Private) {
         *next++ = int64_t(operand.word);
         continue;
       }
       cce::Address at = cce::locate(operand.space, operand.word);
-      int shift = std::countr_zero(bitWidth(ElementType(operand.type)) / 8);
+      int shift = std::countr_zero(bitWidth(operand.type) / 8);
       int64_t elements = at.offset >> shift;
       for (int64_t word :
            {at.handle, at.base + at.offset - (elements << shift), elements, at.allocatedBytes})
@@ -72,12 +92,12 @@ public:
   }
 
 private:
-  static constexpr size_t kMaxOperands = 17;
+  static constexpr size_t kMaxOperands = 26, kBytesPerScale = 16;
 
   struct Operand {
     const char *name;
     uint64_t word;
-    uint8_t type;
+    ElementType type;
     /// `Private` for a scalar.
     Space space;
   };
@@ -89,7 +109,7 @@ private:
   }
 
   void add(const char *name, Space space, Pointer pointer) {
-    operands[count++] = {name, pointer.address, pointer.type, space};
+    operands[count++] = {name, pointer.address, Format(pointer.type).stored(), space};
   }
 
   void spell(rt::Site &site, const char *name, const char *row) const {
@@ -97,9 +117,9 @@ private:
     site.attributes[std::string(sem::cce::kRowAttribute)] = row;
     for (const Operand &operand : std::span(operands).first(count)) {
       if (operand.space == Space::Private)
-        cce::addScalar(site, operand.name, ElementType(operand.type));
+        cce::addScalar(site, operand.name, operand.type);
       else
-        cce::addView(site, operand.name, ElementType(operand.type), 0);
+        cce::addView(site, operand.name, operand.type, 0);
     }
   }
 
@@ -121,13 +141,17 @@ private:
 #define HIVM_ADD_1_END
 
 #define HIVM_INSTRUCTION(name, form, core, description, parameters)                                \
-  void builtins::name(HIVM_PARAMETERS(parameters)) {                                               \
+  void HIVM_SPACE::name(HIVM_PARAMETERS(parameters)) {                                             \
     static constexpr char kRow[] = #name #form;                                                    \
     CallOperands call;                                                                             \
     HIVM_ADD(parameters)                                                                           \
     call.issue(#name, kRow);                                                                       \
   }
 #define HIVM_LACKING(name, form, parameters)                                                       \
-  int64_t builtins::name parameters { cce::giveUp("the builtin " #name " is not modelled"); }
+  int64_t HIVM_SPACE::name parameters { cce::giveUp("the builtin " #name " is not modelled"); }
 #define HIVM_SCALAR(...)
+#define HIVM_SPACE builtins
 #include "hivm/cce/builtins.def"
+#undef HIVM_SPACE
+#define HIVM_SPACE dav3510
+#include "hivm/cce/builtins3510.def"

@@ -89,7 +89,7 @@ rt::SiteId reachPastCache(const char *op, Gm pointer) {
   return cce::reach(op, pointer.type, [&](rt::Site &site) {
     site.op = op;
     site.bypassesCache = true;
-    cce::addView(site, "ptr", ElementType(pointer.type), 0);
+    cce::addView(site, "ptr", sem::cce::Format(pointer.type).stored(), 0);
   });
 }
 
@@ -128,7 +128,9 @@ void setAtomicOp(sem::AtomicOp op) {
 
 void setStoreAtomics(uint64_t value) {
   set(StoreAtomics, value);
-  if (value & 7)
+  // Every kernel of dav-3510 starts by setting this, so it cannot change a plain store.
+  constexpr uint64_t kAtStart = 0b100100;
+  if (value & 7 && value != kAtStart)
     cce::report(FindingKind::Incomplete, "atomic stores of the scalar unit are not modelled");
 }
 
@@ -180,7 +182,11 @@ _Float16 roundToOdd(float value) {
 } // namespace
 
 #define HIVM_SCALAR(Result, name, form, parameters, value)                                         \
-  Result builtins::name parameters { return value; }
+  Result HIVM_SPACE::name parameters { return value; }
 #define HIVM_INSTRUCTION(...)
 #define HIVM_LACKING(...)
+#define HIVM_SPACE builtins
 #include "hivm/cce/builtins.def"
+#undef HIVM_SPACE
+#define HIVM_SPACE dav3510
+#include "hivm/cce/builtins3510.def"

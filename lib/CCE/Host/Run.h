@@ -19,6 +19,10 @@ inline constexpr uint64_t kStackBytes = 1 << 20;
 /// What builtins keep, by the type's key. A frame may hold a reference to an entry.
 using States = std::map<const void *, std::any>;
 
+namespace registers {
+class Recorder;
+} // namespace registers
+
 struct CoreState {
   cc::RunningCore registers = {};
   /// Its own values of the per-core globals, while another core runs.
@@ -32,6 +36,8 @@ struct CoreState {
   uint64_t endlessIterations = 0;
   /// Those that V has yet to run, oldest first.
   std::list<ThreadCall> threadCalls;
+  /// Null unless it is in a register function.
+  cce::registers::Recorder *recorder = nullptr;
 };
 
 /// A core may be dropped inside any call of the executor, so no frame may own memory across one.

@@ -1,6 +1,7 @@
 // The loads and stores of a kernel's own code, which run on the scalar unit or in a thread.
 
 #include "Device.h"
+#include "Registers/Recorder.h"
 #include "Run.h"
 #include "hivm/Findings/Text.h"
 
@@ -37,6 +38,9 @@ static void access(uint64_t space, uint64_t address, unsigned bytes, bool writes
                         writes ? rt::ThreadAccess::Write : rt::ThreadAccess::Read, &word);
   if (space >= kNumSpaces)
     giveUp("this access is to an address space that the chip does not have");
+  if (registers::Recorder *recorder = Run::current().core->recorder;
+      recorder && Space(space) == Space::UB)
+    return recorder->accessScalar(address, bytes, writes, word);
   Address at = locate(space ? Space(space) : Space::GM, address);
   static char key;
   rt::SiteId id = reach(&key, bytes * 4 + writes * 2 + !space, [&](rt::Site &site) {

@@ -1,6 +1,7 @@
 // Runs a site one phase at a time, for a caller that brings its own executor.
 
 #include "Execution.h"
+#include "Machine/Hosted.h"
 #include "Operands.h"
 #include "Threads/ThreadsKernel.h"
 #include "VectorFunction/CallKernel.h"
@@ -88,6 +89,8 @@ bool Instruction::touchDescribed(const View &view, const sem::Touch &described, 
 std::unique_ptr<Kernel> rt::makeKernel(const Site &site, std::span<const Site> sites) {
   if (site.op == kThreadsOp)
     return makeThreadsKernel();
+  if (site.op == kRegisterFunctionOp)
+    return makeHostedKernel();
   if (site.body)
     return vf::makeCallKernel(site, sites);
   return std::make_unique<DescribedKernel>(site);

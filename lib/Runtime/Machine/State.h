@@ -7,6 +7,7 @@
 #include "Plan.h"
 #include "Timing/Moment.h"
 #include "hivm/Runtime/Kernel.h"
+#include "hivm/Semantics/Builtins.h"
 
 #include <bitset>
 
@@ -235,7 +236,7 @@ struct CoreRegisters {
   bool awaitsDrain = false;
 
   uint64_t control = 0, nextHalf = 0;
-  std::array<uint64_t, sem::Register::kMaxSettings> settings = {};
+  std::array<uint64_t, sem::cce::kNumSettings> settings = {};
   std::map<sem::Register, uint64_t> otherRegisters;
   Place atomicModeSetAt;
   uint64_t &at(sem::Register which) {

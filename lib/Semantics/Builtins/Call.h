@@ -65,6 +65,16 @@ public:
     d.add(Fault{kind, cat(parts...)});
   }
 
+  /// Whether L0A holds columns of fractals, as L1 does. A cube of that kind loads windows of a
+  /// matrix, and has forms of its own for most builtins.
+  bool loadsWindows() const { return !d.chip.hasFractalLoads; }
+  /// For a form that such a cube lacks.
+  bool refusesOlderForm() {
+    if (loadsWindows())
+      refuse(FindingKind::Incomplete, "is not modelled in this form for ", d.target.arch);
+    return loadsWindows();
+  }
+
   /// Touches both regions, and copies one to the other.
   void move(Work &work, const Region &to, const Region &from);
   /// Touches the parts of the sources and of the result, and computes them.

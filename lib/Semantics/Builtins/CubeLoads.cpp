@@ -26,6 +26,8 @@ static Region unitsOf(Call &call, ElementType type, int64_t elements) {
 }
 
 void loadFractals(Call &call) {
+  if (call.at("dst").space != Space::L1 && call.refusesOlderForm())
+    return;
   // Whatever the type, it transposes 16 by 16 pairs of bytes.
   bool transposes = call.optional("transposes");
   ElementType type = transposes ? U16 : U8;
@@ -41,26 +43,76 @@ void loadFractals(Call &call) {
 // A square is as many fractals as it takes: one below another for narrow types, and side by side
 // for 32 bits. Its transpose is cut up in the same way.
 void loadSquares(Call &call, ElementType type) {
+  bool countsFractals = call.has("srcFracGap");
+  if (!countsFractals && call.refusesOlderForm())
+    return;
   if (bitWidth(type) > 32)
     return call.refuse(FindingKind::BadOperand, "cannot transpose ", type);
   type = bitsOf(type);
   int64_t width = perBlock(type), side = std::max<int64_t>(width, kFractalRows);
   int64_t fractal = kFractalRows * width, count = side * side / fractal;
-  Region squares = unitsOf(call, type, side * side);
+  Region squares = unitsOf(call, type, countsFractals ? fractal : side * side);
+  int64_t fromFractal = (1 + call.optional("srcFracGap")) * fractal;
   Region to = shaped(call.at("dst", type), {{call["repeat"], (1 + call["dstGap"]) * fractal},
                                             {count, (1 + call["dstFracGap"]) * fractal}});
   if (width >= kFractalRows)
-    load(call, shaped(to, {{kFractalRows, width}, {width, 1}}),
-         shaped(squares, {{count, kFractalRows}, {kFractalRows, 1}, {width, width}}));
+    load(call, shaped(to, {{kFractalRows, width}, {count, kFractalRows}, {kFractalRows, 1}}),
+         shaped(squares, {{count, kFractalRows},
+                          {kFractalRows, 1},
+                          {count, fromFractal},
+                          {kFractalRows, width}}));
   else
     load(call, shaped(to, {{count, width * width}, {width, width}, {width, 1}}),
-         shaped(squares, {{count, width * width}, {count, fractal}, {width, 1}, {width, width}}));
+         shaped(squares,
+                {{count, width * width}, {count, fromFractal}, {width, 1}, {width, width}}));
+}
+
+// Both sides are columns of fractals. `m` counts down them and `k` across.
+void loadWindow(Call &call, ElementType type) {
+  if (call.optional("decompression"))
+    return call.refuse(FindingKind::Incomplete, "decompresses, which is not modelled");
+  bool transposes = call.optional("transposes");
+  if (transposes && bitWidth(type) > 32)
+    return call.refuse(FindingKind::BadOperand, "cannot transpose ", type);
+  type = transposes ? bitsOf(type) : U8;
+  int64_t width = perBlock(type), fractal = kFractalRows * width;
+  int64_t rows = call["mStep"] * kFractalRows, columns = call["kStep"];
+  int64_t toColumn = call["dstStride"] * fractal;
+  int64_t fromColumn =
+      (call.has("srcStride") ? call["srcStride"] : int32_t(call.read(Setting::SourceStride))) *
+      fractal;
+  Region to = call.at("dst", type);
+  Region from =
+      shaped(call.at("src", type), {}, call["kStart"] * fromColumn + call["mStart"] * fractal);
+  if (!transposes)
+    return load(call, shaped(to, {{columns, toColumn}, {rows * width, 1}}),
+                shaped(from, {{columns, fromColumn}, {rows * width, 1}}));
+  if (rows % width)
+    return call.refuse(FindingKind::BadOperand, "transposes squares of ", width,
+                       " elements, so its mStep has to be a multiple of ", width / kFractalRows,
+                       ", but it is ", call["mStep"]);
+  load(call,
+       shaped(to, {{rows / width, toColumn}, {columns, width * width}, {width, width}, {width, 1}}),
+       shaped(from,
+              {{rows / width, width * width}, {columns, fromColumn}, {width, 1}, {width, width}}));
+}
+
+// A block has two scales for each of 16 rows. `x` counts down them and `y` across.
+void loadScales(Call &call) {
+  int64_t bytes = call["yStep"] * kBlockBytes, pitch = call["srcStride"] * kBlockBytes;
+  Work work = {Pipe::MTE1};
+  call.move(
+      work,
+      shaped(call.at("dst", U8), {{call["xStep"], call["dstStride"] * kBlockBytes}, {bytes, 1}}),
+      shaped(call.at("src", U8), {{call["xStep"], pitch}, {bytes, 1}},
+             call["xStart"] * pitch + call["yStart"] * kBlockBytes));
+  call.issue(std::move(work));
 }
 
 void loadSparse(Call &call) {
   constexpr int64_t kIndexBytes = kFractalBytes / 4;
   int64_t first = call["baseIdx"], count = call["repeat"];
-  if (!count)
+  if (!count || call.refusesOlderForm())
     return;
   auto run = [&](std::string_view name, int64_t unit, int64_t skipped) {
     return shaped(call.at(name, U8), {{1, 0}, {count * unit, 1}}, skipped * unit);
@@ -202,7 +254,8 @@ void loadImage(Call &call, ElementType type) {
   type = bitsOf(type);
   Image image(call, type);
   Image::Window window = {call["mStart"], call["mExtension"], call["kStart"], call["kExtension"]};
-  uint64_t repeating = call.read(Setting::ImageRepeats);
+  bool hasOwnB = call.loadsWindows() && call["usesB"];
+  uint64_t repeating = call.read(hasOwnB ? Setting::ImageRepeatsB : Setting::ImageRepeats);
   int64_t stride = fieldOf(repeating, 0, 16), repeats = fieldOf(repeating, 16, 8);
   bool goesAcross = fieldOf(repeating, 24, 1);
   if (image.isEmpty() || !window.rows || !window.columns || !repeats)
@@ -218,17 +271,22 @@ void loadImage(Call &call, ElementType type) {
     return call.refuse(FindingKind::OutOfBounds, "writes ", bytes, " bytes, but ", to.space,
                        " has ", call.d.target.capacity(to.space));
 
-  Matrix from = {type, rows, columns, {}, call.read(Setting::ImagePadding)};
+  Matrix from = {
+      type, rows, columns, {}, call.read(hasOwnB ? Setting::ImagePaddingB : Setting::ImagePadding)};
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     image.place(from, repeat * (goesAcross ? columnsApart : rowsApart * columns), window);
     (goesAcross ? window.column : window.row) += stride * (goesAcross ? width : kFractalRows);
   }
   // L0B always gets the transpose. A transpose is made of whole squares.
-  Matrix result =
-      to.space == Space::L0B ? Fractals::byColumns(to, columns, width).matrix(columns, rows, true)
-      : call["transposes"]
-          ? Fractals::byRows(to, alignUp(rows, kFractalRows)).matrix(columns, rows, true)
-          : Fractals::byRows(to, columns).matrix(rows, columns);
+  bool isTransposed = to.space == Space::L0B || call["transposes"];
+  int64_t fractal = kFractalRows * width;
+  Fractals layout =
+      call.loadsWindows() ? Fractals{shaped(to, {}, fieldOf(repeating, 48, 16) * fractal), width,
+                                     fractal, fieldOf(repeating, 32, 16) * fractal}
+      : to.space == Space::L0B
+          ? Fractals::byColumns(to, columns, width)
+          : Fractals::byRows(to, isTransposed ? alignUp(rows, kFractalRows) : columns);
+  Matrix result = isTransposed ? layout.matrix(columns, rows, true) : layout.matrix(rows, columns);
   call.issue(Pipe::MTE1, {Rearrangement(), std::move(result), {std::move(from)}},
              effortInto(to, bytes));
 }

@@ -13,16 +13,23 @@ void copyToTable(Call &call);
 void loadBytes(Call &call, ElementType type);
 void storeBytes(Call &call);
 void copyToFractals(Call &call, ElementType type);
+/// The same with strides in a register. If it `isTransposed`, GM holds each matrix by columns.
+void copyMatrices(Call &call, bool isTransposed);
+void copyToVectorCore(Call &call);
+void copyDimensions(Call &call, ElementType type);
 
 // CubeLoads.cpp
 void loadFractals(Call &call);
 void loadSquares(Call &call, ElementType type);
+void loadWindow(Call &call, ElementType type);
+void loadScales(Call &call);
 void loadSparse(Call &call);
 void loadImage(Call &call, ElementType type);
 void fillMatrix(Call &call);
 
 // Products.cpp
-void multiply(Call &call, ElementType type, bool isSparse = false);
+enum class Factors : uint8_t { Plain, Sparse, Scaled };
+void multiply(Call &call, ElementType type, Factors factors = Factors::Plain);
 void fixpipe(Call &call, ElementType type);
 void setFixpipeTables(Call &call);
 

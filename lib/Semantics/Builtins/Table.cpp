@@ -19,11 +19,8 @@ void setAtomicType(Call &call, ElementType type) {
                         int64_t(Control::atomic(AtomicOp::Add, type).bits)});
 }
 
-enum Core : uint8_t { ANY, CUBE, VECTOR };
-
 struct Row {
   std::string_view name;
-  Core core;
   void (*describe)(Call &call);
 };
 
@@ -33,10 +30,11 @@ using enum Lanewise::Input;
 
 constexpr Row kRows[] = {
 #define HIVM_INSTRUCTION(name, form, core, description, parameters)                                \
-  {#name #form, core, [](Call &call) { description; }},
+  {#name #form, [](Call &call) { description; }},
 #define HIVM_SCALAR(...)
 #define HIVM_LACKING(...)
 #include "hivm/cce/builtins.def"
+#include "hivm/cce/builtins3510.def"
 };
 
 } // namespace
@@ -55,8 +53,6 @@ Decoded decodeBuiltin(const Spelling &spelling) {
     return std::nullopt;
   auto describe = [row](Describer &d) {
     cce::Call call(d);
-    if (row->core == cce::CUBE && !d.chip.hasFractalLoads)
-      return call.refuse(FindingKind::Incomplete, "is not modelled for ", d.target.arch);
     row->describe(call);
   };
   return Meaning{describe, Moves()};

@@ -136,8 +136,8 @@ TEST(Scalar, WhatIsLackingIsNamed) {
   EXPECT_THAT(onCube([] { hset_flag(PIPE_M, PIPE_FIX, 0, 0, false); }),
               finds("incomplete: the builtin hset_flag is not modelled"));
   EXPECT_THAT(run(
-                  Cube, [] { mad(l0c(0), l0a(0), l0b(0), 16, 8, 16, 0, 0, 0, 1); }, Arch::Dav3510),
-              finds("incomplete: mad is not modelled for dav-3510"));
+                  Cube, [] { load_cbuf_to_ca(l0a(0), l1(0), 0, 1, 1, 0, false); }, Arch::Dav3510),
+              finds("incomplete: load_cbuf_to_ca is not modelled in this form for dav-3510"));
 }
 
 } // namespace

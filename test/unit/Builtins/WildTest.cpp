@@ -53,35 +53,60 @@ void callWildly(void (*builtin)(Parameters...)) {
   if (generator() % 2)
     set_vector_mask(number(), number());
   set_fmatrix(number() | number() << 16);
+  dav3510::set_mte2_nz_para(number() | number() << 16 | number() << 32);
   if (generator() % 4 == 0) {
     set_l3d_rpt(number() | number() << 16);
     set_nd_para(number());
     set_deqscale(number());
+    dav3510::set_loop_size_outtol1(number() | number() << 21);
+    dav3510::set_loop1_stride_outtol1(number());
+    dav3510::set_loop0_stride_nddma(number());
+    dav3510::set_pad_cnt_nddma(number());
     set_atomic_f32();
   }
   builtin(any<Parameters>()...);
   set_atomic_none();
 }
 
-TEST(Wild, ArgumentsEndInAVerdict) {
-  const std::pair<const char *, void (*)()> rows[] = {
+struct Row {
+  std::string_view name;
+  void (*call)();
+};
+
+void expectVerdicts(std::initializer_list<Row> rows, Arch arch) {
+  // `--gtest_repeat` goes on with other arguments.
+  size_t silent = 0, runs = 0;
+  for (auto [name, call] : rows) {
+    bool isVector = name.starts_with('v') || name.starts_with("nddma") ||
+                    (name.find("ubuf") != name.npos && !name.starts_with("copy_cbuf")) ||
+                    name.starts_with("scatter") || name.ends_with("cmpmask");
+    for (int trial = 0; trial < (name.starts_with("vconv") ? 2 : 12); ++trial, ++runs)
+      silent += run(isVector ? CoreKind::Vector : CoreKind::Cube, call, arch).empty();
+  }
+  EXPECT_GT(silent, runs / 10);
+  EXPECT_LT(silent, runs * 9 / 10);
+}
+
 #define HIVM_INSTRUCTION(name, form, core, description, parameters)                                \
   {#name, [] { callWildly(static_cast<void (*)(HIVM_PARAMETERS(parameters))>(name)); }},
 #define HIVM_SCALAR(...)
 #define HIVM_LACKING(...)
+
+TEST(Wild, ArgumentsEndInAVerdict) {
+  expectVerdicts(
+      {
 #include "hivm/cce/builtins.def"
-  };
-  // `--gtest_repeat` goes on with other arguments.
-  size_t silent = 0, runs = 0;
-  for (auto [name, call] : rows) {
-    std::string_view text = name;
-    bool isVector = text.starts_with('v') || text.find("ubuf") != text.npos ||
-                    text.starts_with("scatter") || text.ends_with("cmpmask");
-    for (int trial = 0; trial < (text.starts_with("vconv") ? 2 : 12); ++trial, ++runs)
-      silent += run(isVector ? CoreKind::Vector : CoreKind::Cube, call).empty();
-  }
-  EXPECT_GT(silent, runs / 10);
-  EXPECT_LT(silent, runs * 9 / 10);
+      },
+      Arch::Dav2201);
+}
+
+TEST(Wild, SoDoThoseOfDav3510) {
+  using namespace dav3510;
+  expectVerdicts(
+      {
+#include "hivm/cce/builtins3510.def"
+      },
+      Arch::Dav3510);
 }
 
 } // namespace

@@ -6,3 +6,8 @@
 #include "hivm_api/c_system.h"
 #include "hivm_api/c_vector.h"
 #include "hivm_api/debug.h"
+
+#if __NPU_ARCH__ == 3510
+#include "hivm_api/c_cube3510.h"
+#include "hivm_api/c_registers.h"
+#endif

@@ -34,8 +34,14 @@ namespace hivm_api {
 
 constexpr uint32_t kBlockBytes = 32, kBlocksPerRepeat = 8;
 constexpr bool kIs3510 = __NPU_ARCH__ == 3510;
-/// The bits of the control register that choose how products round and which way they walk.
-constexpr int kHF32Bit = 46, kHF32RoundingBit = 47, kRowMajorBit = 51;
+#ifdef __DAV_CUBE__
+constexpr bool kIsVectorCore = false;
+#else
+constexpr bool kIsVectorCore = true;
+#endif
+/// The bits of the control register that choose what products take, how they round and which way
+/// they walk.
+constexpr int kHiFloat8Bit = 45, kHF32Bit = 46, kHF32RoundingBit = 47, kRowMajorBit = 51;
 
 template <typename T>
 constexpr uint32_t kBits = std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);

@@ -127,13 +127,13 @@ HIVM_ON_CUBE_CORE(copy_l0c2l1, copy_matrix_cc_to_cbuf(dst, src, 0, rest...))
 inline void asc_set_l0c2gm_nz2nd(uint16_t count, uint16_t srcStride, uint16_t dstStride) {
   set_nd_para(hivm_api::packMatrices(count, srcStride, dstStride));
 }
-HIVM_ALIAS(set_l0c_copy_prequant, set_quant_pre)
-HIVM_ALIAS(set_l0c2gm_lrelu_alpha, set_lrelu_alpha)
 HIVM_ALIAS(set_l13d_padding, set_padding)
 HIVM_ALIAS(set_l13d_size, set_l1_3d_size)
 
 #endif
 
+HIVM_ALIAS(set_l0c_copy_prequant, set_quant_pre)
+HIVM_ALIAS(set_l0c2gm_lrelu_alpha, set_lrelu_alpha)
 HIVM_WITH_SYNC(copy_gm2ub_align)
 HIVM_WITH_SYNC(copy_ub2gm_align)
 #undef HIVM_BLOCK_COPY

@@ -103,9 +103,10 @@ struct MmadParams {
   uint16_t m = 0, n = 0, k = 0;
   uint8_t unitFlag = 0;
   bool cmatrixSource = false, cmatrixInitVal = true, isBias = false, kDirectionAlign = false;
-  // These mean nothing on this chip.
+  bool disableGemv = false;
+  // These mean nothing on our chips.
   int32_t fmOffset = 0;
-  bool enSsparse = false, enWinogradA = false, enWinogradB = false, disableGemv = false;
+  bool enSsparse = false, enWinogradA = false, enWinogradB = false;
 };
 
 enum class CO2Layout : uint8_t { NZ, ROW_MAJOR };
@@ -117,6 +118,13 @@ inline constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Lay
 inline constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG;
 
 } // namespace AscendC
+
+namespace hivm_api {
+inline void refuseImageOn3510() {
+  if (kIs3510)
+    __hivm_give_up("LoadData of an image on dav-3510 needs the vendor's headers; use --toolkit");
+}
+} // namespace hivm_api
 
 /// Issues `builtin##a##suffix` or `builtin##b##suffix`, for the L0 buffer that `dst` lies in.
 #define HIVM_INTO_L0(builtin, suffix, ...)                                                         \
@@ -134,8 +142,17 @@ namespace AscendC {
 template <typename T>
 void LoadData(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LoadData2DParams &p) {
   if ASCEND_IS_AIC {
+#if __NPU_ARCH__ == 3510
+    // The fractals are a row of a window. Transposed together, they would make a column.
+    for (int i = 0; i < (p.ifTranspose ? p.repeatTimes : 1); ++i)
+      LoadData(dst[i * (p.dstGap + 1) * 16 * hivm_api::kPerBlock<T>], src,
+               LoadData2DParamsV2(0, p.ifTranspose ? i : p.startIndex, 1,
+                                  p.ifTranspose ? 1 : p.repeatTimes, p.srcStride, p.dstGap + 1,
+                                  p.ifTranspose, p.sid));
+#else
     HIVM_INTO_L0_BY_TYPE(load_cbuf_to_c, hivm_api::inL1(src), p.startIndex, p.repeatTimes,
                          p.srcStride, p.dstGap, p.sid, p.ifTranspose, false);
+#endif
   }
 }
 template <typename T>
@@ -152,12 +169,20 @@ void LoadData(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const LoadD
 
 /// Programs for both chips name this form without calling it on dav-2201.
 template <typename T, typename Source>
-void LoadData(const LocalTensor<T> &, const Source &, const LoadData2DParamsV2 &) {
+void LoadData(const LocalTensor<T> &dst, const Source &src, const LoadData2DParamsV2 &p) {
   if ASCEND_IS_AIC {
-    if (hivm_api::kIs3510)
-      __hivm_give_up("LoadData with LoadData2DParamsV2 is not modelled");
-    else
-      hivm_api::fail("bad-operand", "this chip has no LoadData with LoadData2DParamsV2");
+#if __NPU_ARCH__ == 3510
+    if constexpr (std::is_same_v<Source, GlobalTensor<T>>) {
+      set_mte2_src_para(p.srcStride);
+      load_gm_to_cbuf_2dv2(hivm_api::inL1(dst), src.GetPhyAddr(), p.mStartPosition,
+                           p.kStartPosition, p.dstStride, p.mStep, p.kStep, p.sid, 0, 0);
+    } else {
+      HIVM_INTO_L0_BY_TYPE(load_cbuf_to_c, hivm_api::inL1(src), p.mStartPosition, p.kStartPosition,
+                           p.mStep, p.kStep, p.srcStride, p.dstStride, p.ifTranspose);
+    }
+#else
+    hivm_api::fail("bad-operand", "this chip has no LoadData with LoadData2DParamsV2");
+#endif
   }
 }
 
@@ -212,6 +237,7 @@ void LoadData(const LocalTensor<T> &dst, const LocalTensor<T> &src,
       SetFmatrix(p.l1H, p.l1W, p.padList, FmatrixMode::FMATRIX_LEFT);
     if constexpr (sets.isSetPadding)
       SetLoadDataPaddingValue(p.padValue);
+    hivm_api::refuseImageOn3510();
     HIVM_INTO_L0_BY_TYPE(img2colv2_cbuf_to_c, hivm_api::inL1(src), p.kExtension, p.mExtension,
                          p.kStartPt, p.mStartPt, p.strideW, p.strideH, p.filterW, p.filterH,
                          p.dilationFilterW, p.dilationFilterH, p.filterSizeW, p.filterSizeH,
@@ -222,6 +248,7 @@ template <typename T>
 void LoadData(const LocalTensor<T> &dst, const LocalTensor<T> &src,
               const LoadData3DParamsV2Pro &p) {
   if ASCEND_IS_AIC {
+    hivm_api::refuseImageOn3510();
     uint64_t sizes = p.extConfig, filter = p.filterConfig;
     HIVM_INTO_L0_BY_TYPE(img2colv2_cbuf_to_c, hivm_api::inL1(src), sizes, sizes >> 16, sizes >> 32,
                          sizes >> 48, filter, filter >> 8, filter >> 16, filter >> 24, filter >> 32,
@@ -258,8 +285,8 @@ void Mmad(const LocalTensor<T> &c, const LocalTensor<U> &a, const LocalTensor<S>
       mad_s4(inL0C(c), inL0A(a), inL0B(b), p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign,
              p.cmatrixSource, fromZero);
     else
-      mad(inL0C(c), inL0A(a), inL0B(b), p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign,
-          p.cmatrixSource, fromZero);
+      mad(inL0C(c), inL0A(a), inL0B(b), p.m, p.k, p.n, p.unitFlag,
+          kIs3510 ? p.disableGemv : p.kDirectionAlign, p.cmatrixSource, fromZero);
   }
 }
 template <typename T, typename U, typename S, typename V>
@@ -273,7 +300,7 @@ void Mmad(const LocalTensor<T> &c, const LocalTensor<U> &a, const LocalTensor<S>
              p.kDirectionAlign, fromTable, p.cmatrixInitVal);
     else
       mad(inL0C(c), inL0A(a), inL0B(b), bias.GetPhyAddr(), p.m, p.k, p.n, p.unitFlag,
-          p.kDirectionAlign, fromTable, p.cmatrixInitVal);
+          kIs3510 ? p.disableGemv : p.kDirectionAlign, fromTable, p.cmatrixInitVal);
   }
 }
 template <typename T = int32_t, typename U = int8_t>
@@ -315,28 +342,42 @@ void SetFixPipeConfig(const LocalTensor<T> &table, bool isUnitFlag = false) {
                    isUnitFlag);
 }
 
+#if __NPU_ARCH__ == 3510
+#define HIVM_OUT_OF_L0C(builtin, pointer)                                                          \
+  builtin(pointer, hivm_api::inL0C(src), p.sid, p.nSize, p.mSize,                                  \
+          p.dstStride *(p.nz2ndEn ? 1 : hivm_api::kPerBlock<T>), p.srcStride, 0, p.clipReluPre,    \
+          p.unitFlag, p.quantPre, p.reluPre, p.channelSplit, p.nz2ndEn, NoConv, 0, false, false,   \
+          p.eltWiseOp, false, false, false, false, false, false)
+#else
+#define HIVM_OUT_OF_L0C(builtin, pointer)                                                          \
+  builtin(pointer, hivm_api::inL0C(src), p.sid, p.nSize, p.mSize, p.dstStride, p.srcStride,        \
+          p.unitFlag, p.quantPre, p.reluPre, p.channelSplit, p.nz2ndEn)
+#endif
 template <typename T, typename U>
 void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<U> &src,
               const DataCopyCO12DstParams &p) {
   if ASCEND_IS_AIC
-    copy_matrix_cc_to_gm(dst.GetPhyAddr(), hivm_api::inL0C(src), p.sid, p.nSize, p.mSize,
-                         p.dstStride, p.srcStride, p.unitFlag, p.quantPre, p.reluPre,
-                         p.channelSplit, p.nz2ndEn);
+    HIVM_OUT_OF_L0C(copy_matrix_cc_to_gm, dst.GetPhyAddr());
 }
 template <typename T, typename U>
 void DataCopy(const LocalTensor<T> &dst, const LocalTensor<U> &src,
               const DataCopyCO12DstParams &p) {
   if ASCEND_IS_AIC
-    copy_matrix_cc_to_cbuf(hivm_api::inL1(dst), hivm_api::inL0C(src), p.sid, p.nSize, p.mSize,
-                           p.dstStride, p.srcStride, p.unitFlag, p.quantPre, p.reluPre,
-                           p.channelSplit, p.nz2ndEn);
+    HIVM_OUT_OF_L0C(copy_matrix_cc_to_cbuf, hivm_api::inL1(dst));
 }
+#undef HIVM_OUT_OF_L0C
 
 } // namespace AscendC
 
 namespace hivm_api {
 
-/// Copies `columns` of L0C out. Into GM, it first waits for FIX's earlier work.
+/// dav-3510 counts this stride in elements.
+template <typename T>
+uint32_t blocksBetweenColumns(const AscendC::FixpipeParamsV220 &p) {
+  return p.dstStride / (kIs3510 ? kPerBlock<T> : 1);
+}
+
+/// Copies `columns` of L0C out. Into GM or on dav-3510, it first waits for FIX's earlier work.
 template <typename Dst, typename U>
 void copyOut(const Dst &dst, const AscendC::LocalTensor<U> &src,
              const AscendC::FixpipeParamsV220 &p, bool toRows, uint16_t columns) {
@@ -345,10 +386,11 @@ void copyOut(const Dst &dst, const AscendC::LocalTensor<U> &src,
     set_nd_para(packMatrices(p.ndNum, p.srcNdStride, p.dstNdStride));
   if (p.quantPre == DEQF16 || p.quantPre == QF322B8_PRE || p.quantPre == REQ8)
     set_quant_pre(p.deqScalar);
-  if constexpr (kToGM)
+  if constexpr (kToGM || kIs3510)
     pipe_barrier(PIPE_FIX);
+  uint32_t stride = toRows ? p.dstStride : blocksBetweenColumns<typename Dst::PrimType>(p);
   DataCopy(dst, src,
-           AscendC::DataCopyCO12DstParams(columns, p.mSize, p.dstStride, p.srcStride, p.quantPre,
+           AscendC::DataCopyCO12DstParams(columns, p.mSize, stride, p.srcStride, p.quantPre,
                                           p.reluEn, kToGM && p.isChannelSplit, toRows, p.unitFlag));
 }
 
@@ -358,7 +400,7 @@ void copyOutScaled(const Dst &dst, const AscendC::LocalTensor<U> &src,
                    const AscendC::LocalTensor<uint64_t> &scales,
                    const AscendC::FixpipeParamsV220 &p, bool toRows) {
   using T = typename Dst::PrimType;
-  constexpr uint32_t kMostColumns = 256, kScalesPerBurst = 16;
+  constexpr uint32_t kMostColumns = 256, kScalesPerBurst = kIs3510 ? 8 : 16;
   constexpr uint32_t kFractalWidth = sizeof(T) == 1 ? 32 : 16;
   for (uint32_t first = 0; first < p.nSize; first += kMostColumns) {
     uint32_t columns = AscendC::Std::min(kMostColumns, p.nSize - first);
@@ -367,7 +409,7 @@ void copyOutScaled(const Dst &dst, const AscendC::LocalTensor<U> &src,
                       AscendC::DivCeil(columns, kScalesPerBurst), 0, 0);
     set_fpc(0);
     pipe_barrier(PIPE_FIX);
-    copyOut(dst[toRows ? first : first / kFractalWidth * p.dstStride * kPerBlock<T>],
+    copyOut(dst[toRows ? first : first / kFractalWidth * blocksBetweenColumns<T>(p) * kPerBlock<T>],
             src[first * p.srcStride], p, toRows, columns);
   }
 }

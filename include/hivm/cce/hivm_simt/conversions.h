@@ -2,9 +2,7 @@
 
 #pragma once
 
-/// To nearest even, to nearest away from zero, down, up, to zero, to odd, and hifloat8's hybrid.
-enum class ROUND { R, A, F, C, Z, O, H };
-enum class RoundingSaturation { RS_DISABLE_VALUE, RS_ENABLE_VALUE };
+#include "../registers.h"
 
 namespace hivm_simt {
 

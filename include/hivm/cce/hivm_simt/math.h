@@ -38,6 +38,9 @@ inline bfloat16x2_t __fma(bfloat16x2_t a, bfloat16x2_t b, bfloat16x2_t c) {
   return {__fma(a.x, b.x, c.x), __fma(a.y, b.y, c.y)};
 }
 
+inline half2 __exp(half2 a) { return {half(__expf(a.x)), half(__expf(a.y))}; }
+inline half2 __log(half2 a) { return {half(__logf(a.x)), half(__logf(a.y))}; }
+
 inline bool __isnan(float value) { return __builtin_isnan(value); }
 inline bool __isinf(float value) { return __builtin_isinf(value); }
 inline bool __isfinite(float value) { return __builtin_isfinite(value); }

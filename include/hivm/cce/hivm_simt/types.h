@@ -9,7 +9,7 @@ struct dim3 {
 
 constexpr int32_t warpSize = 32;
 
-/// Calls `apply(name, type)` for each type that has vectors of two, three and four.
+/// Calls `apply(name, type)` for each type that has vectors of one to four.
 #define HIVM_SIMT_VECTOR_ELEMENTS(apply)                                                           \
   apply(char, signed char) apply(uchar, unsigned char) apply(short, short)                         \
       apply(ushort, unsigned short) apply(int, int) apply(uint, unsigned) apply(long, long)        \
@@ -18,8 +18,12 @@ constexpr int32_t warpSize = 32;
 
 // Unlike a struct, a vector can be copied to and from UB. One of three would be padded.
 #define HIVM_VECTORS(name, type)                                                                   \
+  typedef type name##1 __attribute__((ext_vector_type(1)));                                        \
   typedef type name##2 __attribute__((ext_vector_type(2)));                                        \
-  struct name##3 { type x, y, z; };                                                                \
+  struct name##3 {                                                                                 \
+    type x, y, z;                                                                                  \
+    type &operator[](int i) { return i == 0 ? x : i == 1 ? y : z; }                                \
+  };                                                                                               \
   typedef type name##4 __attribute__((ext_vector_type(4)));
 HIVM_SIMT_VECTOR_ELEMENTS(HIVM_VECTORS)
 #undef HIVM_VECTORS

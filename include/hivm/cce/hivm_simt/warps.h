@@ -53,6 +53,7 @@ inline uint32_t __ballot(int32_t predicate) {
 inline uint32_t __activemask() { return __ballot(1); }
 inline int32_t __any(int32_t predicate) { return __ballot(predicate) != 0; }
 inline int32_t __all(int32_t predicate) { return __ballot(!predicate) == 0; }
+inline int32_t __uni(int32_t predicate) { return __all(predicate) | !__any(predicate); }
 
 // A lane whose source lies outside its group of `width` keeps its own value.
 template <typename T>

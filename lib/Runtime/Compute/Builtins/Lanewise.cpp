@@ -1,6 +1,7 @@
 // The arithmetic of builtins that make each element of their result from one of each source.
 
 #include "../Operands.h"
+#include "Formats.h"
 #include "Matrices.h"
 
 #include <algorithm>
@@ -162,10 +163,13 @@ void rt::compute(const sem::cce::Quantization &op, Matrices &matrices) {
       Scale scale = {words.data<uint64_t>()[column]};
       float value = isFloats ? values.data<float>()[i] : scale.toFloat(values.data<int32_t>()[i]);
       value = rectified(value) * scale.factor();
-      if (toBytes)
+      if (op.format)
+        scaled.data<uint8_t>()[i] = encodeFloat(*op.format, value, {.saturates = true});
+      else if (toBytes)
         scaled.data<uint8_t>()[i] = scale.toByte(value);
       else
-        scaled.data<float>()[i] = std::clamp(value, -kLargestHalf, kLargestHalf);
+        scaled.data<float>()[i] =
+            matrices.result.type == F16 ? std::clamp(value, -kLargestHalf, kLargestHalf) : value;
     }
   }
   matrices.store(scaled, marks);

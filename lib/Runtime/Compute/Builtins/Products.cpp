@@ -1,6 +1,7 @@
 // The arithmetic of `mad`, on what L0A, L0B, L0C and the bias table really hold.
 
 #include "../Operands.h"
+#include "Formats.h"
 #include "Matrices.h"
 
 #include <numeric>
@@ -51,6 +52,24 @@ static Dense marksOfRows(const Dense &marks) {
   return rows;
 }
 
+/// Replaces bits, which were loaded as integers, by the small floats that they are.
+static void decode(const Dense &bits, Format format) {
+  std::array<float, 256> values;
+  for (size_t index = 0; index < values.size(); ++index)
+    values[index] = float(decodeFloat(format, index % (size_t(1) << format.bits())));
+  for (float &value : std::span(bits.data<float>(), bits.count()))
+    value = values[uint8_t(int(value))];
+}
+
+static void scale(Matrices &matrices, const Dense &factor, const Matrix &scales) {
+  constexpr int64_t kGroup = 32;
+  Dense powers = matrices.load(scales, F32);
+  decode(powers, F8E8M0);
+  for (int64_t row = 0, i = 0; row < factor.sizes[0]; ++row)
+    for (int64_t column = 0; column < factor.sizes[1]; ++column)
+      factor.data<float>()[i++] *= powers.data<float>()[row * scales.columns + column / kGroup];
+}
+
 void rt::compute(const MatrixProduct &op, Matrices &matrices) {
   const Matrix &left = matrices.sources[0], &right = matrices.sources[1];
   const Matrix &start = matrices.sources[2], &result = matrices.result;
@@ -60,6 +79,10 @@ void rt::compute(const MatrixProduct &op, Matrices &matrices) {
     return rows.sizes[0] == result.rows ? rows : Dense::of(rows.broadcastTo(shape), rows.type);
   };
   Dense a = matrices.load(left, F32), b = matrices.load(right, F32);
+  if (op.formats)
+    decode(a, op.formats->first), decode(b, op.formats->second);
+  if (op.isScaled)
+    scale(matrices, a, matrices.sources[3]), scale(matrices, b, matrices.sources[4]);
   if (op.roundsToHF32)
     roundToHF32(a), roundToHF32(b);
   int64_t k = left.columns;
@@ -72,8 +95,14 @@ void rt::compute(const MatrixProduct &op, Matrices &matrices) {
   Dense marks = matrices.loadMarks(start);
   if (marks.memory) {
     marks = inEveryRow(marks);
-    Dense rows = marksOfRows(matrices.loadMarks(left));
-    Dense columns = marksOfRows(matrices.loadMarks(right));
+    auto marksOfFactor = [&](size_t index) {
+      Dense own = marksOfRows(matrices.loadMarks(matrices.sources[index]));
+      if (op.isScaled)
+        apply(sem::Function::Or, own, own,
+              marksOfRows(matrices.loadMarks(matrices.sources[index + 3])));
+      return own;
+    };
+    Dense rows = marksOfFactor(0), columns = marksOfFactor(1);
     for (int64_t row = 0, i = 0; row < result.rows; ++row)
       for (int64_t column = 0; column < result.columns; ++column)
         marks.data<Marks>()[i++] |= rows.data<Marks>()[row] | columns.data<Marks>()[column];
