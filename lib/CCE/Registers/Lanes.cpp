@@ -93,6 +93,15 @@ void Computation::convertLanes(ElementType to, void *target, ElementType from, c
                                   lanes);
 }
 
+static void flushSubnormals(float *to, const std::byte *from, unsigned count, float least) {
+#pragma clang loop vectorize(assume_safety)
+  for (size_t lane = 0; lane < count; ++lane) {
+    float number;
+    std::memcpy(&number, from + lane * sizeof number, sizeof number);
+    to[lane] = std::abs(number) < least ? std::copysign(0.0f, number) : number;
+  }
+}
+
 void Computation::map() {
   garbage = garbageIn(0) | garbageIn(1) | garbageIn(2);
   if (garbage)
@@ -100,7 +109,8 @@ void Computation::map() {
   auto type = ElementType(step.format.code);
   std::array<const std::byte *, 3> sources = {in(0).data(), in(1).data(), in(2).data()};
   bool isNarrow = type == F16 || type == BF16;
-  if (!isNarrow && step.kind == Step::Map)
+  bool flushes = step.option & Step::kFlushes;
+  if (!isNarrow && !flushes && step.kind == Step::Map)
     return step.loop(out.data(), sources.data(), kRegisterBytes / step.format.bytes());
 
   std::array<Wide<float>, 4> wide;
@@ -111,15 +121,22 @@ void Computation::map() {
       wide[index].fill(0);
     sources[index] = wide[index].bytes();
   }
+  float least = type == F16 ? 0x1p-14f : 0x1p-126f;
+  for (size_t index = 0; flushes && index < 2; ++index) {
+    flushSubnormals(wide[index].data(), sources[index], count, least);
+    sources[index] = wide[index].bytes();
+  }
   Wide<float> &result = wide.back();
   step.loop(result.bytes(), sources.data(), count);
+  if (flushes)
+    flushSubnormals(result.data(), result.bytes(), count, least);
   if (step.kind == Step::Compare) {
     for (unsigned lane = 0; lane < count; ++lane)
       setLane(lane, result.bytes()[lane] == std::byte(0) ? 0 : 0xff);
     return;
   }
   constexpr float kLargestHalf = 65504;
-  for (unsigned lane = 0; step.option && lane < count; ++lane)
+  for (unsigned lane = 0; step.option & Step::kSaturates && lane < count; ++lane)
     result[lane] =
         std::isnan(result[lane]) ? 0 : std::clamp(result[lane], -kLargestHalf, kLargestHalf);
   convertLanes(type, &out, F32, &result, count);

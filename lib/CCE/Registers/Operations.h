@@ -149,7 +149,7 @@ struct Term {
   Term through(sem::Function function) const {
     if (!format.isFloat() || format.isSmall())
       refuse(r, "does not take ", format.name());
-    return record(Step::Map, rt::arithmeticOf(function).floats, kZero, kZero);
+    return record(Step::Map, rt::arithmeticOf(function).floats, kZero, kZero, /*flushes=*/true);
   }
   Term negated() const {
     return format.isFloat() ? with(Operation::Xor, filled(signBit()))
@@ -173,12 +173,12 @@ struct Term {
 private:
   uint64_t signBit() const { return uint64_t(1) << (8 * format.bytes() - 1); }
 
-  Term record(Step::Kind kind, rt::vf::Loop loop, Value b, Value c) const {
+  Term record(Step::Kind kind, rt::vf::Loop loop, Value b, Value c, bool flushes) const {
     bool saturates = format == ElementType::F16 && !(r.control & sem::cce::kFloatsOverflow);
     return of(r.add({.kind = kind,
                      .width = uint8_t(format.bytes()),
                      .format = format,
-                     .option = saturates,
+                     .option = uint8_t(saturates * Step::kSaturates | flushes * Step::kFlushes),
                      .in = {value, b, c},
                      .loop = loop}));
   }
@@ -195,7 +195,7 @@ private:
       loop = rt::vf::findLoop(operation, format.isFloat() ? ElementType::F32 : format.stored());
     if (!loop || format.isSmall() || format.bytes() > 4)
       refuse(r, "does not take ", format.name());
-    return record(kind, loop, b, c);
+    return record(kind, loop, b, c, operation == Div && format.isFloat());
   }
 };
 

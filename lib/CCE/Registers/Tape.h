@@ -62,7 +62,7 @@ struct Step {
     Constant,
     /// `word`, over and over.
     Fill,
-    /// Applies `loop` to lanes of `format`. With `option`, halves saturate.
+    /// Applies `loop` to lanes of `format`. `option` has the bits below.
     Map,
     /// The same for a `loop` that gives truths.
     Compare,
@@ -101,6 +101,9 @@ struct Step {
     /// `option` is a `MEM_TYPE`.
     Barrier,
   };
+
+  /// Results become finite; subnormal operands and results become 0.
+  static constexpr uint8_t kSaturates = 1, kFlushes = 2;
 
   Kind kind;
   /// Of a lane, in bytes.

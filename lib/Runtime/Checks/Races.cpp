@@ -63,7 +63,7 @@ bool Races::addAutoSync(const MemoryAccess &earlier) {
 bool Races::conflict(const MemoryAccess &earlier, const MemoryAccess &later) {
   if (addAutoSync(earlier))
     return false;
-  if (memory->buffer->space() == Space::GM)
+  if (Polls::carriesSignals(*memory))
     if (Polls::Excuse excuse = machine.polls.excuse(*running, *memory, earlier);
         excuse != Polls::Excuse::None)
       return excuse == Polls::Excuse::Ordered;

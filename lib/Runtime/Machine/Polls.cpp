@@ -153,11 +153,15 @@ void Polls::read(RunningInstruction &instruction, Memory &memory) {
   poll.idleReads = poll.news == core.pollNews ? poll.idleReads + 1 : 1;
 
   ByteRange bytes = poll.read.footprint.bounds();
+  // A memory on chip starts afresh for each block.
+  auto isOfEarlierBlock = [&](const Write &write) {
+    return memory.buffer->space() != Space::GM && write.access.epoch.block != poll.read.epoch.block;
+  };
   std::vector<Write *> unseen;
   for (auto at = writes.lower_bound({&memory, bytes.low - kLargestSignal});
        at != writes.end() && at->first < Log::key_type(&memory, bytes.high); ++at)
     if (at->second.access.footprint.intersects(poll.read.footprint) &&
-        !at->second.isKnownTo(instruction))
+        !at->second.isKnownTo(instruction) && !isOfEarlierBlock(at->second))
       unseen.push_back(&at->second);
   std::ranges::sort(unseen, {}, &Write::serial);
 

@@ -18,9 +18,14 @@ class Polls {
 public:
   explicit Polls(Machine &machine) : machine(machine) {}
 
+  /// GM does, and the memory that the scalar units of one block share.
+  static bool carriesSignals(const Memory &memory) {
+    return memory.buffer->space() == Space::GM || memory.buffer->space() == Space::SSBuffer;
+  }
+
   /// Before each access, in a program that may poll.
   void access(RunningInstruction &instruction, Memory &memory) {
-    if (memory.buffer->space() == Space::GM)
+    if (carriesSignals(memory))
       accessGlobal(instruction, memory);
     else if (!instruction.runner.polls.empty())
       accessLocal(instruction, memory);
