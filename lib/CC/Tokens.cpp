@@ -318,6 +318,10 @@ void Rewriter::enterWorkspace() {
   call("SetSysWorkspaceForce");
   if (!preprocessor.isMacroDefined("ASCENDC_CUBE_ONLY"))
     call("clearWorkspace");
+  // The kernel sees only the part behind the library's own.
+  out.push_back(name);
+  add(tok::equal, name);
+  call("GetUserWorkspace");
 }
 
 std::vector<Token> Rewriter::run() {

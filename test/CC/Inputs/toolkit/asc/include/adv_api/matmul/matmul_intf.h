@@ -7,4 +7,5 @@
 namespace AscendC {
 inline __aicore__ void SetSysWorkspaceForce(__gm__ float *) { printf("workspace set\n"); }
 inline __aicore__ void clearWorkspace(__gm__ float *) { printf("workspace cleared\n"); }
+inline __aicore__ __gm__ float *GetUserWorkspace(__gm__ float *whole) { return whole + 4; }
 } // namespace AscendC
