@@ -62,6 +62,13 @@ def _monotone(function: Any, result: Array, a: Value) -> Any:
     return np.maximum(np.abs(low - result), np.abs(high - result)) + a.bound * 0
 
 
+def _of_exponential(function: Any, result: Array, a: Value) -> Any:
+    """`tiny` is for a result that has underflowed."""
+    is_small = np.max(a.bound, initial=0) < 2.0**-4
+    growth = a.bound * 1.0625 if is_small else np.expm1(a.bound)
+    return growth * (result + np.finfo(np.float32).tiny)
+
+
 def _of_tangent(function: Any, result: Array, a: Value) -> Any:
     is_near_pole = np.abs(np.cos(a.data)) <= 2 * a.bound
     return np.where(is_near_pole, OPEN, _monotone(function, result, a))
@@ -214,7 +221,7 @@ RULES: dict[str, Rule] = {
     "ldexp": Rule(lambda a, n: np.ldexp(a, n.astype(np.int32)), ulps=1),
     "sqrt": Rule(np.sqrt, _monotone, 2),
     "rsqrt": Rule(lambda a: 1 / np.sqrt(a), _monotone, 4),
-    "exp": Rule(np.exp, _monotone, 4, 2),
+    "exp": Rule(np.exp, _of_exponential, 4, 2),
     "exp2": Rule(np.exp2, _monotone, 4, 2),
     "expm1": Rule(np.expm1, _monotone, 4, 2, 2),
     "log": Rule(np.log, _monotone, 4, 1),
@@ -244,10 +251,9 @@ def _magnitude(data: Array) -> Array:
 
 def holds_everywhere(test: Callable[..., Any], *arrays: Array) -> bool:
     """Tries a few elements first, since ordinary data fails at once."""
-    if (
-        arrays[0].size > 256
-        and not test(*(a.flat[:16] for a in np.broadcast_arrays(*arrays))).all()
-    ):
+    corner = (slice(1),) * (arrays[0].ndim - 1) + (slice(16),)
+    is_large = arrays[0].size > 256 and all(a.ndim == arrays[0].ndim for a in arrays)
+    if is_large and not test(*(a[corner] for a in arrays)).all():
         return False
     return bool(test(*arrays).all())
 
@@ -292,7 +298,7 @@ class Arithmetic:
         """Adds the error of rounding. An overflow or a NaN that arises here is open."""
         format = format_of(data.dtype)
         size = np.abs(wide(data))
-        is_ordinary = np.max(size, initial=0) < format.largest / 2
+        is_ordinary = size.max(initial=0) < format.largest / 2
         if ulps or floor:
             epsilon = format.epsilon * self.strictness
             own = size * (ulps * epsilon) + (format.tiny + floor * epsilon)

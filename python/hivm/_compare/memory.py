@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hivm._arrays import Array
+from hivm._compare.blocks import Blocks
 from hivm._compare.values import EXACT, OPEN, DType, Value, format_of, garbage, is_float, unsigned
 from hivm._generic_ir import Unreadable
 
@@ -69,7 +70,8 @@ class Memory:
     def slack_as(self, dtype: DType) -> Array:
         """An inexact element says nothing of its bits, so it is open as any other type."""
         if self.slack is None:
-            self.slack = np.full(self.count(dtype), OPEN if self.grows else EXACT)
+            count = self.count(dtype)
+            self.slack = np.full(count, OPEN) if self.grows else np.zeros(count, np.float32)
         elif dtype != self.slack_of:
             old, new = (1 if t == np.bool_ else 8 * t.itemsize for t in (self.slack_of, dtype))
             is_open: Any = np.repeat(self.slack != 0, max(1, old // new))
@@ -121,10 +123,30 @@ class Memory:
         outside = self._outside(index, dtype)
         if outside is not None and self.bounded:
             raise Unreadable("the source stores outside its arguments")
+        self._own(dtype)
+        return outside
+
+    def _own(self, dtype: DType) -> None:
         if self.stored_as is None:
             self.bytes = self.bytes.copy()
         self.stored_as = dtype
-        return outside
+
+    def has(self, blocks: Blocks, dtype: DType) -> bool:
+        """Whether they can be read and written as such."""
+        is_plain = self.watched is None and self.contended is None
+        last = self.count(dtype) - blocks.extent
+        return is_plain and bool(((blocks.starts >= 0) & (blocks.starts <= last)).all())
+
+    def read_blocks(self, blocks: Blocks, dtype: DType) -> Value:
+        value = Value(self.elements(dtype), None if self.slack is None else self.slack_as(dtype))
+        value = value.moved(lambda array: blocks.within(array)[blocks.starts])
+        return value if np.any(value.bound) else Value(value.data)
+
+    def write_blocks(self, blocks: Blocks, value: Value) -> None:
+        self._own(dtype := value.data.dtype)
+        blocks.within(self.elements(dtype))[blocks.starts] = value.data
+        if value.slack is not None or self.slack is not None:
+            blocks.within(self.slack_as(dtype))[blocks.starts] = value.bound
 
     def write(self, index: Array, value: Value) -> None:
         """An element that two lanes give different values is open."""

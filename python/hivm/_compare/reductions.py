@@ -15,12 +15,13 @@ _F32 = np.dtype(np.float32)
 _REDUCED_PRECISION = 2.0**-9
 
 
-def _is_exact(values: Sequence[Value], mass: Array, dtype: DType) -> bool:
+def _is_whole(value: Value) -> bool:
+    return value.slack is None and holds_everywhere(lambda x: np.rint(x) == x, value.data)
+
+
+def _is_exact(mass: Array, dtype: DType) -> bool:
     """Whole numbers that stay small give the same sum in any order."""
-    return bool(np.max(mass, initial=0) * format_of(dtype).epsilon <= 1) and all(
-        value.slack is None and holds_everywhere(lambda x: np.rint(x) == x, wide(value.data))
-        for value in values
-    )
+    return bool(np.max(mass, initial=0) * format_of(dtype).epsilon <= 1)
 
 
 def total(arithmetic: Arithmetic, value: Value, axis: int, running: bool = False) -> Value:
@@ -34,7 +35,7 @@ def total(arithmetic: Arithmetic, value: Value, axis: int, running: bool = False
     if not arithmetic.strictness:
         return Value(data)
     mass = add(np.abs(terms), axis)
-    if _is_exact([value], mass, dtype):
+    if _is_whole(value) and _is_exact(mass, dtype):
         return Value(data)
     own = mass * (value.shape[axis] * format_of(dtype).epsilon)
     return arithmetic.rounded(data, own if slack is None else own + slack, 1, 0, [])
@@ -53,17 +54,25 @@ def product(arithmetic: Arithmetic, a: Value, b: Value, c: Value, is_precise: bo
     data = (np.matmul(x, y) + z).astype(dtype, copy=False)
     if not arithmetic.strictness:
         return Value(data)
-    x, y = np.abs(x), np.abs(y)
-    mass = np.matmul(x, y) + np.abs(z)
-    if is_precise and _is_exact([a, b, c], mass, dtype):
-        return Value(data)
-    error = (x.shape[-1] + 1) * format_of(_F32).epsilon + format_of(dtype).epsilon
-    slack = mass * (error + (0 if is_precise else _REDUCED_PRECISION)) + c.bound
-    if a.slack is not None:
-        slack = slack + np.matmul(a.slack, y + b.bound)
+    if is_precise and all(map(_is_whole, (a, b, c))):
+        if _is_exact(np.matmul(np.abs(x), np.abs(y)) + np.abs(z), dtype):
+            return Value(data)
+    error = (x.shape[-1] + 1) * format_of(_F32).epsilon + 2 * format_of(dtype).epsilon
+    error += 0 if is_precise else _REDUCED_PRECISION
+    # By Cauchy and Schwarz, the lengths of a row and a column bound the sum of their terms' sizes.
+    rows, columns = _length(x, -1), _length(y, -2)
+    row_errors = rows * error if a.slack is None else rows * error + _length(a.slack, -1)
+    slack = row_errors * columns + (np.abs(z) * error + (c.bound + format_of(dtype).tiny))
     if b.slack is not None:
-        slack = slack + np.matmul(x, b.slack)
-    return arithmetic.rounded(data, slack, 1, 0, [])
+        slack += (rows + row_errors) * _length(b.slack, -2)
+    return arithmetic.rounded(data, slack, 0, 0, [])
+
+
+def _length(matrices: Array, axis: int) -> Array:
+    squares = np.einsum("...ij,...ij->..." + ("i" if axis == -1 else "j"), matrices, matrices)
+    # Small elements vanish when they are squared.
+    lost = matrices.shape[axis] * format_of(_F32).tiny
+    return np.expand_dims(np.sqrt(squares + lost), axis)
 
 
 def _either(a: Value, b: Value) -> Value:

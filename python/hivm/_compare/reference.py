@@ -18,6 +18,7 @@ from hivm._report import Location
 #: Interprets one form of the kernel. Raises Unreadable if it cannot.
 Form = Callable[[Run], None]
 _SHOWN_ELEMENTS = 4
+_PIECE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,13 @@ class Case:
     arguments: Mapping[str, Pointer | int | float]
     #: The bytes of each memory, which nothing here changes.
     before: Sequence[Array]
+    #: The memories whose bytes from before the launch are not known after all.
+    lost: Sequence[int] = ()
 
     def start(self, bounded: bool, only: Grid | None = None) -> Run:
         memories = [Memory(contents, bounded) for contents in self.before]
+        for index in self.lost if bounded else ():
+            memories[index].slack = np.full(self.before[index].size, OPEN)
         return Run(self.target, self.grid, [*self.arguments.values()], memories, bounded, only)
 
     def results(self, form: Form, only: Grid | None = None) -> list[Array]:
@@ -67,6 +72,19 @@ class Difference:
     @property
     def first_byte(self) -> int:
         return int(self.indices[0]) * self.actual.itemsize
+
+
+def _wrong(expected: Value, actual: Array) -> Array:
+    """The indices of the elements that the slack does not admit."""
+    with np.errstate(all="ignore"):
+        # Most are settled here, at less cost than below.
+        if expected.slack is not None and is_float(actual.dtype):
+            at = np.flatnonzero(~(np.abs(wide(expected.data) - wide(actual)) <= expected.slack))
+        else:
+            at = np.flatnonzero(unsigned(expected.data) != unsigned(actual))
+        x, y, bound = wide(expected.data[at]), wide(actual[at]), expected[at].bound
+        is_right = (distance(x, y) <= bound) | ~(bound < OPEN) | ((x != x) & (y != y))
+    return np.asarray(at[~is_right])
 
 
 class Reference:
@@ -106,20 +124,14 @@ class Reference:
             dtype = self._type_of(index)
             expected = memory.elements(dtype)
             actual = contents[: expected.nbytes].view(dtype)
-            is_wrong = unsigned(expected) != unsigned(actual)
-            if not is_wrong.any():
-                continue
-            with np.errstate(all="ignore"):
-                if memory.slack is not None and is_float(dtype):
-                    # Most elements are settled here, at less cost than below.
-                    is_wrong &= ~(np.abs(wide(expected) - wide(actual)) < memory.slack)
-                at = np.flatnonzero(is_wrong)
-                want = Value(expected, memory.slack)[at]
-                x, y = wide(want.data), wide(actual[at])
-                is_right = (distance(x, y) <= want.bound) | ~(want.bound < OPEN)
-                is_wrong = ~(is_right | ((x != x) & (y != y)))
-            if is_wrong.any():
-                yield Difference(index, at[is_wrong], want[is_wrong], actual[at][is_wrong])
+            whole = Value(expected, memory.slack)
+            # In pieces that stay in the host's cache.
+            pieces = (
+                slice(first, first + _PIECE) for first in range(0, max(actual.size, 1), _PIECE)
+            )
+            at = np.concatenate([p.start + _wrong(whole[p], actual[p]) for p in pieces])
+            if at.size:
+                yield Difference(index, at, whole[at], actual[at])
 
     def count_undefined(self) -> int:
         slacks = (memory.slack for memory in self.memories if memory.slack is not None)

@@ -7,12 +7,14 @@ Many programs run at once: the first axis of every value is the program. Any axi
 import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hivm._arrays import Array
 from hivm._compare import reductions
+from hivm._compare.blocks import Blocks, moved_by
 from hivm._compare.interpreter import (
     COMMON,
     Interpreter,
@@ -31,7 +33,7 @@ from hivm._generic_ir import DYNAMIC, Op, Type, Unreadable
 #: Each memory gets an address space of its own, so that a pointer says where it came from.
 _SPACE_BITS = 48
 #: Of the largest value of a batch of programs. More would leave the host's cache.
-_BATCH_ELEMENTS = 1 << 16
+_BATCH_ELEMENTS = 1 << 18
 #: By the numbers of `tt.atomic_rmw`.
 _ATOMICS = dict(enumerate("and or xor add add max min umax umin exchange".split(), 1))
 _PRECISE, _PADS_WITH = "2", {"1": 0.0, "2": math.nan}
@@ -143,7 +145,8 @@ def _all_whole(op: Op, values: Sequence[Value]) -> list[Value]:
 
 
 def _with_rank(value: Value, rank: int) -> Value:
-    return value.reshaped(value.shape + (1,) * (rank + 1 - len(value.shape)))
+    missing = rank + 1 - len(value.shape)
+    return value.reshaped(value.shape + (1,) * missing) if missing else value
 
 
 # Control.
@@ -351,8 +354,10 @@ def _sort(it: Programs, op: Op, value: Value) -> Value:
 
 @MEANINGS.of("tt.addptr")
 def _add_pointer(it: Programs, op: Op, pointer: Value, offset: Value) -> Value:
-    data = pointer.data + np.multiply(offset.data, op.outputs[0].dtype.itemsize, dtype=np.int64)
-    return loose(data, pointer.slack).opened(offset.bound != 0)
+    distance = np.multiply(offset.data, op.outputs[0].dtype.itemsize, dtype=np.int64)
+    if pointer.slack is None and offset.slack is None:
+        return moved_by(pointer, distance)
+    return loose(pointer.data + distance, pointer.slack).opened(offset.bound != 0)
 
 
 @MEANINGS.of("tt.make_tensor_ptr")
@@ -408,9 +413,25 @@ def _by_memory(it: Programs, op: Op, addresses: Array) -> list[tuple[Any, Memory
     return found
 
 
+def _whole_blocks(
+    it: Programs, op: Op, pointer: Value, mask: Value | None
+) -> tuple[Memory, Blocks] | None:
+    """If that is all that the access touches, and they lie inside one memory."""
+    type = op.inputs[0]
+    if type.dtype == np.bool_ or (mask and (mask.slack is not None or not mask.data.all())):
+        return None
+    if not (blocks := Blocks.of(pointer, type.shape, type.dtype.itemsize)):
+        return None
+    (_, memory, starts), *others = _by_memory(it, op, blocks.starts)
+    blocks = replace(blocks, starts=starts)
+    return (memory, blocks) if memory and not others and memory.has(blocks, type.dtype) else None
+
+
 @MEANINGS.of("tt.load")
 def _load(it: Programs, op: Op, pointer: Value, *rest: Value) -> Value:
     dtype = _memory_type(op)
+    if found := _whole_blocks(it, op, pointer, rest[0] if rest else None):
+        return found[0].read_blocks(found[1], dtype)
     pointer, mask = _lanes(op, pointer, rest[0] if rest else None)
     other = Value(garbage((), dtype)).opened(True)
     if len(rest) > 1:
@@ -474,6 +495,8 @@ def _change(
 
 @MEANINGS.of("tt.store")
 def _store(it: Programs, op: Op, pointer: Value, value: Value, mask: Value | None = None) -> None:
+    if pointer.shape[0] >= value.shape[0] and (found := _whole_blocks(it, op, pointer, mask)):
+        return found[0].write_blocks(found[1], value)
     _change(it, op, pointer, mask, [value], lambda memory, at, _, new: memory.write(at, new))
 
 

@@ -58,7 +58,7 @@ class Value:
         return loose(self.data, slack if self.slack is None else self.slack + slack)
 
     def opened(self, where: Any) -> "Value":
-        return self.widened(np.where(where, OPEN, EXACT)) if np.any(where) else self
+        return self.widened(np.where(where, OPEN, EXACT)) if np.count_nonzero(where) else self
 
 
 def loose(data: Any, slack: Any) -> Value:
@@ -85,8 +85,13 @@ def is_float(dtype: DType) -> bool:
     return dtype.kind not in "biu"
 
 
+_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
+
 def wide(data: Array) -> Array:
     """Narrow floats are computed as f32."""
+    if data.dtype == np.float16 and data.size > 64:  # NumPy's own conversion is slower.
+        return _HALVES.take(data.view(np.uint16), mode="wrap")
     return data.astype(np.float32) if is_float(data.dtype) and data.itemsize < 4 else data
 
 

@@ -78,11 +78,21 @@ def for_executor(source: Any, values: Sequence[object]) -> dict[str, Any]:
 
 
 def outputs(arguments: Mapping[str, object], ttadapter: str) -> list[str]:
-    """The arrays that Triton-Ascend does not mark as only read. Its own parameters come first."""
+    """The arrays that Triton-Ascend does not mark as only read."""
+    return _without_kind(0, arguments, ttadapter)
+
+
+def inputs(arguments: Mapping[str, object], ttadapter: str) -> list[str]:
+    """Those that it does not mark as only written."""
+    return _without_kind(1, arguments, ttadapter)
+
+
+def _without_kind(kind: int, arguments: Mapping[str, object], ttadapter: str) -> list[str]:
+    """Triton-Ascend's own parameters come first."""
     signature = re.search(r"func\.func @.*", ttadapter)
     buffers = [
         each for each in (signature[0] if signature else "").split("%") if ": memref<" in each
     ]
     arrays = [name for name, value in arguments.items() if _arrays.is_array(value)]
     pairs = zip(reversed(arrays), reversed(buffers), strict=False)
-    return [name for name, buffer in pairs if "tt.tensor_kind = 0" not in buffer]
+    return [name for name, buffer in pairs if f"tt.tensor_kind = {kind}" not in buffer]

@@ -16,6 +16,7 @@ from hivm._generic_ir import Op, UnknownOp, Unreadable
 from hivm._launch import Grid, Launch, Target
 from hivm._module import parse
 from hivm._report import Report
+from hivm.triton import _arguments
 from hivm.triton._backend import Backend
 from hivm.triton._extensions import carriers
 from hivm.triton._source.ir import read_kernel
@@ -42,12 +43,16 @@ class Comparison:
     def __init__(self, launch: Launch, metadata: Any) -> None:
         self.launch, self.metadata, self.memories = launch, metadata, launch.memories()
         self.is_on = _launch.compares or _launch.always_compares
-        self.before = [
-            memory.bytes().copy()
-            if self.is_on or memory.arrays.keys() & launch.outputs
-            else memory.bytes()
-            for memory in self.memories
-        ]
+        inputs = _arguments.inputs(launch.arguments, metadata.compiler_input)
+        self.before: list[_arrays.Array] = []
+        #: Outputs whose old contents are not worth a copy, since few launches will ask for them.
+        self.lost: list[int] = []
+        for index, memory in enumerate(self.memories):
+            is_written = bool(memory.arrays.keys() & launch.outputs)
+            may_steer = any(array.dtype.kind in "biu" for array in memory.arrays.values())
+            is_kept = self.is_on or (is_written and (may_steer or memory.arrays.keys() & inputs))
+            self.before.append(memory.bytes().copy() if is_kept else memory.bytes())
+            self.lost += [index] * (is_written and not is_kept)
         self.differences: list[Difference] = []
         #: That which stores the first wrong element.
         self.program: Grid | None = None
@@ -66,7 +71,7 @@ class Comparison:
         }
         arguments = {name: pointers.get(name, v) for name, v in self.launch.arguments.items()}
         target = Target.named(self.metadata.target.arch)
-        return Case(target, self.launch.grid, arguments, self.before)
+        return Case(target, self.launch.grid, arguments, self.before, self.lost)
 
     @functools.cached_property
     def reference(self) -> Reference:
@@ -82,6 +87,10 @@ class Comparison:
             return Reference(self.case, functools.partial(lowered.interpret, module))
 
     def _differences(self) -> list[Difference]:
+        for memory, interpreted in zip(self.memories, self.reference.memories, strict=True):
+            is_kept = self.is_on or memory.arrays.keys() & self.launch.outputs
+            if interpreted.stored_as is not None and not is_kept:
+                raise Unreadable("it stores to an array that Triton-Ascend marks as only read")
         return list(self.reference.differences([memory.bytes() for memory in self.memories]))
 
     def revise(self, report: Report) -> Report:
