@@ -84,7 +84,7 @@ def _outcome_of(error: Exception) -> Outcome:
         for line in text.splitlines()
         if re.search(r"error: |Assertion|LLVM ERROR|compiler stopped: (?!Aborted)", line)
     ]
-    has_crashed = "compiler stopped" in text or getattr(error, "returncode", 0) < 0
+    has_crashed = bool(re.search("compiler stopped|Assertion|Stack dump|died with", text))
     cause = _in_general(lines[0] if lines else f"{type(error).__name__} {text}".splitlines()[0])
     return Outcome("crash" if has_crashed else "refused", cause)
 
@@ -136,6 +136,8 @@ class Processes:
             scratch.cleanup()
             return job
 
+        # The jobs' processes are in groups of their own, so only we can end them.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             while True:
                 for _, job in zip(range(self.count - len(running)), waiting, strict=False):
@@ -160,6 +162,7 @@ class Processes:
                     elif time.monotonic() > deadline:
                         yield end(pipe), Outcome("hang", "the compile or the launch")
         finally:
+            signal.signal(signal.SIGTERM, usual)
             for pipe in list(running):
                 end(pipe)
 
