@@ -1,0 +1,21 @@
+"""The faults of docs/known-compiler-faults.md. The first line of each script has its outcome."""
+
+from pathlib import Path
+
+import pytest
+
+from hivm._fuzz import running
+
+FAULTS = sorted(Path(__file__).with_name("Inputs").glob("faults/*.py"))
+
+# Each script chooses its own chip.
+pytestmark = pytest.mark.hivm_target("dav-2201")
+
+
+@pytest.mark.parametrize("script", FAULTS, ids=lambda path: path.stem)
+def test_it_is_found_and_listed(script, root, monkeypatch):
+    monkeypatch.setattr("hivm.triton._advice.Adviser.helps_further", False)
+    text = script.read_text()
+    outcome = running.run(text, {"__name__": "__main__", "__file__": str(script)})
+    assert str(outcome).startswith(text.partition("\n")[0].removeprefix("# "))
+    assert f"`{script.stem}`" in (root / "docs" / "known-compiler-faults.md").read_text()
