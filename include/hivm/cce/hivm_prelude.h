@@ -98,11 +98,11 @@ __attribute__((always_inline, nodebug)) inline void __hivm_configure(uint32_t bl
 #if __has_include("builtins.h")
 #include "builtins.h"
 #endif
-#include "hivm_tiles.h"
 #if __NPU_ARCH__ == 3510
 #include "hivm_simt.h"
 #include "registers.h"
 #endif
+#include "hivm_tiles.h"
 #ifdef __HIVM_TOOLKIT__
 #include "hivm_toolkit.h"
 #endif

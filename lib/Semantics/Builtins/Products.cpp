@@ -223,6 +223,8 @@ const Mode *modeOf(Call &call, ElementType type) {
   if (type == I4 || call["reluPre"] > 2)
     call.refuse(FindingKind::Incomplete, "is not modelled with ",
                 type == I4 ? "a result of 4 bits" : "a parametric ReLU");
+  else if (from == I32 && type == I16 && code)
+    call.refuse(FindingKind::Incomplete, "is not modelled with a shift into 16 bits");
   else if (const auto *name = std::ranges::find_if(kLacking, isSet); name != std::end(kLacking))
     call.refuse(FindingKind::Incomplete, "is not modelled with its ", *name, " set");
   else if (mode == modes.end() || unsignedOf(type) != unsignedOf(mode->to.value_or(from)))
