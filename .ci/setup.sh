@@ -23,6 +23,8 @@ old_pytest_requirements=(--no-warn-conflicts --upgrade pytest==6.2.5 pluggy==0.1
 vendor_requirements=(ascendnpu-ir==1.2.0 triton-ascend==3.2.0 pybind11 setuptools)
 # PyPI's torch brings CUDA, and a Triton that overwrites Triton-Ascend.
 torch_environment=$root/.torch
+# Each gets an environment of its own, since their requirements clash.
+declare -A generators=([pyasc]=1.1.1 [tilelang]=0.1.16)
 toolchain_flags=()
 
 say() { echo "dev: $*" >&2; }
@@ -105,4 +107,14 @@ set_up_torch() (
   PATH=$environment/bin:$PATH
   pip_install test ml_dtypes pytest
   install_vendor_packages
+)
+
+# set_up_generator NAME: makes the environment .NAME, which borrows PyTorch from the one above.
+set_up_generator() (
+  environment=$root/.$1
+  [ -x "$environment/bin/python" ] ||
+    "$torch_environment/bin/python" -m venv --without-pip --system-site-packages "$environment"
+  PATH=$environment/bin:$PATH
+  # pyasc takes an older NumPy, which the latest ml_dtypes does not.
+  pip_install "$1" "$1==${generators[$1]}" ml_dtypes
 )

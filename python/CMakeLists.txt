@@ -23,6 +23,8 @@ list(REMOVE_ITEM sources __pycache__)
 foreach(source ${sources})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hivm/${source} ${package}/${source} SYMBOLIC)
 endforeach()
+file(MAKE_DIRECTORY ${package}/_cc)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${package}/_cc/bin SYMBOLIC)
 
 foreach(command fuzz reduce)
   configure_file(command.in ${PROJECT_BINARY_DIR}/bin/hivm-${command} @ONLY)

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from hivm import _hivm
 
+CC = os.path.join(os.path.dirname(__file__), "_cc", "bin", "hivm-cc")
+
 
 def _call(main: Callable[[list[bytes]], int]) -> int:
     # Python's handler would only take a note of Ctrl-C, and it ignores a closed pipe.
@@ -26,6 +28,5 @@ def opt() -> int:
 
 
 def cc() -> int:
-    program = os.path.join(os.path.dirname(__file__), "_cc", "bin", "hivm-cc")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(program, [program, *sys.argv[1:]])
+    os.execv(CC, [CC, *sys.argv[1:]])

@@ -113,15 +113,7 @@ class Launch:
         if math.prod(self.grid) == 0:
             return None
         report = revise(self._execute())
-        for observer in observers:
-            observer(self.name, report)
-        ruling = policy.review(self.name, self.kernel.target, report) if policy else report
-        if ruling.outcome != "clean":
-            error = self._error(ruling, explain if report.verdict == "error" else None)
-            if not (policy and policy.defers(error)):
-                raise error
-        elif any(finding.kind != "harmless-race" for finding in ruling.findings):
-            warnings.warn(SyncWarning(f"{self.heading}\n{ruling}"), stacklevel=caller())
+        conclude(self.name, self.kernel.target, self.heading, report, explain)
         return report
 
     def _execute(self) -> Report:
@@ -135,14 +127,6 @@ class Launch:
         findings = report._fields["findings"] + strays
         return report._with_findings(findings, self.name, self.kernel.target)
 
-    def _error(self, report: Report, explain: Callable[[SyncError], None] | None) -> SyncError:
-        if report.outcome == "incomplete":
-            return IncompleteError(f"{self.heading} could not be checked in full\n{report}", report)
-        error = SyncError(f"{self.heading}\n{report}", report)
-        if explain and any(finding.severity == "error" for finding in report.findings):
-            explain(error)
-        return error
-
     def programs(self, finding: Finding) -> str:
         """Such as "programs (0, 0, 0) and (1, 0, 0)": who took part in a finding first."""
         blocks = sorted({core.block for core in finding.cores[:2]})
@@ -151,10 +135,39 @@ class Launch:
         return f"{noun}{'s' * (len(names) > 1)} {' and '.join(names)}" if names else f"a {noun}"
 
 
+def conclude(
+    kernel: str,
+    arch: str,
+    heading: str,
+    report: Report,
+    explain: Callable[[SyncError], None] | None = None,
+) -> None:
+    """Shows a launch's report to the observers and the policy, and then raises or warns."""
+    __tracebackhide__ = True
+    for observer in observers:
+        observer(kernel, report)
+    ruling = policy.review(kernel, arch, report) if policy else report
+    if ruling.outcome != "clean":
+        error = _error(heading, ruling, explain if report.verdict == "error" else None)
+        if not (policy and policy.defers(error)):
+            raise error
+    elif any(finding.kind != "harmless-race" for finding in ruling.findings):
+        warnings.warn(SyncWarning(f"{heading}\n{ruling}"), stacklevel=caller())
+
+
+def _error(heading: str, report: Report, explain: Callable[[SyncError], None] | None) -> SyncError:
+    if report.outcome == "incomplete":
+        return IncompleteError(f"{heading} could not be checked in full\n{report}", report)
+    error = SyncError(f"{heading}\n{report}", report)
+    if explain and any(finding.severity == "error" for finding in report.findings):
+        explain(error)
+    return error
+
+
 def caller() -> int:
     """The `stacklevel` of the user's launch, for a warning from this function's caller."""
     level, frame = 1, sys._getframe(1)
-    ours = ("hivm", "triton", "contextlib")
+    ours = ("hivm", "asc", "tilelang", "triton", "contextlib")
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ours:
         level, frame = level + 1, frame.f_back
     return level

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pytest
 
 import hivm.triton
-from hivm import _hivm, _launch, _vendor
+from hivm import _generators, _hivm, _launch, _vendor
 from hivm._errors import SyncError
 from hivm._report import Report
 
@@ -67,6 +67,7 @@ class Session:
         try:
             self.targets = {name: _launch.Target.named(name) for name in options.hivm_target}
             self._select(options.hivm_target[0])
+            self.generators = _generators.install_present()
         except (ImportError, ValueError) as error:
             raise pytest.UsageError(f"--hivm-target: {error}") from error
 
@@ -241,7 +242,7 @@ class Session:
         write = terminalreporter.write_line
         terminalreporter.section("hivm-sync")
         self.summary.print(terminalreporter)
-        if not self.has_triton:
+        if not self.has_triton and not self.generators:
             write("triton-ascend is not installed: @triton.jit kernels need hivm-sync[triton]")
         if not self.summary.records and not self.options.hivm_require_launch:
             write("warning: no kernel was launched, so nothing was checked", yellow=True)

@@ -11,6 +11,8 @@ from hivm import _hivm
 from hivm._errors import CompileError
 
 TESTED = {"ascendnpu-ir": "1.2.0", "triton-ascend": "3.2.0"}
+#: Each is an extra of its own.
+GENERATORS = {"pyasc": "1.1.1", "tilelang": "0.1.16"}
 TIMEOUT = 120
 
 
@@ -49,14 +51,16 @@ BUILDS = {
 
 def require(package: str) -> importlib.metadata.Distribution:
     """Raises ImportError if the package is missing, and warns if its version is untested."""
-    remedy = f"pip install {package}=={TESTED[package]}"
+    tested = (TESTED | GENERATORS)[package]
+    remedy = f"pip install {package}=={tested}"
     try:
         found = importlib.metadata.distribution(package)
     except importlib.metadata.PackageNotFoundError:
+        extra = package if package in GENERATORS else "triton"
         raise ImportError(
-            f"{package} is not installed: `{remedy}`, or install hivm-sync[triton]", name=package
+            f"{package} is not installed: `{remedy}`, or install hivm-sync[{extra}]", name=package
         ) from None
-    if found.version != TESTED[package]:
+    if found.version != tested:
         warnings.warn(
             f"hivm-sync is untested with {package} {found.version}; if it fails, `{remedy}`",
             stacklevel=3,

@@ -414,6 +414,13 @@ def test_missing_and_untested_packages(package, monkeypatch):
         hivm.triton.install()
 
 
+@one_target
+@pytest.mark.parametrize("package", _vendor.GENERATORS)
+def test_missing_generator(package):
+    with pytest.raises(ImportError, match=rf"hivm-sync\[{package}\]"):
+        importlib.import_module(f"hivm.{package}").install()
+
+
 def test_hivm_run_compiles_a_ttadapter_file(tmp_path, root, hivm_target):
     compiled = triton.jit(increment).warmup(np.zeros(8, np.int32), 2, None, 8, grid=(1,))
     (tmp_path / "k.ttadapter").write_text(compiled.asm["ttadapter"])

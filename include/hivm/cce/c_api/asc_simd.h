@@ -9,5 +9,6 @@
 
 #if __NPU_ARCH__ == 3510
 #include "hivm_api/c_cube3510.h"
+#include "hivm_api/c_modes.h"
 #include "hivm_api/c_registers.h"
 #endif

@@ -76,6 +76,10 @@ inline void PrintTimeStamp(uint32_t) {}
 
 using AscendC::PRINTF;
 
+/// A library may put its own calls for kernels here, as TileLang does. Threads see the same ones.
+namespace __asc_aicore {}
+using namespace __asc_aicore;
+
 template <typename T>
 void asc_dump_gm(T *data, uint32_t label, uint32_t count) {
   hivm_api::dump(label, "GM", count, [=](uint32_t i) {
