@@ -3,6 +3,7 @@
 import ctypes
 import dataclasses
 import functools
+import hashlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,9 @@ from typing import Any
 
 import torch
 import tvm_ffi
+from tilelang import tvm
 from tilelang.ascend.backend import BACKEND
+from tilelang.ascend.kernel_cache import AscendTVMFFIKernelCache
 from tilelang.autotuner.tuner import AutoTuner
 from tilelang.backend.module import BackendModule
 from tilelang.contrib import bisheng
@@ -24,6 +27,7 @@ from hivm._generators import compiler, lines, runtime
 from hivm._report import Report
 from hivm.triton._torch_npu import memory
 
+_cache_key = AscendTVMFFIKernelCache._generate_key
 _resolve_backend = BackendModule.resolve_execution_backend
 _call_on_device = TVMFFIKernelAdapter._call_on_device
 _benchmark_config, _tune = AutoTuner._benchmark_target, AutoTuner.run
@@ -35,6 +39,12 @@ def _build(
     flags = bisheng.get_bisheng_compile_options(npu_arch, options)
     source = lines.disarm(str(code))
     return bytearray(compiler.build(source, "kernel.asc", env.get_cache_write_dir(), flags))
+
+
+def _key_with_lines(cache: Any, func: Any, *rest: object, **named: object) -> str:
+    """TileLang's own key stays the same when a kernel moves, but the lines in its code do not."""
+    facts = _cache_key(cache, func, *rest, **named) + tvm.ir.save_json(func)
+    return hashlib.sha256(facts.encode()).hexdigest()
 
 
 def _resolve_one_backend(module: Any, requested: str | None, target: Any) -> Any:
@@ -121,6 +131,7 @@ def register() -> None:
         env.TILELANG_EMIT_LINE_DIRECTIVES = "1"
     bisheng.get_bisheng_version = compiler.stamp
     bisheng.compile_ascend = _build
+    AscendTVMFFIKernelCache._generate_key = _key_with_lines
     # Python then allocates the outputs, so that they can be lent to the device.
     only = dataclasses.replace(
         BACKEND.execution_backends[0], supports_callee_allocated_outputs=False

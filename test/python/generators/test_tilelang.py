@@ -1,5 +1,7 @@
 """TileLang's kernels run unchanged, and a wrong flag raises at its Python line."""
 
+import runpy
+
 import pytest
 import tilelang
 import tilelang.ascend.language as T
@@ -25,6 +27,17 @@ def test_wrong_flag_is_found_at_both_lines(example, text_at):
     assert text_at(race.location).startswith("T.copy(ub[slot, :], y[")
     assert text_at(race.notes[0].location).startswith("with T.SimtVF")
     assert text_at(race.notes[-1].location).startswith("asc_copy_ub2gm")
+
+
+@pytest.mark.hivm_expects_findings
+def test_cached_kernel_that_has_moved_gets_its_new_lines(example, tmp_path):
+    with pytest.raises(hivm.SyncError) as before:
+        example(SOFTPLUS, '"V_MTE3"', '"MTE2_MTE3"').main()
+    (moved := tmp_path / "moved.py").write_text("\n" + (tmp_path / "softplus.py").read_text())
+    with pytest.raises(hivm.SyncError) as after:
+        runpy.run_path(str(moved), run_name="__main__")
+    old, new = (each.value.report.findings[0].location for each in (before, after))
+    assert (new.file, new.line) == (str(moved), old.line + 1)
 
 
 @T.prim_func
