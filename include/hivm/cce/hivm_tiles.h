@@ -26,15 +26,34 @@ inline void st_atomic(T, __gm__ T *) {
   __hivm_give_up("st_atomic is not modelled");
 }
 
-#if __NPU_ARCH__ == 2201
 /// With its fields packed into two words.
 template <typename To, typename From>
 inline void copy_matrix_cc_to_gm(__gm__ To *dst, __cc__ From *src, uint64_t sizes, uint64_t modes) {
-  hivm_cce::builtins::copy_matrix_cc_to_gm(
-      dst, src, sizes & 15, sizes >> 4 & 0xfff, uint16_t(sizes >> 16), sizes >> 32, uint16_t(modes),
-      modes >> 32 & 3, modes >> 34 & 31, modes >> 39 & 7, modes >> 42 & 1, modes >> 43 & 1);
+  auto take = [&modes](int first, int count) {
+    uint64_t field = modes >> first & ((1ull << count) - 1);
+    modes ^= field << first;
+    return field;
+  };
+  uint64_t sid = sizes & 15, n = sizes >> 4 & 0xfff, m = uint16_t(sizes >> 16);
+  uint64_t srcStride = take(0, 16), unitFlag = take(32, 2), quant = take(34, 5), relu = take(39, 3);
+  bool splits = take(42, 1), toRows = take(43, 1);
+#if __NPU_ARCH__ == 3510
+  uint64_t toColumns = take(62, 1);
+  quant |= take(29, 1) << 5;
+#endif
+  if (modes)
+    __hivm_give_up("copy_matrix_cc_to_gm is not modelled with these bits of its last word");
+#if __NPU_ARCH__ == 3510
+  hivm_cce::dav3510::copy_matrix_cc_to_gm(dst, src, sid, n, m, sizes >> 32, srcStride, 0, 0,
+                                          unitFlag, quant, relu, splits, toRows, 0, 0, 0, 0, 0, 0,
+                                          0, 0, 0, 0, toColumns);
+#else
+  hivm_cce::builtins::copy_matrix_cc_to_gm(dst, src, sid, n, m, sizes >> 32, srcStride, unitFlag,
+                                           quant, relu, splits, toRows);
+#endif
 }
 
+#if __NPU_ARCH__ == 2201
 /// bisheng takes a scoped enum for the mode.
 template <typename T, typename Mode, typename = __underlying_type(Mode)>
 inline void vsel(__ubuf__ T *dst, __ubuf__ T *a, __ubuf__ T *b, uint8_t repeat, uint8_t dstBlock,
