@@ -237,10 +237,14 @@ void Instrumenter::visitCall(CallBase &call) {
   const Function *callee = call.getCalledFunction();
   if (const auto *assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
     StringRef text = StringRef(assembly->getAsmString()).trim();
-    if (!text.empty() && !text.split(' ').first.equals_insensitive("nop"))
+    Value *result = PoisonValue::get(call.getType());
+    // The vendor's GetSystemCycle is written so.
+    if (text == "MOV $0, SYS_CNT" && call.getType()->isIntegerTy(64))
+      result = callRuntime(builder, "__hivm_get_sys_cnt", {}, call.getType());
+    else if (!text.empty() && !text.split(' ').first.equals_insensitive("nop"))
       callRuntime(builder, "__hivm_give_up", {tables.string("inline assembly is not modelled")});
     if (isa<CallInst>(call)) {
-      call.replaceAllUsesWith(PoisonValue::get(call.getType()));
+      call.replaceAllUsesWith(result);
       call.eraseFromParent();
     }
   } else if (callee && callee->isDeclaration() && !callee->getName().starts_with("__hivm_") &&
