@@ -59,7 +59,7 @@ constexpr StringLiteral kReplacedLibraries[] = {"acl_rt",          "ascend_dump"
                                                 "runtime",         "runtime_camodel"};
 /// Those that projects link by habit. They are linked only if they are there.
 constexpr StringLiteral kOptionalLibraries[] = {
-    "ascendalog", "c_sec",    "error_manager", "graph_base", "mmpa",
+    "ascendalog", "c_sec",    "error_manager", "graph_base", "mmpa",        "msprofiler",
     "nnopbase",   "platform", "register",      "tiling_api", "unified_dlog"};
 
 namespace {

@@ -103,6 +103,9 @@ bool BarrierCheck::isOrdered(uint32_t earlier, uint32_t later) const {
     return true;
   if (from == ScalarStores)
     return false;
+  // The vendor's own functions reuse their scratch rows, and have no barrier after a load anywhere.
+  if (from == VectorLoads && tape.isInHeader)
+    return true;
   // A load is over once a store of its data is.
   Value doneBy = tape.firstStores[first.step];
   return first.variable == second.variable || barriers[VectorStores][to] > doneBy ||

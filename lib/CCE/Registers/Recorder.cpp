@@ -53,6 +53,8 @@ void Recorder::enter() {
     return;
   Run::current().core->recorder = this;
   tape = &takeTape();
+  const cc::Line *line = __hivm_core.position->line;
+  tape->isInHeader = line && line->flags & cc::Line::InHeader;
   using sem::cce::Setting;
   control = rt::registerOfCore(registerOf(Setting::Control)) ^ initialValueOf(Setting::Control);
 }
