@@ -30,6 +30,7 @@ private:
   enum class Declared : uint8_t { NoVariable, Automatic, WithStorageClass };
   Declared whatIsDeclared() const;
   bool rewriteGenericUB();
+  bool keepSSBufferFromNull();
   bool noteWorkspace();
   void enterWorkspace();
 
@@ -290,6 +291,22 @@ bool Rewriter::rewriteGenericUB() {
   return true;
 }
 
+/// Matmul's first message lies at `reinterpret_cast<__ssbuf__ T *>(0)`, and is told from `nullptr`.
+bool Rewriter::keepSSBufferFromNull() {
+  auto isNumber = [&](size_t index, StringRef spelling) {
+    return at(index).is(tok::numeric_constant) && preprocessor.getSpelling(at(index)) == spelling;
+  };
+  if (!isNamed(next + 5, "address_space") || !isNumber(next + 7, "7"))
+    return false;
+  std::optional<size_t> end =
+      find(next + 2, [&](size_t index) { return at(index).is(tok::greater); });
+  if (!end || !isNumber(*end + 2, "0") || at(*end + 3).isNot(tok::r_paren))
+    return false;
+  copyUpTo(*end + 2);
+  add("__hivm_ssbuf_start", at(next++));
+  return true;
+}
+
 bool Rewriter::noteWorkspace() {
   hasMailbox |= isNamed(next, "clearWorkspace");
   if (!isNamed(next, "__kfc_workspace__"))
@@ -330,6 +347,7 @@ std::vector<Token> Rewriter::run() {
     const Token &token = tokens[next];
     if ((token.is(tok::lessless) && rewriteLaunch()) ||
         (token.is(tok::l_square) && (markPerCore() || dropExecutionSpaces())) ||
+        (token.is(tok::kw_reinterpret_cast) && keepSSBufferFromNull()) ||
         (token.is(tok::kw_template) && dropSpecializationForGM()) ||
         (token.is(tok::identifier) &&
          (hideDeviceOverload() || hideLibraryFunction() || hideBuiltinPrototype() ||

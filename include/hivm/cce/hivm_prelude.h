@@ -51,6 +51,8 @@ extern "C" void __hivm_kernel_type(int cubes, int vectors, bool isMixed);
 #define __biasbuf__ __attribute__((address_space(8)))
 #define __fbuf__ __attribute__((address_space(9)))
 #define __local_mem__ __ubuf__
+/// Offset 0 of the SSBuffer, but not null. The runtime ignores the upper half of such a pointer.
+constexpr uint64_t __hivm_ssbuf_start = uint64_t(1) << 32;
 #define __BLOCK_LOCAL__ __hivm_mark("hivm.per-core")
 #define __WORKGROUP_LOCAL__ __BLOCK_LOCAL__
 

@@ -21,7 +21,8 @@ Address locate(Space space, uint64_t pointer) {
       run.stopAtWildPointer(pointer);
     return {allocation->handle, 0, allocation->offsetOf(pointer), 0};
   }
-  auto offset = int64_t(pointer);
+  // See `__hivm_ssbuf_start`.
+  auto offset = int64_t(space == Space::SSBuffer ? uint32_t(pointer) : pointer);
   const NamedBuffer *named = run.core->buffers.find(space, offset);
   if (!named && !(named = run.arrays.buffers.find(space, offset)))
     return {rt::Handle(space), offset, 0, 0};
