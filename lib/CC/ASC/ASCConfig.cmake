@@ -3,6 +3,9 @@
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 get_filename_component(HIVM_CC_RESOURCES ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 
+# Installing would otherwise take it off a program's search path.
+list(APPEND CMAKE_INSTALL_RPATH ${HIVM_CC_RESOURCES})
+
 # For files and targets in plain C++ that make acl calls.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-idirafter${HIVM_CC_RESOURCES}/cce>")
 if(NOT TARGET ascendcl)

@@ -10,3 +10,5 @@ target_link_libraries(kernels PRIVATE tiling_api register platform)
 
 add_executable(demo main.cpp)
 target_link_libraries(demo PRIVATE kernels ascendcl)
+
+install(TARGETS demo kernels LIBRARY DESTINATION lib)
