@@ -47,6 +47,7 @@ std::vector<std::string> Toolkit::includeFolders() const {
     for (const char *part : {"adv_api", "aicpu_api", "basic_api", "c_api", "simt_api", "utils"})
       folders.push_back(root + half + part);
   folders.push_back(root + "/include/adv_api/matmul");
+  folders.push_back(root + "/include/utils/tiling");
   folders.push_back(folder + "/include");
   folders = existing(std::move(folders));
   folders.emplace_back(kHeaderMap);
