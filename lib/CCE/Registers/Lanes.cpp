@@ -123,6 +123,8 @@ void Computation::map() {
   }
   float least = type == F16 ? 0x1p-14f : 0x1p-126f;
   for (size_t index = 0; flushes && index < 2; ++index) {
+    if (step.in[index] == kZero)
+      continue;
     flushSubnormals(wide[index].data(), sources[index], count, least);
     sources[index] = wide[index].bytes();
   }
