@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hivm._arrays import Array, Memory
+from hivm._compare.interpreter import may_poll
 from hivm._launch import Grid, Launch
 from hivm._report import Finding
 from hivm.triton._source import ir
@@ -94,11 +95,7 @@ class Source:
 
     def _spins(self) -> bool:
         loops = (op for op in ir.read_kernel(self.text).walk() if op.name == "scf.while")
-        return any(
-            op.name.startswith("tt.atomic") or op.attribute("isVolatile") == "true"
-            for loop in loops
-            for op in loop.walk()
-        )
+        return any(may_poll(op) for loop in loops for op in loop.walk())
 
     def _programs(self, kernel: ir.Op, finding: Finding) -> list[Grid]:
         """Those of the finding, unless others may decide what they do."""

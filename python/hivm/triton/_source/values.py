@@ -3,19 +3,17 @@
 Only what can decide an address, a mask or a branch is here. The rest has no known result.
 """
 
-import ast
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from hivm._arrays import Array
-from hivm.triton._source.ir import Op
-
-#: In an op's static offsets, where an operand gives the offset.
-_DYNAMIC = -(2**63)
+from hivm._compare.arithmetic import RULES, Arithmetic
+from hivm._compare.interpreter import COMMON, literal
+from hivm._compare.values import Value
+from hivm._generic_ir import DYNAMIC, Op
 
 
 class StrayIndex(Exception):
@@ -41,89 +39,15 @@ class BlockPointer:
         return distance, mask
 
 
-def _unsigned(value: Array) -> Array:
-    return value.view(f"u{value.itemsize}")
-
-
-def _signed(value: Array) -> Array:
-    return -value.astype(np.int8) if value.dtype == np.bool_ else value
-
-
-def _quotient(a: Array, b: Array) -> Any:
-    return (a - np.fmod(a, b)) // b
-
-
-_PLAIN: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(["arith.addi", "arith.addf"], np.add),
-    **dict.fromkeys(["arith.subi", "arith.subf"], np.subtract),
-    **dict.fromkeys(["arith.muli", "arith.mulf"], np.multiply),
-    **dict.fromkeys(["arith.divf", "tt.precise_divf"], np.divide),
-    **dict.fromkeys(["arith.remsi", "arith.remf"], np.fmod),
-    **dict.fromkeys(["arith.maxsi", "arith.maximumf"], np.maximum),
-    **dict.fromkeys(["arith.minsi", "arith.minimumf"], np.minimum),
-    **dict.fromkeys(["math.absi", "math.absf"], np.abs),
-    **dict.fromkeys(["arith.extsi", "arith.sitofp", "arith.index_cast"], _signed),
-    **dict.fromkeys(["arith.extf", "arith.truncf", "arith.fptosi", "arith.fptoui"], np.asarray),
-    **dict.fromkeys(["tt.ptr_to_int", "tt.int_to_ptr"], np.asarray),
-    "arith.divsi": _quotient,
-    "arith.floordivsi": np.floor_divide,
-    "arith.ceildivsi": lambda a, b: -(-a // b),
-    "arith.andi": np.bitwise_and,
-    "arith.ori": np.bitwise_or,
-    "arith.xori": np.bitwise_xor,
-    "arith.shli": np.left_shift,
-    "arith.shrsi": np.right_shift,
-    "arith.maxnumf": np.fmax,
-    "arith.minnumf": np.fmin,
-    "arith.negf": np.negative,
-    "math.floor": np.floor,
-    "math.ceil": np.ceil,
-    "math.sqrt": np.sqrt,
-    "tt.join": lambda a, b: np.stack([a, b], -1),
-}
-_UNSIGNED: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(["arith.extui", "arith.uitofp", "arith.index_castui"], np.asarray),
-    "arith.divui": np.floor_divide,
-    "arith.remui": np.remainder,
-    "arith.shrui": np.right_shift,
-    "arith.maxui": np.maximum,
-    "arith.minui": np.minimum,
-}
-# In the order of MLIR's predicates, which go on with the unsigned or the unordered ones.
-_INTEGER_TESTS = [np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal]
-_FLOAT_TESTS = [np.equal, np.greater, np.greater_equal, np.less, np.less_equal, np.not_equal]
-
-
-def _compare_integers(predicate: int, a: Array, b: Array) -> Any:
-    if predicate >= len(_INTEGER_TESTS):
-        return _INTEGER_TESTS[predicate - 4](_unsigned(a), _unsigned(b))
-    return _INTEGER_TESTS[predicate](_signed(a), _signed(b))
-
-
-def _compare_floats(predicate: int, a: Array, b: Array) -> Any:
-    unordered = np.isnan(a) | np.isnan(b)
-    if 1 <= predicate <= 6:
-        return _FLOAT_TESTS[predicate - 1](a, b) & ~unordered
-    if 8 <= predicate <= 13:
-        return _FLOAT_TESTS[predicate - 8](a, b) | unordered
-    return {7: ~unordered, 14: unordered}.get(predicate)
-
-
-@functools.lru_cache(maxsize=1024)
-def _constant(op: Op) -> Array | None:
-    type = op.outputs[0]
-    text = op.attribute("value").removeprefix("dense<").removesuffix(">")
-    if type.element is None or not text or text.startswith(('"', "[")):
-        return None
-    if text.startswith("0x"):
-        bits = np.array(int(text, 16), f"u{type.element.itemsize}")
-        return np.broadcast_to(bits.view(type.element), type.shape)
-    return np.broadcast_to(np.array(ast.literal_eval(text.capitalize())), type.shape)
+#: The meanings of arithmetic ask for nothing else.
+_UNBOUNDED = SimpleNamespace(arithmetic=Arithmetic(strictness=0))
+#: Their last bits differ between implementations.
+_APPROXIMATE = {f"math.{name}" for name, rule in RULES.items() if rule.ulps > 2}
 
 
 def _slice(op: Op, whole: Array, sizes: tuple[int, ...], dynamic: list[Array]) -> tuple[slice, ...]:
     given = iter(dynamic)
-    starts = [int(next(given)) if s == _DYNAMIC else s for s in op.integers("static_offsets")]
+    starts = [int(next(given)) if s == DYNAMIC else s for s in op.integers("static_offsets")]
     steps = op.integers("static_strides")
     ends = [a + (size - 1) * step + 1 for a, size, step in zip(starts, sizes, steps, strict=True)]
     if min(starts) < 0 or any(map(int.__gt__, ends, whole.shape)):
@@ -141,21 +65,17 @@ def _compute(op: Op, values: list[Any]) -> Any:
     shape = op.outputs[0].shape
     spelled: list[Any] = [op.name, *values]
     match spelled:
-        case name, *_ if name in _PLAIN:
-            return _PLAIN[name](*values)
-        case name, *_ if name in _UNSIGNED:
-            return _UNSIGNED[name](*map(_unsigned, values))
         case ("arith.constant",):
-            return _constant(op)
-        case "arith.cmpi", a, b:
-            return _compare_integers(int(op.attribute("predicate")), a, b)
-        case "arith.cmpf", a, b:
-            return _compare_floats(int(op.attribute("predicate")), a, b)
+            return literal(op.attribute("value"), op.outputs[0]).spread(shape).data
+        case "tt.ptr_to_int" | "tt.int_to_ptr", a:
+            return a
+        case "tt.precise_divf", a, b:
+            return a / b
+        case "tt.join", a, b:
+            return np.stack([a, b], -1)
         case "arith.select", condition, a, b:
             return np.where(condition, a, b) if condition.ndim else a if condition else b
-        case "arith.trunci", a:
-            return a & 1 if op.outputs[0].element == np.bool_ else a
-        case "arith.bitcast" | "tt.bitcast", a if op.outputs[0].element is not None:
+        case "tt.bitcast", a if op.outputs[0].element is not None:
             return a if op.outputs[0].is_pointer else a.view(op.outputs[0].element)
         case ("tt.make_range",):
             return np.arange(int(op.attribute("start")), int(op.attribute("end")))
@@ -182,6 +102,9 @@ def _compute(op: Op, values: list[Any]) -> Any:
             a = a.copy()
             a[_slice(op, a, part.shape, offsets)] = part
             return a
+        case name, *_ if name.startswith(("arith.", "math.")) and name not in _APPROXIMATE:
+            if name in COMMON:
+                return COMMON[name](_UNBOUNDED, op, *map(Value, values)).data
     return None
 
 
@@ -201,8 +124,10 @@ def compute(op: Op, values: list[Any]) -> Any:
         if data and all(index is not None for index in values[data:]):
             _compute(op, [*(np.zeros(t.shape, np.bool_) for t in op.inputs[:data]), *values[data:]])
         return None
-    result, type = _compute(op, values), op.outputs[0]
+    type = op.outputs[0]
+    if type.element is None and not type.is_pointer:
+        return None
+    result = _compute(op, values)
     if result is None or isinstance(result, BlockPointer):
         return result
-    element = np.int64 if type.is_pointer else type.element
-    return None if element is None else np.asarray(result).astype(element, copy=False)
+    return np.asarray(result).astype(np.int64 if type.is_pointer else type.dtype, copy=False)
