@@ -96,7 +96,7 @@ def shape_of(type: Type, sizes: Sequence[int]) -> tuple[int, ...]:
 
 
 class Blank(Value):
-    """An empty tensor, as it was made."""
+    """An empty tensor, as it was made. As the start of a reduction it is the neutral element."""
 
 
 def blank(shape: Sequence[int], dtype: DType, bounded: bool) -> Value:

@@ -125,7 +125,8 @@ def _reduce(it: Core, op: Op, *operands: Operand) -> Any:
     results = [*map(read, operands[count:])]
     if terms[0].shape[-1]:
         totals = it.reduce(op, terms, len(terms[0].shape) - 1, running=False)
-        results = it.enter(op.regions[0], [*totals, *results])
+        is_fresh = isinstance(results[0], Blank)
+        results = totals if is_fresh else it.enter(op.regions[0], [*totals, *results])
     return put_all(it, op, operands[count:], results)
 
 
@@ -172,7 +173,6 @@ def _generic(it: Core, op: Op, *operands: Operand) -> Any:
             terms = functions.along_one_axis(it.values[term].spread(sizes), reduced)
             total = reductions.fold(it.arithmetic, name, terms, len(terms.shape) - 1)
             total = total.moved(lambda array: np.expand_dims(array, reduced))
-            # For dav-3510 an empty tensor stands for the neutral element.
             if not isinstance(outs[0], Blank):
                 total = it.arithmetic.apply(name, [total, arguments[-1]], total.data.dtype)
             results = [total]
