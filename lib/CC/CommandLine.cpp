@@ -234,7 +234,8 @@ Expected<CommandLine> Translator::run() {
   std::vector<std::string> includeFolders;
   if (*toolkit) {
     settings.toolkit = (*toolkit)->root;
-    includeFolders = (*toolkit)->includeFolders();
+    includeFolders.push_back(settings.headers + "/toolkit");
+    append_range(includeFolders, (*toolkit)->includeFolders());
     for (const std::string &folder : (*toolkit)->libraryFolders()) {
       libraryFolders.push_back(folder);
       append_range(out, std::array{"-L" + folder, "-Wl,-rpath," + folder});

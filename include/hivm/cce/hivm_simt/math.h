@@ -1,4 +1,5 @@
 // The arithmetic builtins of a thread. They are the host's, rounded once.
+// Some builtins are `static`, here and beside this file, because the toolkit declares them so.
 
 #pragma once
 
@@ -40,6 +41,19 @@ inline bfloat16x2_t __fma(bfloat16x2_t a, bfloat16x2_t b, bfloat16x2_t c) {
 
 inline half2 __exp(half2 a) { return {half(__expf(a.x)), half(__expf(a.y))}; }
 inline half2 __log(half2 a) { return {half(__logf(a.x)), half(__logf(a.y))}; }
+// As templates these lose to the C library's when the argument is one number.
+template <typename = void>
+inline half2 __expf(half2 a) {
+  return __exp(a);
+}
+template <typename = void>
+inline half2 __logf(half2 a) {
+  return __log(a);
+}
+template <typename = void>
+inline half2 __sqrtf(half2 a) {
+  return {half(__sqrtf(a.x)), half(__sqrtf(a.y))};
+}
 
 inline bool __isnan(float value) { return __builtin_isnan(value); }
 inline bool __isinf(float value) { return __builtin_isinf(value); }
@@ -65,16 +79,16 @@ template <typename T>
 inline T __brev(T bits) {
   return __builtin_elementwise_bitreverse(bits);
 }
-inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
+static inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
   uint64_t bytes = uint64_t(high) << 32 | low;
   uint32_t result = 0;
   for (int byte = 0; byte < 4; ++byte)
     result |= uint32_t(bytes >> 8 * (selectors >> 4 * byte & 7) & 0xff) << 8 * byte;
   return result;
 }
-inline int32_t __mulhi(int32_t a, int32_t b) { return int64_t(a) * b >> 32; }
-inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint64_t(a) * b >> 32; }
+static inline int32_t __mulhi(int32_t a, int32_t b) { return int64_t(a) * b >> 32; }
+static inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint64_t(a) * b >> 32; }
 inline int64_t __mul64hi(int64_t a, int64_t b) { return __int128(a) * b >> 64; }
 inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return (unsigned __int128)(a)*b >> 64; }
-inline int64_t __mul_i32toi64(int32_t a, int32_t b) { return int64_t(a) * b; }
-inline uint64_t __mul_i32toi64(uint32_t a, uint32_t b) { return uint64_t(a) * b; }
+static inline long long __mul_i32toi64(int32_t a, int32_t b) { return int64_t(a) * b; }
+static inline unsigned long long __mul_i32toi64(uint32_t a, uint32_t b) { return uint64_t(a) * b; }

@@ -91,12 +91,12 @@ inline void __stg(T *address, hivm_simt::Plain<T> value) {
   *address = value;
 }
 
-inline unsigned __isGlobal(const void *pointer) {
+static inline unsigned __isGlobal(const void *pointer) {
   return __hivm_simt_space_of((uint64_t)pointer) == 1;
 }
-inline unsigned __isUbuf(const void *pointer) {
+static inline unsigned __isUbuf(const void *pointer) {
   return __hivm_simt_space_of((uint64_t)pointer) == 6;
 }
-inline unsigned __isLocal(const void *pointer) {
+static inline unsigned __isLocal(const void *pointer) {
   return !__isGlobal(pointer) && !__isUbuf(pointer);
 }

@@ -7,14 +7,14 @@ extern const dim3 blockDim __asm__("__hivm_simt_block_shape");
 extern const dim3 blockIdx __asm__("__hivm_simt_block_index");
 extern const dim3 gridDim __asm__("__hivm_simt_grid_shape");
 
-inline int32_t laneid() {
+static inline int32_t laneid() {
   return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize;
 }
-inline int32_t lanemask_eq() { return 1u << laneid(); }
-inline int32_t lanemask_lt() { return (1u << laneid()) - 1; }
-inline int32_t lanemask_le() { return lanemask_lt() | lanemask_eq(); }
-inline int32_t lanemask_gt() { return ~lanemask_le(); }
-inline int32_t lanemask_ge() { return ~lanemask_lt(); }
+static inline int32_t lanemask_eq() { return 1u << laneid(); }
+static inline int32_t lanemask_lt() { return (1u << laneid()) - 1; }
+static inline int32_t lanemask_le() { return lanemask_lt() | lanemask_eq(); }
+static inline int32_t lanemask_gt() { return ~lanemask_le(); }
+static inline int32_t lanemask_ge() { return ~lanemask_lt(); }
 
 namespace hivm_simt {
 

@@ -1,0 +1,10 @@
+// The mock's SIMT API, which declares some of the compiler's builtins again.
+
+#pragma once
+
+#include "__clang_cce_simt_atomic.h"
+#include "simt_api/math_functions.h"
+
+static __simt_callee__ int32_t laneid();
+static __simt_callee__ long long __mul_i32toi64(int, int);
+__simt_callee__ inline half2 h2sqrt(half2 x) { return __sqrtf(x); }
