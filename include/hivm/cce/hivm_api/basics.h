@@ -194,3 +194,12 @@ inline uint64_t packDeqScale(float scale, int16_t offset, bool isSigned) {
 }
 
 } // namespace hivm_api
+
+#if __NPU_ARCH__ == 3510
+/// Calls a register function. The form for threads is in simt_api/asc_simt.h.
+template <auto function, typename... Arguments>
+inline void asc_vf_call(Arguments &&...arguments) {
+  if ASCEND_IS_AIV
+    function(arguments...);
+}
+#endif
