@@ -18,6 +18,9 @@ namespace hivm {
 /// Marks the ops of an exempt scope while the pass runs, since splitting dissolves scopes.
 constexpr StringLiteral kExemptAttr = "hivm.exempt";
 
+/// The most steps that go between two barriers in a function that is over budget.
+constexpr unsigned kStretchSteps = 64;
+
 static bool isExempt(Operation *op) { return op->hasAttr(kExemptAttr); }
 
 static void markExemptOps(ModuleOp module) {
@@ -67,6 +70,43 @@ static llvm::SetVector<func::FuncOp> functionsOf(const Dependences &dependences,
   return functions;
 }
 
+/// `steps` has the number in each op.
+static void cutIntoStretches(Block &block, const DenseMap<Operation *, unsigned> &steps) {
+  unsigned stretch = 0;
+  for (Operation &op : block) {
+    unsigned own = steps.lookup(&op);
+    if (isFullBarrier(&op))
+      stretch = 0;
+    if (own && stretch && stretch + own > kStretchSteps &&
+        !(isExempt(&op) && isExempt(op.getPrevNode()))) {
+      putFullBarrierBefore(&op);
+      stretch = 0;
+    }
+    stretch += own;
+    if (own > kStretchSteps && !isExempt(&op))
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          cutIntoStretches(inner, steps);
+  }
+  if (isa<LoopLikeOpInterface>(block.getParentOp()))
+    putFullBarrierBefore(block.getTerminator());
+}
+
+/// No dependence crosses a full barrier, so with enough of them all later work is linear.
+static void cutIntoStretches(const Dependences &dependences, func::FuncOp own) {
+  emitRemark(own.getLoc()) << "@" << own.getName()
+                           << " has too many unordered accesses to plan at once, so a PIPE_ALL "
+                              "barrier follows every "
+                           << kStretchSteps << " steps; a higher 'effort' plans more";
+  DenseMap<Operation *, unsigned> steps;
+  for (const Step &step : dependences.steps)
+    for (Operation *op = step.op; op; op = op->getParentOp())
+      ++steps[op];
+  for (func::FuncOp function : functionsOf(dependences, own))
+    for (Block &block : function.getBody())
+      cutIntoStretches(block, steps);
+}
+
 /// Puts barriers around all that the planning cannot see into. Returns whether there was any.
 static bool isolateUnknowns(const Dependences &dependences, func::FuncOp own) {
   DenseSet<Operation *> visited;
@@ -97,13 +137,20 @@ static bool isolateUnknowns(const Dependences &dependences, func::FuncOp own) {
 }
 
 /// The dependences that are left once the sync that is there has been made sound.
-static Dependences prepare(const Kernel &kernel, CoreKind core, const Target &target) {
+static Dependences prepare(const Kernel &kernel, CoreKind core, const Target &target,
+                           const InsertOptions &options) {
   func::FuncOp function = kernel.on(core);
-  guardL0(function, target);
-  Dependences dependences = findDependences(kernel, core, target);
+  // Where the slots name the halves of L0, a product that is given no flags primes its own.
+  if (!options.onlyRepairs || !target.chip().library.slotsNameHalves)
+    guardL0(function, target);
+  ExistingFlags flags = ExistingFlags::Trusted;
+  Dependences dependences = findDependences(kernel, core, target, flags, options.effort);
+  if (dependences.isCrowded) {
+    cutIntoStretches(dependences, function);
+    dependences = findDependences(kernel, core, target);
+  }
   if (llvm::none_of(dependences.flags, [](FlagUse &use) { return isExempt(use.point.op); }))
     dependences = balanceFlags(kernel, core, target, std::move(dependences));
-  ExistingFlags flags = ExistingFlags::Trusted;
   if (!dependences.faults.empty() || (dependences.tooLarge && !dependences.flags.empty()))
     dependences = findDependences(kernel, core, target, flags = ExistingFlags::Ignored);
   if (!dependences.tooLarge && isolateUnknowns(dependences, function))
@@ -115,6 +162,8 @@ static Dependences prepare(const Kernel &kernel, CoreKind core, const Target &ta
     serialize(function, visited);
     return {};
   }
+  if (!options.ordersUndecided)
+    llvm::erase_if(dependences.all, std::mem_fn(&Dependence::isUndecided));
   return dependences;
 }
 
@@ -144,23 +193,46 @@ static void plan(func::FuncOp function, CoreKind core, const Target &target,
                                    uint8_t(((1 << flag.numIds()) - 1) << flag.firstId)});
 }
 
-static void insertInsideCores(const Kernel &kernel, const Target &target) {
+static void insertInsideCores(const Kernel &kernel, const Target &target,
+                              const InsertOptions &options) {
   SmallVector<CoreKind, 2> cores;
   std::array<Dependences, 2> dependences;
   for (CoreKind core : {CoreKind::Cube, CoreKind::Vector}) {
     if (!kernel.on(core) || isExempt(kernel.on(core)))
       continue;
     cores.push_back(core);
-    dependences[unsigned(core)] = prepare(kernel, core, target);
+    dependences[unsigned(core)] = prepare(kernel, core, target, options);
   }
   if (kernel.isMixed())
     discountCrossCoreSync(kernel, target, dependences[0], dependences[1]);
   for (CoreKind core : cores) {
     for (func::FuncOp function : functionsOf(dependences[unsigned(core)], kernel.on(core)))
       plan(function, core, target, dependences[unsigned(core)]);
-    if (!finalBarrierOf(kernel.on(core)))
+    if (!options.onlyRepairs && !finalBarrierOf(kernel.on(core)))
       kernel.on(core).walk([](func::ReturnOp end) { putFullBarrierBefore(end); });
   }
+}
+
+/// Both vector cores of most mixed kernels run the same stores, which no flag is meant to order.
+static const Conflict *findOpenPair(const Proof &proof) {
+  auto open = llvm::find_if_not(proof.undecided, std::mem_fn(&Conflict::isBetweenVectorCores));
+  return open == proof.undecided.end() ? nullptr : &*open;
+}
+
+static void warnUnlessProved(const Kernel &kernel, const Target &target) {
+  Proof proof = Prover(kernel, target).prove();
+  if (proof.verdict != ProofVerdict::Proved) {
+    emitWarning(proof.op->getLoc())
+        << "not proved after insertion: @" << kernel.name << ": " << proof.message;
+    return;
+  }
+  const Conflict *open = findOpenPair(proof);
+  if (!open)
+    return;
+  InFlightDiagnostic warning = emitWarning(open->later.op()->getLoc());
+  warning << "proved only on chip after insertion: @" << kernel.name
+          << ": this access to global memory may not be ordered after an earlier one";
+  warning.attachNote(open->earlier.op()->getLoc()) << "the earlier access is here";
 }
 
 LogicalResult insertSync(ModuleOp module, const Target &target, const InsertOptions &options) {
@@ -173,29 +245,17 @@ LogicalResult insertSync(ModuleOp module, const Target &target, const InsertOpti
   if (failed(splitCores(module)))
     return failure();
   for (const Kernel &kernel : getKernels(module)) {
-    insertInsideCores(kernel, target);
-    if (options.crossCore && kernel.isMixed())
-      addRelays(kernel, target, isExempt);
+    insertInsideCores(kernel, target, options);
+    bool isProved = false;
+    if (options.crossCore && kernel.isMixed()) {
+      Proof proof = addRelays(kernel, target, isExempt);
+      isProved = proof.verdict == ProofVerdict::Proved && !findOpenPair(proof);
+    }
+    if (options.proves && !isProved)
+      warnUnlessProved(kernel, target);
   }
   module.walk([](Operation *op) { op->removeAttr(kExemptAttr); });
   return success();
-}
-
-static void warnUnlessProved(const Kernel &kernel, const Target &target) {
-  Proof proof = Prover(kernel, target).prove();
-  if (proof.verdict != ProofVerdict::Proved) {
-    emitWarning(proof.op->getLoc())
-        << "not proved after insertion: @" << kernel.name << ": " << proof.message;
-    return;
-  }
-  // Both vector cores of most mixed kernels run the same stores, which no flag is meant to order.
-  auto open = llvm::find_if_not(proof.undecided, std::mem_fn(&Conflict::isBetweenVectorCores));
-  if (open == proof.undecided.end())
-    return;
-  InFlightDiagnostic warning = emitWarning(open->later.op()->getLoc());
-  warning << "proved only on chip after insertion: @" << kernel.name
-          << ": this access to global memory may not be ordered after an earlier one";
-  warning.attachNote(open->earlier.op()->getLoc()) << "the earlier access is here";
 }
 
 namespace {
@@ -205,12 +265,9 @@ struct InsertSyncPass : impl::InsertSyncPassBase<InsertSyncPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     FailureOr<Target> chip = getTarget(module, target);
-    if (failed(chip) || failed(insertSync(module, *chip, {crossCore})))
-      return signalPassFailure();
-    if (!prove)
-      return;
-    for (const Kernel &kernel : getKernels(module))
-      warnUnlessProved(kernel, *chip);
+    InsertOptions options{.crossCore = crossCore, .effort = effort, .proves = prove};
+    if (failed(chip) || failed(insertSync(module, *chip, options)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -9,6 +9,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <mutex>
+
 namespace hivm::python {
 
 namespace nb = nanobind;
@@ -19,6 +21,9 @@ struct Context {
 
   mlir::MLIRContext mlir;
   llvm::SourceMgr sources;
+  /// Passes run without the GIL, so whoever uses the two holds this. Its holder never waits for the
+  /// GIL.
+  std::mutex mutex;
 };
 
 struct Module {

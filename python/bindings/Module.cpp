@@ -1,7 +1,8 @@
 // Binds modules: reading, printing and running passes.
 
-#include "Bindings.h"
+#include "Unlocked.h"
 
+#include "hivm/Analysis/StopRequest.h"
 #include "hivm/Opt/OptMain.h"
 #include "hivm/VendorSyntax/Input.h"
 #include "hivm/VendorSyntax/Printer.h"
@@ -63,6 +64,7 @@ Module read(const nb::bytes &bytes, const std::string &name, const std::string &
 nb::str print(Module &module) {
   std::string text;
   llvm::raw_string_ostream os(text);
+  std::lock_guard lock(module.context->mutex);
   printForVendor(*module.op, os);
   return decode(text);
 }
@@ -70,18 +72,26 @@ nb::str print(Module &module) {
 /// Returns the new module, or None if a pass failed, and the diagnostics.
 nb::tuple runPasses(Module &module, const std::string &pipeline) {
   [[maybe_unused]] static bool registered = (registerOptPasses(), true);
-  auto passes = mlir::PassManager::on<mlir::ModuleOp>(&module.context->mlir,
-                                                      mlir::PassManager::Nesting::Implicit);
-  std::string complaint;
-  llvm::raw_string_ostream os(complaint);
-  if (failed(mlir::parsePassPipeline(pipeline, passes, os)))
-    throw std::invalid_argument(complaint);
+  Module result{module.context};
+  bool passed = false;
+  std::vector<Diagnostics::Entry> said;
+  runInterruptibly([&](const std::atomic<bool> &isInterrupted) {
+    std::lock_guard lock(module.context->mutex);
+    auto passes = mlir::PassManager::on<mlir::ModuleOp>(&module.context->mlir,
+                                                        mlir::PassManager::Nesting::Implicit);
+    std::string complaint;
+    llvm::raw_string_ostream os(complaint);
+    if (failed(mlir::parsePassPipeline(pipeline, passes, os)))
+      throw std::invalid_argument(complaint);
 
-  Diagnostics diagnostics(*module.context);
-  Module result{module.context, module.op->clone()};
-  bool passed = succeeded(passes.run(*result.op));
+    stopRequest = &isInterrupted;
+    Diagnostics diagnostics(*module.context);
+    result.op = module.op->clone();
+    passed = succeeded(passes.run(*result.op));
+    said = std::move(diagnostics.entries);
+  });
   nb::list entries;
-  for (const Diagnostics::Entry &entry : diagnostics.entries)
+  for (const Diagnostics::Entry &entry : said)
     entries.append(nb::make_tuple(entry.severity, decode(entry.message), decode(entry.file),
                                   entry.line, entry.column, decode(entry.text)));
   return nb::make_tuple(passed ? nb::cast(std::move(result)) : nb::none(), entries);

@@ -2,7 +2,7 @@
 
 #include "Unlocked.h"
 
-#include <atomic>
+#include <future>
 #include <thread>
 
 namespace hivm::python {
@@ -32,6 +32,20 @@ void runUnlocked(llvm::function_ref<void()> work) {
     PyErr_SetNone(PyExc_SystemExit);
     throw nb::python_error();
   }
+}
+
+void runInterruptibly(llvm::function_ref<void(const std::atomic<bool> &)> work) {
+  std::atomic<bool> interrupted = false;
+  runUnlocked([&] {
+    auto done = std::async(std::launch::async, [&] { work(interrupted); });
+    while (done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      nb::gil_scoped_acquire locked;
+      interrupted = interrupted || mustStop() || PyErr_CheckSignals() != 0;
+    }
+    done.get();
+  });
+  if (interrupted)
+    throw nb::python_error();
 }
 
 void awaitWorkAtExit() {

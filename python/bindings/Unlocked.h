@@ -9,10 +9,16 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <atomic>
+
 namespace hivm::python {
 
 /// Runs `work` without the GIL. Raises `SystemExit`, which ends a thread silently, if `mustStop`.
 void runUnlocked(llvm::function_ref<void()> work);
+
+/// Runs `work` without the GIL on a thread of its own, so that Python's signal handlers run here.
+/// If one raises, `work` is asked to stop, and then the exception goes on.
+void runInterruptibly(llvm::function_ref<void(const std::atomic<bool> &isInterrupted)> work);
 
 /// Whether another thread is shutting Python down.
 bool mustStop();

@@ -10,8 +10,8 @@
 module attributes {dlti.target_system_spec = #dlti.target_system_spec<"NPU" : #hacc.target_device_spec<#dlti.dl_entry<"UB_SIZE", 1572864 : i32>>>} {
 
 // CHECK-LABEL: func.func @scalars
-// CHECK: "llvm.intr.assume"(%arg0) : (i1) -> ()
-// CHECK: arith.trunci %arg1 {note = "vector.splat \22llvm.intr.assume\22("} : i64 to i32
+// CHECK: "llvm.intr.assume"(%holds) : (i1) -> ()
+// CHECK: arith.trunci %n {note = "vector.splat \22llvm.intr.assume\22("} : i64 to i32
 // GENERIC: "llvm.intr.assume"(%{{.*}}) : (i1) -> ()
 // GENERIC: "arith.trunci"(%{{.*}}) {note
 // GENERIC: }) {no_inline} : () -> ()
@@ -23,10 +23,10 @@ func.func @scalars(%holds: i1, %n: i64) attributes {no_inline} {
 
 // CHECK-LABEL: func.func @vectors
 // CHECK: vector.constant_mask [3] : vector<64xi1>
-// CHECK: %[[ALL:.*]] = vector.broadcast %arg0 : f32 to vector<64xf32>
-// CHECK: %[[AT:.*]] = arith.index_cast %arg1 : i32 to index
+// CHECK: %[[ALL:.*]] = vector.broadcast %x : f32 to vector<64xf32>
+// CHECK: %[[AT:.*]] = arith.index_cast %i : i32 to index
 // CHECK: vector.extract %[[ALL]][%[[AT]]] : f32 from vector<64xf32>
-// CHECK: vector.insert %{{.*}}, %arg2 [] : f32 into vector<f32>
+// CHECK: vector.insert %{{.*}}, %one [] : f32 into vector<f32>
 // CHECK: ave.hir.pge <ALL> : vector<64xi1>{{$}}
 // GENERIC: "vector.constant_mask"() {mask_dim_sizes = [3]}
 func.func @vectors(%x: f32, %i: i32, %one: vector<f32>) {
@@ -39,10 +39,10 @@ func.func @vectors(%x: f32, %i: i32, %one: vector<f32>) {
 }
 
 // CHECK-LABEL: func.func @views
-// CHECK: %[[VIEW:.*]] = memref.reinterpret_cast %arg0 {{.*}} strides: [%arg2, 1] {{.*}} to memref<4x64xf32, strided<[?, 1]>>
+// CHECK: %[[VIEW:.*]] = memref.reinterpret_cast %flat {{.*}} strides: [%n, 1] {{.*}} to memref<4x64xf32, strided<[?, 1]>>
 // CHECK: memref.cast %[[VIEW]] {{.*}} to memref<4x64xf32, strided<[64, 1]>>
-// CHECK: memref.collapse_shape %arg1 {{.*}} into memref<?xf32, strided<[1]>>
-// CHECK-NEXT: %[[ANY:.*]] = memref.cast %arg3 : memref<8xf32> to memref<?xf32, strided<[1]>>
+// CHECK: memref.collapse_shape %row {{.*}} into memref<?xf32, strided<[1]>>
+// CHECK-NEXT: %[[ANY:.*]] = memref.cast %short : memref<8xf32> to memref<?xf32, strided<[1]>>
 // CHECK-NEXT: memref.subview %[[ANY]][4] [8] [1]
 func.func @views(%flat: memref<?xf32>, %row: memref<1x?xf32, strided<[64, 1]>>, %n: index,
                  %short: memref<8xf32>) {
@@ -55,7 +55,7 @@ func.func @views(%flat: memref<?xf32>, %row: memref<1x?xf32, strided<[64, 1]>>, 
 }
 
 // CHECK-LABEL: func.func @gather_of_bytes
-// CHECK-NEXT: vector.gather %arg0[%arg1] [%arg2], %arg3, %arg4 {secondary_index = dense<[1, 3]>
+// CHECK-NEXT: vector.gather %bytes[%at] [%even], %mask, %rest {secondary_index = dense<[1, 3]>
 func.func @gather_of_bytes(%bytes: memref<8xi8>, %at: index, %even: vector<2xi16>,
                            %mask: vector<4xi1>, %rest: vector<4xi8>) {
   %all = vector.gather %bytes[%at] [%even], %mask, %rest {secondary_index = dense<[1, 3]> : vector<2xi16>}

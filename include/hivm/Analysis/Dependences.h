@@ -40,6 +40,8 @@ struct Dependence {
   /// Places in `Dependences::keys`, innermost loop first. The steps conflict only if each of these
   /// has the same value for both.
   llvm::SmallVector<unsigned, 2> keys;
+  /// They meet only in global memory, where the offsets neither show nor rule out an overlap.
+  bool isUndecided = true;
 };
 
 /// A set or a wait inside a core that the program already has.
@@ -76,15 +78,19 @@ struct Dependences {
   llvm::SmallVector<FlagFault, 0> faults;
   /// The program is too large to follow, and `all` may lack anything.
   bool tooLarge = false;
+  /// It is so only for the `effort` that was asked for.
+  bool isCrowded = false;
 };
 
 /// Whether flags count as ordering anything.
 enum class ExistingFlags : uint8_t { Trusted, Ignored };
 
 /// For the function of `kernel` that runs on `core`. If the kernel is not split, these are the
-/// dependences of its one function, run in program order with no sync at all.
+/// dependences of its one function, run in program order with no sync at all. Given an
+/// `effort`, it stops at that multiple of the work and the pairs that a planner can take.
 Dependences findDependences(const Kernel &kernel, CoreKind core, const Target &target,
-                            ExistingFlags flags = ExistingFlags::Trusted);
+                            ExistingFlags flags = ExistingFlags::Trusted,
+                            std::optional<unsigned> effort = std::nullopt);
 
 /// Just the `flags` of that, in program order.
 std::vector<FlagUse> findFlags(const Kernel &kernel, CoreKind core, const Target &target);

@@ -75,6 +75,8 @@ struct Proof {
   std::vector<std::string> globalAssumptions;
   /// Every path was followed to its end, so `unordered` and `undecided` lack no pair.
   bool listsAllPairs = false;
+  /// What its explorations took, in the units of `ProofOptions::budget`.
+  uint64_t work = 0;
 };
 
 /// A sync op, or one slot of a product's `sync_related_args`.

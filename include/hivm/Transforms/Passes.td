@@ -8,6 +8,9 @@ include "mlir/Pass/PassBase.td"
 def TargetOption : Option<"target", "target", "std::string", "",
     "dav-2201, dav-3510 or a part's name; by default the module's target">;
 
+def EffortOption : Option<"effort", "effort", "unsigned", "1",
+    "Multiplies the budget past which the pass settles for coarser sync">;
+
 def VerifySyncPass : Pass<"hivm-verify-sync", "::mlir::ModuleOp"> {
   let summary = "Checks pipe pairs, ids and cores against the target";
   let description = [{
@@ -72,7 +75,7 @@ def InsertSyncPass : Pass<"hivm-insert-sync", "::mlir::ModuleOp"> {
     Orders every pair of accesses that may conflict, for every trip count and branch, with flags,
     barriers and the events of matrix products, and ends each function with a `PIPE_ALL` barrier.
     Sync that is already there is kept and counted on. A flag whose sets and waits do not take turns
-    is completed or replaced, with a remark. Another remark says so if ids run out.
+    is completed or replaced, with a remark. Another remark says so if ids or the budget run out.
 
     A mixed function is split. If it has no cross-core sync, it first gets what its two cores need
     to keep to its program order, with back-pressure. If it has some, a flag on the wrong pipe is
@@ -80,13 +83,13 @@ def InsertSyncPass : Pass<"hivm-insert-sync", "::mlir::ModuleOp"> {
     `hivm.disable_auto_sync` get no sync.
 
     A result that the prover cannot confirm, on chip or in global memory, gets a warning. Examples
-    are in
-    `test/Transforms/insert-sync*.mlir`.
+    are in `test/Transforms/insert-sync*.mlir`.
   }];
   let options = [
     TargetOption,
     Option<"crossCore", "cross-core", "bool", "true", "Also insert sync between the cores">,
-    Option<"prove", "prove", "bool", "true", "Warn if the result is not proved">
+    Option<"prove", "prove", "bool", "true", "Warn if the result is not proved">,
+    EffortOption
   ];
   let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
                            "::mlir::func::FuncDialect", "::mlir::scf::SCFDialect"];
@@ -98,13 +101,14 @@ def PruneSyncPass : Pass<"hivm-prune-sync", "::mlir::ModuleOp"> {
     Takes out each barrier, and each flag with all its sets and waits, without which the kernel is
     still proved, with no more assumptions and no more undecided pairs in global memory. Each gets a
     remark. What may order an undecided pair stays, and so do the final `PIPE_ALL` barrier and the
-    sync of whatever is marked `hivm.disable_auto_sync`.
+    sync of whatever is marked `hivm.disable_auto_sync`. If the budget runs out, a remark says how
+    much was kept untried.
 
     A kernel that is not proved is left alone, with a warning. So is one whose blocks order each
     other, since a proof covers one block. A mixed function is split first. Examples are in
     `test/Transforms/prune-sync.mlir`.
   }];
-  let options = [TargetOption];
+  let options = [TargetOption, EffortOption];
   let statistics = [Statistic<"numRemoved", "removed", "Sets, waits and barriers removed">];
   let dependentDialects = ["::hivm::HIVMDialect", "::mlir::arith::ArithDialect",
                            "::mlir::func::FuncDialect"];

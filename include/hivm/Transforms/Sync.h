@@ -43,13 +43,29 @@ unsigned stripSync(mlir::Operation *root, bool crossCore);
 struct InsertOptions {
   /// Also order what the scopes of a mixed function exchange.
   bool crossCore = true;
+  /// Adds only what correctness needs: no final barrier, and nothing to speed up products.
+  bool onlyRepairs = false;
+  /// If false, leaves alone the pairs of accesses in global memory that may, but need not, overlap.
+  bool ordersUndecided = true;
+  /// Multiplies the budget past which a function is cut into stretches.
+  unsigned effort = 1;
+  /// Warns of a result that the prover cannot confirm.
+  bool proves = false;
 };
 
-/// Does what `--hivm-insert-sync` does, apart from the proof. It fails only if `splitCores` does.
+/// Does what `--hivm-insert-sync` does. It fails only if `splitCores` does.
 mlir::LogicalResult insertSync(mlir::ModuleOp module, const Target &target,
                                const InsertOptions &options = {});
 
+struct PruneOptions {
+  /// Multiplies the budget past which the rest is kept untried.
+  unsigned effort = 1;
+  /// If set, the sync of the ops for which it holds stays.
+  llvm::function_ref<bool(mlir::Operation *)> keeps = nullptr;
+};
+
 /// Does what `--hivm-prune-sync` does, and returns the number of sets, waits and barriers removed.
-mlir::FailureOr<unsigned> pruneSync(mlir::ModuleOp module, const Target &target);
+mlir::FailureOr<unsigned> pruneSync(mlir::ModuleOp module, const Target &target,
+                                    const PruneOptions &options = {});
 
 } // namespace hivm

@@ -16,9 +16,14 @@ constexpr uint64_t kBudget = 400'000'000;
 /// Round trips between cores only save some sync, so they get less effort.
 constexpr uint64_t kCrossCoreBudget = 100'000'000;
 constexpr int64_t kMaxSlots = 4;
+/// Planning takes the pairs times the steps between them, so a long function may have only a few.
+constexpr size_t kMaxPairs = 20'000, kLongFunctionSteps = 512, kMaxPairsIfLong = 512;
+constexpr uint64_t kBudgetPerStatementIfLong = 2'000;
 
-std::vector<Suspect> findSuspects(const Model &model, Precision precision, uint64_t budget) {
+std::vector<Suspect> findSuspects(const Model &model, Precision precision, uint64_t budget,
+                                  size_t maxSuspects = SIZE_MAX) {
   ExploreOptions options;
+  options.maxSuspects = maxSuspects;
   options.precision = precision;
   options.budget = budget;
   options.exhaustive = true;
@@ -52,7 +57,7 @@ public:
   }
 
   const std::vector<FlagUse> &flags() const { return result.flags; }
-  Dependences run(ExistingFlags flags);
+  Dependences run(ExistingFlags flags, std::optional<unsigned> effort);
 
 private:
   FlagUse flagUseOf(const Statement &flag) const;
@@ -227,9 +232,10 @@ void DependenceFinder::addRace(const Suspect &race) {
     result.all.push_back(dependence);
   unsigned &distance = result.all[entry->second].distance;
   distance = std::min(distance, dependence.distance);
+  result.all[entry->second].isUndecided &= isInGlobalMemory(race, model) && !race.overlaps;
 }
 
-Dependences DependenceFinder::run(ExistingFlags flags) {
+Dependences DependenceFinder::run(ExistingFlags flags, std::optional<unsigned> effort) {
   for (Statement &each : model.statements) {
     bool isIgnored = flags == ExistingFlags::Ignored && each.kind != Statement::Barrier &&
                      (!each.inherent || each.kind == Statement::WaitAndSet);
@@ -237,7 +243,15 @@ Dependences DependenceFinder::run(ExistingFlags flags) {
       each.kind = Statement::Nothing;
   }
   auto isTooLarge = [](const Suspect &suspect) { return suspect.kind == Suspect::OverBudget; };
-  std::vector<Suspect> suspects = findSuspects(model, Precision::Slots, kBudget);
+  bool isLong = effort && result.steps.size() > kLongFunctionSteps * *effort;
+  size_t maxPairs = effort ? *effort * (isLong ? kMaxPairsIfLong : kMaxPairs) : SIZE_MAX;
+  std::vector<Suspect> suspects = findSuspects(
+      model, Precision::Slots,
+      isLong ? *effort * kBudgetPerStatementIfLong * model.statements.size() : kBudget, maxPairs);
+  if (llvm::any_of(suspects, isTooLarge) && (isLong || suspects.size() > maxPairs)) {
+    result.isCrowded = result.tooLarge = true;
+    return std::move(result);
+  }
   if (llvm::any_of(suspects, isFlagFault))
     if (auto better = findSuspects(model, Precision::Thorough, kBudget / 4);
         llvm::none_of(better, isTooLarge))
@@ -260,8 +274,8 @@ Dependences DependenceFinder::run(ExistingFlags flags) {
 } // namespace
 
 Dependences findDependences(const Kernel &kernel, CoreKind core, const Target &target,
-                            ExistingFlags flags) {
-  return DependenceFinder(kernel, core, target).run(flags);
+                            ExistingFlags flags, std::optional<unsigned> effort) {
+  return DependenceFinder(kernel, core, target).run(flags, effort);
 }
 
 std::vector<FlagUse> findFlags(const Kernel &kernel, CoreKind core, const Target &target) {

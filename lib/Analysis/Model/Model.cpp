@@ -28,10 +28,22 @@ void findConflictingPipes(Model &model) {
           {&access, model.pipeIdOf(model.statements[access.statement]), *footprint});
 
   for (auto &[memory, placed] : memories) {
-    llvm::sort(placed, [](auto &a, auto &b) { return a.footprint.begin < b.footprint.begin; });
-    for (auto a = placed.begin(); a != placed.end(); ++a) {
+    auto traits = [](const PlacedAccess &each) {
+      return std::tie(each.footprint.begin, each.footprint.end, each.footprint.buffer, each.pipeId,
+                      each.access->kind, each.access->atomic);
+    };
+    llvm::sort(placed, [&](auto &a, auto &b) { return traits(a) < traits(b); });
+    // An unrolled loop has many accesses that are alike, and the first answers for them all.
+    std::vector<PlacedAccess *> firsts;
+    for (PlacedAccess &each : placed)
+      if (firsts.empty() || traits(*firsts.back()) != traits(each))
+        firsts.push_back(&each);
+
+    for (auto [index, a] : llvm::enumerate(firsts)) {
       bool ordersItself = model.target.ordersItself(kPipes[a->pipeId % kNumPipes]);
-      for (auto b = a; b != placed.end() && b->footprint.begin < a->footprint.end; ++b) {
+      for (PlacedAccess *b : llvm::drop_begin(firsts, index)) {
+        if (b->footprint.begin >= a->footprint.end)
+          break;
         if (!conflict(*a->access, *b->access) || !a->footprint.mayShareBuffer(b->footprint) ||
             (a->pipeId == b->pipeId && ordersItself))
           continue;
@@ -39,6 +51,9 @@ void findConflictingPipes(Model &model) {
         b->access->conflictingPipes |= 1u << a->pipeId;
       }
     }
+    for (auto [previous, each] : llvm::zip(placed, llvm::drop_begin(placed)))
+      if (traits(previous) == traits(each))
+        each.access->conflictingPipes = previous.access->conflictingPipes;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "Explorer.h"
 #include "Ordering.h"
+#include "hivm/Analysis/StopRequest.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -50,6 +51,7 @@ public:
   void watch(const Suspect &race);
 
   llvm::BitVector orderingStatements;
+  uint64_t spent = 0;
 
 private:
   enum class Progress : uint8_t {
@@ -78,6 +80,7 @@ private:
   void tidy(PathState &state);
   void enqueue(PathState state);
   void report(const Suspect &suspect);
+  void checkBudget(const PathState &state);
 
   const Model &model;
   Terms &terms;
@@ -89,7 +92,6 @@ private:
   /// By the sum of their positions, so that paths meet before either goes on.
   std::map<unsigned, StateSet> queue;
   StateSet loopHeads;
-  uint64_t spent = 0;
   bool stopped = false;
   std::vector<Suspect> suspects;
   std::map<std::array<unsigned, 5>, size_t> reported;
@@ -101,9 +103,18 @@ void Explorer::report(const Suspect &suspect) {
       suspects.size());
   if (isNew)
     suspects.push_back(suspect);
+  spent += isNew ? 128 : 16;
   suspects[entry->second].overlaps |= suspect.overlaps;
   suspects[entry->second].distance = std::min(suspects[entry->second].distance, suspect.distance);
   stopped |= !options.exhaustive && !isInGlobalMemory(suspect, model);
+}
+
+void Explorer::checkBudget(const PathState &state) {
+  if (stopped ||
+      (spent <= options.budget && suspects.size() <= options.maxSuspects && !isStopRequested()))
+    return;
+  report({Suspect::OverBudget, state.positions[0]});
+  stopped = true;
 }
 
 void Explorer::tidy(PathState &state) {
@@ -467,7 +478,10 @@ size_t Explorer::countUnordered(const PathState &state) const {
 /// schedule pairs the same sets and waits, so one is enough.
 void Explorer::follow(PathState &state) {
   FactSolver solver(terms, state.facts);
-  for (unsigned core = 0; core < model.cores.size() && !stopped;) {
+  for (unsigned core = 0; core < model.cores.size();) {
+    checkBudget(state);
+    if (stopped)
+      return;
     unsigned &at = state.positions[core];
     spent += 8 + state.ordering.pending.size();
     bool watches = !orderingStatements.empty() && model.statements[at].isSync();
@@ -498,15 +512,10 @@ std::vector<Suspect> Explorer::run() {
   enqueue(start);
   while (!queue.empty() && !stopped) {
     StateSet batch = std::move(queue.extract(queue.begin()).mapped());
-    for (auto &[hash, state] : batch.states) {
-      if (spent > options.budget) {
-        report({Suspect::OverBudget, state.positions[0]});
-        return suspects;
-      }
+    for (auto &[hash, state] : batch.states)
       follow(state);
-    }
   }
-  return suspects;
+  return std::move(suspects);
 }
 
 } // namespace
@@ -520,7 +529,11 @@ bool endsPath(const Suspect &suspect, const Model &model) {
 }
 
 std::vector<Suspect> explore(const Model &model, const ExploreOptions &options) {
-  return Explorer(model, options).run();
+  Explorer explorer(model, options);
+  std::vector<Suspect> suspects = explorer.run();
+  if (options.work)
+    *options.work += explorer.spent;
+  return suspects;
 }
 
 llvm::BitVector findOrderingStatements(const Model &model, const ExploreOptions &options,

@@ -15,6 +15,10 @@ struct ExploreOptions {
   bool exhaustive = false;
   /// The iterations between the accesses of a race are counted up to this.
   unsigned maxDistance = 0;
+  /// With more suspects than this it is over budget too.
+  size_t maxSuspects = SIZE_MAX;
+  /// If set, the work done is added to it.
+  uint64_t *work = nullptr;
 };
 
 /// All that could go wrong, for any inputs. It errs only by listing too much.

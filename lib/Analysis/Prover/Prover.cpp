@@ -43,6 +43,8 @@ namespace {
 constexpr uint64_t kWitnessShare = 4;
 constexpr uint64_t kGlobalWitnessShare = 64;
 constexpr uint64_t kSecondLookShare = 32;
+/// The work of readying one statement for an exploration.
+constexpr uint64_t kStatementWork = 32;
 
 /// One way to look at a kernel.
 struct Approach {
@@ -81,8 +83,12 @@ struct Prover::Impl {
   struct Built {
     Terms terms;
     Model model;
+    /// The largest budget that a thorough look has exceeded, unless one has ever kept to its own.
+    uint64_t tooLittle = 0;
+    bool isTractable = false;
   };
   std::map<std::pair<ShortLoops, bool>, Built> models;
+  uint64_t work = 0;
 };
 
 Prover::Prover(const Kernel &kernel, const Target &target)
@@ -108,8 +114,18 @@ Model Prover::Impl::modelFor(const Approach &approach, const ProofOptions &optio
 
 Attempt Prover::Impl::attempt(const Approach &approach, const ProofOptions &options) {
   Model model = modelFor(approach, options);
-  Attempt result{approach,
-                 explore(model, {approach.precision, options.budget, options.exhaustive})};
+  work += kStatementWork * model.statements.size();
+  Built &built = models.at({approach.shortLoops, approach.makesAssumptions});
+  // Most of a thorough look goes to the kernel's branches, whichever sync is ignored.
+  bool isThorough = approach.precision == Precision::Thorough;
+  bool isHopeless = isThorough && !options.ignored.empty() && !built.isTractable &&
+                    options.budget <= built.tooLittle;
+  Attempt result{approach, explore(model, {.precision = approach.precision,
+                                           .budget = isHopeless ? 0 : options.budget,
+                                           .exhaustive = options.exhaustive,
+                                           .work = &work})};
+  if (isThorough && result.isOverBudget())
+    built.tooLittle = std::max(built.tooLittle, options.budget);
   auto isOnChip = [&](const Suspect &suspect) { return !isInGlobalMemory(suspect, model); };
   Proof &proof = result.proof;
   listAssumptions(proof, model);
@@ -121,6 +137,7 @@ Attempt Prover::Impl::attempt(const Approach &approach, const ProofOptions &opti
                         llvm::none_of(result.suspects, [&](const Suspect &suspect) {
                           return endsPath(suspect, model);
                         });
+  built.isTractable |= isThorough && proof.listsAllPairs;
   return result;
 }
 
@@ -183,6 +200,7 @@ void Prover::Impl::judgeGlobalMemory(Attempt &best, const ProofOptions &options)
 }
 
 Proof Prover::prove(const ProofOptions &options) {
+  impl->work = 0;
   Attempt best = impl->judgeOnChip(options);
   Proof &proof = best.proof;
   if (best.isProved() && !proof.undecided.empty() && options.findWitness)
@@ -195,6 +213,7 @@ Proof Prover::prove(const ProofOptions &options) {
     proof.suggestedLaunch = witnessOf(impl->kernel, plain, {});
     proof.suggestedSweep = findSteeringArgument(plain);
   }
+  proof.work = impl->work;
   return std::move(proof);
 }
 

@@ -87,7 +87,8 @@ Value Emitter::compute(Value value, Operation *anchor, IRMapping &copies) {
     return copies.lookupOrDefault(value);
   for (Value operand : value.getDefiningOp()->getOperands())
     compute(operand, anchor, copies);
-  builder.clone(*value.getDefiningOp(), copies);
+  // Marks of the original, such as that it was read from a text, do not hold of the copy.
+  builder.clone(*value.getDefiningOp(), copies)->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   return copies.lookup(value);
 }
 

@@ -35,6 +35,23 @@ unsigned idsOf(const Sync &flag) { return ((1u << flag.numIds()) - 1) << flag.fi
 
 bool isAdjacent(const Sync &flag) { return !flag.tokens && flag.set == flag.wait; }
 
+using Flags = std::vector<Sync *>;
+
+/// Groups of which no two are ever busy together, the last first.
+std::vector<Flags> separate(Flags flags) {
+  llvm::stable_sort(flags, [](Sync *a, Sync *b) { return busyFrom(*a) < busyFrom(*b); });
+  std::vector<Flags> groups;
+  unsigned end = 0;
+  for (Sync *flag : flags) {
+    if (groups.empty() || busyFrom(*flag) > end)
+      groups.emplace_back();
+    groups.back().push_back(flag);
+    end = std::max(end, busyUntil(*flag));
+  }
+  std::ranges::reverse(groups);
+  return groups;
+}
+
 /// Allocates the ids of one pair of pipes.
 class PairAllocator {
 public:
@@ -51,17 +68,21 @@ private:
   bool dropSlots(ArrayRef<Sync *> competing);
   bool makeAdjacent(ArrayRef<Sync *> competing);
   Loss coarsen(ArrayRef<Sync *> competing);
+  void erase(Sync *flag);
 
   Outline &outline;
   Sync like;
   unsigned usable;
+  /// The group that is being allocated.
+  Flags flags;
 };
 
+void PairAllocator::erase(Sync *flag) {
+  std::erase(flags, flag);
+  outline.erase(*flag);
+}
+
 SmallVector<Sync *> PairAllocator::assign() {
-  SmallVector<Sync *> flags;
-  for (Sync &sync : outline.syncs)
-    if (sync.joins(like))
-      flags.push_back(&sync);
   llvm::stable_sort(flags, [](Sync *a, Sync *b) {
     return std::pair(b->numIds(), busyFrom(*a)) < std::pair(a->numIds(), busyFrom(*b));
   });
@@ -115,7 +136,7 @@ bool PairAllocator::merge(ArrayRef<Sync *> competing, bool withTokens) {
   if (!first)
     return false;
   outline.replace(*first, *merged(*first, *second));
-  outline.erase(*second);
+  erase(second);
   return true;
 }
 
@@ -144,8 +165,9 @@ bool PairAllocator::makeAdjacent(ArrayRef<Sync *> competing) {
     return false;
   for (Gap *gap : {longest->wait, longest->drain})
     if (gap)
-      outline.add(Sync::adjacent(like.source, like.destination, gap, longest->client));
-  outline.erase(*longest);
+      flags.push_back(
+          &outline.add(Sync::adjacent(like.source, like.destination, gap, longest->client)));
+  erase(longest);
   return true;
 }
 
@@ -162,16 +184,26 @@ Loss PairAllocator::coarsen(ArrayRef<Sync *> competing) {
   barrier.wait = competing.front()->wait;
   barrier.client = competing.front()->client;
   outline.replace(*competing.front(), barrier);
+  std::erase(flags, competing.front());
   return Loss::Barriers;
 }
 
 void PairAllocator::run() {
   Loss worst = Loss::None;
   Operation *place = nullptr;
-  for (SmallVector<Sync *> competing; !(competing = assign()).empty();) {
+  for (Sync &sync : outline.syncs)
+    if (sync.joins(like))
+      flags.push_back(&sync);
+  for (std::vector<Flags> groups = separate(flags); !groups.empty();) {
+    flags = std::move(groups.back());
+    groups.pop_back();
+    SmallVector<Sync *> competing = assign();
+    if (competing.empty())
+      continue;
     Operation *client = competing.front()->client;
     if (Loss loss = coarsen(competing); loss > worst)
       std::tie(worst, place) = std::pair(loss, client);
+    llvm::append_range(groups, separate(flags));
   }
   if (place)
     emitRemark(place->getLoc()) << "out of ids for flags from " << name(like.source.pipe) << " to "

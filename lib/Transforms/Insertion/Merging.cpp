@@ -10,13 +10,9 @@ static Gap *earlier(Gap *a, Gap *b) { return a->order <= b->order ? a : b; }
 
 static Gap *later(Gap *a, Gap *b) { return a->order >= b->order ? a : b; }
 
-static bool isUnconditional(const Sync &flag) {
-  return flag.set->sequence == flag.home && flag.wait->sequence == flag.home;
-}
-
 std::optional<Sync> merged(const Sync &a, const Sync &b) {
   if (a.kind != Sync::Flag || !a.joins(b) || a.home != b.home || a.key != b.key ||
-      !a.tokens != !b.tokens || !isUnconditional(a) || !isUnconditional(b))
+      !a.tokens != !b.tokens || a.isConditional() || b.isConditional())
     return std::nullopt;
   Sync both = a;
   both.set = later(a.set, b.set);

@@ -25,8 +25,9 @@ struct Successors {
 
   void intersect(const Successors &other) {
     pipes &= other.pipes;
-    for (auto &[sync, bits] : tokens)
-      bits &= other.tokens.lookup(sync);
+    for (auto &[sync, bits] : llvm::make_early_inc_range(tokens))
+      if (!(bits &= other.tokens.lookup(sync)))
+        tokens.erase(sync);
   }
 };
 
@@ -37,6 +38,9 @@ public:
   explicit OrderWalk(const Need &need) : need(need) {}
 
   bool run();
+
+  /// The syncs that had any effect on the walk. Without another, it would go the same way.
+  SmallVector<const Sync *, 16> used;
 
 private:
   /// The walk is in the earlier step's iteration, in one between, or in the later step's.
@@ -67,6 +71,7 @@ private:
 void OrderWalk::pass(const SyncPart &part) {
   const Sync &sync = *part.sync;
   Tokens bits = successors.tokens.lookup(&sync), before = bits;
+  CorePipes pipesBefore = successors.pipes;
   switch (part.role) {
   case SyncPart::Prime:
     if (covers(sync.source))
@@ -97,8 +102,12 @@ void OrderWalk::pass(const SyncPart &part) {
       successors.pipes |= sync.source.bit();
     break;
   }
-  if (bits != before)
+  if (bits != before || successors.pipes != pipesBefore)
+    used.push_back(&sync);
+  if (bits)
     successors.tokens[&sync] = bits;
+  else if (before)
+    successors.tokens.erase(&sync);
 }
 
 void OrderWalk::pass(const OutlineNode &node) {
@@ -138,9 +147,9 @@ void OrderWalk::passToEnd(const Gap *first) {
   const Sequence *sequence = first->sequence;
   pass(first, &sequence->gaps.back());
   // A set whose wait lies in a branch that was not taken was never issued.
-  for (auto &[sync, bits] : successors.tokens)
+  for (auto &[sync, bits] : llvm::make_early_inc_range(successors.tokens))
     if (!sync->tokens && sync->home == sequence)
-      bits = 0;
+      successors.tokens.erase(sync);
 }
 
 void OrderWalk::ascend(const OutlineNode *from, const OutlineNode *to) {
@@ -178,25 +187,29 @@ bool OrderWalk::run() {
 
 bool isOrdered(const Need &need) { return OrderWalk(need).run(); }
 
-/// Whether the walk of a need can pass some instruction of a sync.
-static bool mayMeet(const Need &need, const Sync &sync) {
-  const OutlineNode *from = need.carrier ? need.carrier : need.earlier;
-  const OutlineNode *to = need.carrier ? need.carrier : need.later;
-  return from->before()->order < sync.last()->order && sync.first()->order < to->after()->order;
-}
-
 void eraseRedundant(Outline &outline, ArrayRef<Need> needs) {
-  std::vector<const Need *> ordered;
-  for (const Need &need : needs)
-    if (isOrdered(need))
-      ordered.push_back(&need);
-  for (auto sync = outline.syncs.begin(); sync != outline.syncs.end();) {
-    outline.withdraw(*sync);
-    if (llvm::all_of(ordered,
-                     [&](auto *need) { return !mayMeet(*need, *sync) || isOrdered(*need); }))
-      sync = outline.syncs.erase(sync);
+  DenseMap<const Sync *, std::vector<const Need *>> users;
+  auto walk = [&](const Need *need) {
+    OrderWalk walk(*need);
+    if (!walk.run())
+      return false;
+    for (const Sync *sync : walk.used)
+      if (std::vector<const Need *> &own = users[sync]; own.empty() || own.back() != need)
+        own.push_back(need);
+    return true;
+  };
+  llvm::for_each(llvm::make_pointer_range(needs), walk);
+  for (Sync &sync : llvm::make_early_inc_range(outline.syncs)) {
+    std::vector<const Need *> own = std::move(users[&sync]);
+    llvm::sort(own);
+    own.erase(llvm::unique(own), own.end());
+    // The need that it was planned for is the likeliest to keep it.
+    llvm::partition(own, [&](const Need *need) { return need->later->op == sync.client; });
+    outline.withdraw(sync);
+    if (llvm::all_of(own, walk))
+      outline.erase(sync);
     else
-      outline.enter(*sync++);
+      outline.enter(sync);
   }
 }
 

@@ -251,6 +251,7 @@ void Outline::withdraw(Sync &sync) {
 
 Sync &Outline::add(const Sync &sync) {
   enter(syncs.emplace_back(sync));
+  places[&syncs.back()] = std::prev(syncs.end());
   return syncs.back();
 }
 
@@ -262,7 +263,7 @@ void Outline::replace(Sync &sync, const Sync &shape) {
 
 void Outline::erase(Sync &sync) {
   withdraw(sync);
-  syncs.remove_if([&](Sync &other) { return &other == &sync; });
+  syncs.erase(places.lookup(&sync));
 }
 
 } // namespace hivm::insertion

@@ -130,6 +130,8 @@ struct Sync {
   bool joins(const Sync &other) const {
     return kind == other.kind && source == other.source && destination == other.destination;
   }
+  /// Whether one of its ends lies in a branch, so that the other has to test the condition too.
+  bool isConditional() const { return set->sequence != home || wait->sequence != home; }
   bool setsFirst() const { return set->order <= wait->order; }
   /// The most sets that can be outstanding.
   unsigned capacity() const { return key ? key->count : tokens + setsFirst(); }
@@ -189,6 +191,7 @@ private:
   void number(Sequence &sequence, unsigned &order);
 
   mlir::DominanceInfo dominance;
+  llvm::DenseMap<const Sync *, std::list<Sync>::iterator> places;
   std::deque<OutlineNode> nodes;
   /// Has an entry, perhaps empty, for each op that is or holds a step.
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Step, 1>> stepsByOp;

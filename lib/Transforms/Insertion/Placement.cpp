@@ -9,6 +9,10 @@ using namespace mlir;
 
 namespace hivm::insertion {
 
+/// A conditional flag orders nothing on other paths, so a row of branches needs one for each pair
+/// of them, and a proof has to follow each condition.
+constexpr unsigned kMaxConditionalFlags = 12;
+
 /// The node one level below `outer` that is or holds `step`.
 static OutlineNode *below(OutlineNode *outer, OutlineNode *step) {
   while (step->parent() != outer)
@@ -143,11 +147,10 @@ static Sync carriedFlag(const Outline &outline, const Need &need) {
 
 /// Tries to order a need that leaves or enters a loop by moving the drain or the prime of a flag in
 /// that loop, which takes no instruction.
-static bool reuseTokens(Outline &outline, const Need &need) {
+static bool reuseTokens(Outline &outline, const Need &need, ArrayRef<Sync *> carried) {
   for (bool drains : {true, false}) {
-    for (Sync &flag : outline.syncs) {
-      if (!flag.tokens || flag.source != need.earlier->corePipe ||
-          flag.destination != need.later->corePipe)
+    for (Sync &flag : llvm::make_pointee_range(carried)) {
+      if (flag.source != need.earlier->corePipe || flag.destination != need.later->corePipe)
         continue;
       Sequence *outer = flag.prime->sequence;
       OutlineNode *loop = outer->around(flag.home->parent);
@@ -174,17 +177,39 @@ static bool hasFlag(const Target &target, CorePipe source, CorePipe destination)
          target.pairStatus(source.core, source.pipe, destination.pipe) == PairStatus::Legal;
 }
 
-void placeFlags(Outline &outline, ArrayRef<Need> needs) {
+/// Stops at the flag that is one conditional flag too many, if `mayTestConditions`, and returns it.
+static const Sync *tryPlacingFlags(Outline &outline, ArrayRef<Need> needs, bool mayTestConditions) {
+  std::vector<Sync *> carried;
+  unsigned conditional = 0;
   for (const Need &need : needs) {
     if (!hasFlag(outline.target, need.earlier->corePipe, need.later->corePipe) || isOrdered(need) ||
-        (!need.carrier && reuseTokens(outline, need)))
+        (!need.carrier && reuseTokens(outline, need, carried)))
       continue;
     Sync &flag =
         outline.add(need.carrier ? carriedFlag(outline, need) : forwardFlag(outline, need));
+    if (flag.isConditional() && !mayTestConditions)
+      outline.replace(flag, flagBetween(need, commonSequence(need.earlier, need.later)));
     // If `isOrdered` cannot confirm the flag, a later stage would erase it.
     if (!isOrdered(need))
       outline.replace(flag, adjacentFlag(need));
+    if (flag.isConditional() && ++conditional > kMaxConditionalFlags)
+      return &flag;
+    if (flag.tokens)
+      carried.push_back(&flag);
   }
+  return nullptr;
+}
+
+void placeFlags(Outline &outline, ArrayRef<Need> needs) {
+  const Sync *excess = tryPlacingFlags(outline, needs, /*mayTestConditions=*/true);
+  if (!excess)
+    return;
+  emitRemark(excess->client->getLoc())
+      << "more than " << kMaxConditionalFlags
+      << " flags would test the condition of a branch, so they are set and awaited on every path";
+  while (!outline.syncs.empty())
+    outline.erase(outline.syncs.front());
+  tryPlacingFlags(outline, needs, /*mayTestConditions=*/false);
 }
 
 /// Just before the later step, but outside the loops that the need only enters.

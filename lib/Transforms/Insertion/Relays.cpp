@@ -39,7 +39,7 @@ public:
   RelayPlanner(const Kernel &kernel, const Target &target, function_ref<bool(Operation *)> isExempt)
       : kernel(kernel), target(target), isExempt(isExempt) {}
 
-  void run();
+  Proof run();
 
 private:
   Proof listPairs();
@@ -163,26 +163,27 @@ void RelayPlanner::order(const Conflict &pair) {
   }
 }
 
-void RelayPlanner::run() {
+Proof RelayPlanner::run() {
   current = listPairs();
   SmallVector<Conflict> pairs;
   llvm::copy_if(llvm::concat<const Conflict>(current.unordered, current.undecided),
                 std::back_inserter(pairs), std::mem_fn(&Conflict::crossesCores));
   if (pairs.empty())
-    return;
+    return current;
   Proof beyondHelp = listPairsBehindBarriers();
   for (CoreKind core : {CoreKind::Cube, CoreKind::Vector})
     flags[unsigned(core)] = findFlags(kernel, core, target);
   for (const Conflict &pair : pairs)
     if (hasPair(current, pair) && !hasPair(beyondHelp, pair))
       order(pair);
+  return current;
 }
 
 } // namespace
 
-void addRelays(const Kernel &kernel, const Target &target,
-               function_ref<bool(Operation *)> isExempt) {
-  RelayPlanner(kernel, target, isExempt).run();
+Proof addRelays(const Kernel &kernel, const Target &target,
+                function_ref<bool(Operation *)> isExempt) {
+  return RelayPlanner(kernel, target, isExempt).run();
 }
 
 } // namespace hivm::insertion

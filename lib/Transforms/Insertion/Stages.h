@@ -90,7 +90,8 @@ void insertCrossCoreSync(const Kernel &kernel, const Target &target,
 // Relays.cpp
 
 /// Closes the races between the cores of a split kernel that sync inside one core can close.
-void addRelays(const Kernel &kernel, const Target &target,
-               llvm::function_ref<bool(mlir::Operation *)> isExempt);
+/// Returns the prover's answer for the result, for which it sought no witness.
+Proof addRelays(const Kernel &kernel, const Target &target,
+                llvm::function_ref<bool(mlir::Operation *)> isExempt);
 
 } // namespace hivm::insertion

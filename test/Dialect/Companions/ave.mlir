@@ -12,9 +12,9 @@
 !row = memref<128xf32>
 
 // CHECK-LABEL: func.func @memory
-// CHECK: ave.hir.vload <NORM> %arg0[%arg1] {functionType = #ave.func_dist_type<norm>} : memref<128xf32> into vector<64xf32>
-// CHECK: ave.hir.vload <DINTLV_B32> %arg0[%arg1] : memref<128xf32> into vector<64xf32>, vector<64xf32>
-// CHECK: ave.hir.masked_store <ONEPT_B32> %arg0[%arg1], %arg2, %{{.*}} : memref<128xf32>, vector<64xi1>, vector<64xf32>
+// CHECK: ave.hir.vload <NORM> %row[%i] {functionType = #ave.func_dist_type<norm>} : memref<128xf32> into vector<64xf32>
+// CHECK: ave.hir.vload <DINTLV_B32> %row[%i] : memref<128xf32> into vector<64xf32>, vector<64xf32>
+// CHECK: ave.hir.masked_store <ONEPT_B32> %row[%i], %m, %{{.*}} : memref<128xf32>, vector<64xi1>, vector<64xf32>
 // KEPT-LABEL: func.func @memory
 // KEPT: masked_store
 // KEPT: unaligned.masked.store
@@ -50,8 +50,8 @@ func.func @masks(%n: index, %x: !f, %s: f32) {
 }
 
 // CHECK-LABEL: func.func @arithmetic
-// CHECK: ave.hir.vdiv %arg1, %arg1, %arg2 {cast = #hivm.cast<cast_unsigned>} : vector<64xi32>, vector<64xi1>
-// CHECK: ave.hir.reduction <max>, %{{.*}}, %arg2 : vector<64xf32>, vector<64xi1> -> vector<64xf32>
+// CHECK: ave.hir.vdiv %k, %k, %m {cast = #hivm.cast<cast_unsigned>} : vector<64xi32>, vector<64xi1>
+// CHECK: ave.hir.reduction <max>, %{{.*}}, %m : vector<64xf32>, vector<64xi1> -> vector<64xf32>
 func.func @arithmetic(%x: !f, %k: !i, %m: !m, %s: f32, %n: i32, %signed: i1) {
   %a = ave.hir.vexp %x, %m : !f, !m
   %b = ave.hir.vadd %a, %x, %m : !f, !m
@@ -66,8 +66,8 @@ func.func @arithmetic(%x: !f, %k: !i, %m: !m, %s: f32, %n: i32, %signed: i1) {
 }
 
 // CHECK-LABEL: func.func @casts
-// CHECK: ave.hir.vtruncf %arg0, <rint>, false, <part_even>, %arg1 : vector<64xf32>, vector<64xf16>, vector<64xi1>
-// CHECK: ave.hir.vfptosi %{{.*}}, <trunc>, %arg1 {sat = true} : vector<64xf32>, vector<64xi1>, vector<64xi32>
+// CHECK: ave.hir.vtruncf %x, <rint>, false, <part_even>, %m : vector<64xf32>, vector<64xf16>, vector<64xi1>
+// CHECK: ave.hir.vfptosi %{{.*}}, <trunc>, %m {sat = true} : vector<64xf32>, vector<64xi1>, vector<64xi32>
 func.func @casts(%x: !f, %m: !m) {
   %a = ave.hir.vtruncf %x, <rint>, false, <part_even>, %m : !f, !h, !m
   %b = ave.hir.vextf %a, <part_odd>, %m : !h, !f, !m

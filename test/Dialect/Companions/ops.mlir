@@ -21,10 +21,10 @@ func.func private @kept_as_text() attributes {
   d = #hfusion.type_fn<bitcast>, e = #newer.thing<[1, 2]>}
 
 // CHECK-LABEL: func.func @workspace
-// CHECK: memref_ext.alloc_workspace() from %arg0 offset = [%arg1, %arg1] : from memref<?xi8> to memref<16xf32>
-// CHECK: memref_ext.alloc_workspace(%arg1) : memref<?xf32>
+// CHECK: memref_ext.alloc_workspace() from %workspace offset = [%n, %n] : from memref<?xi8> to memref<16xf32>
+// CHECK: memref_ext.alloc_workspace(%n) : memref<?xf32>
 // CHECK: annotation.mark %{{.*}} {hivm.multi_buffer = 2 : i32} : memref<16xf32>
-// CHECK: annotation.mark %{{.*}} keys = ["size"] values = [%arg1 : index] : memref<?xf32>
+// CHECK: annotation.mark %{{.*}} keys = ["size"] values = [%n : index] : memref<?xf32>
 // KEPT-COUNT-2: annotation.mark
 func.func @workspace(%workspace: memref<?xi8>, %n: index) {
   %a = memref_ext.alloc_workspace() from %workspace offset = [%n, %n]
@@ -36,9 +36,9 @@ func.func @workspace(%workspace: memref<?xi8>, %n: index) {
 }
 
 // CHECK-LABEL: func.func @math
-// CHECK: math.round %arg0 {round_mode = #hfusion.round_mode<floor>, unsigned_mode = #hfusion.unsigned_mode<si2ui>}
+// CHECK: math.round %x {round_mode = #hfusion.round_mode<floor>, unsigned_mode = #hfusion.unsigned_mode<si2ui>}
 // CHECK: mathExt.ilogb %{{.*}} : vector<64xf32>
-// CHECK: mathExt.divfhp %{{.*}}, %arg0 fastmath<nnan> : vector<64xf32>
+// CHECK: mathExt.divfhp %{{.*}}, %x fastmath<nnan> : vector<64xf32>
 func.func @math(%x: vector<64xf32>) -> vector<64xf32> {
   %a = math.round %x {round_mode = #hfusion.round_mode<floor>,
                       unsigned_mode = #hfusion.unsigned_mode<si2ui>} : vector<64xf32>
@@ -47,13 +47,13 @@ func.func @math(%x: vector<64xf32>) -> vector<64xf32> {
   return %c : vector<64xf32>
 }
 
-// CHECK-LABEL: tt.func public @scopes(%arg0: i32) -> i32 attributes {noinline = false}
+// CHECK-LABEL: tt.func public @scopes(%n: i32) -> i32 attributes {noinline = false}
 // CHECK:      scope.scope : () -> () {
 // CHECK-NEXT:   hivm.hir.sync_block_set
 // CHECK-NEXT:   scope.return
 // CHECK-NEXT: } {hivm.tcore_type = #hivm.tcore_type<CUBE>}
 // CHECK-NEXT: %0 = scope.scope : () -> i32 {
-// CHECK-NEXT:   scope.return %arg0 : i32
+// CHECK-NEXT:   scope.return %n : i32
 // CHECK-NEXT: } {no_inline}
 // CHECK-NEXT: tt.return %0 : i32
 // KEPT: scope.scope
