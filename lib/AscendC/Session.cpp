@@ -2,6 +2,7 @@
 
 #include "Session.h"
 
+#include "hivm/Findings/Edit.h"
 #include "hivm/Runtime/ABI.h"
 #include "hivm/Runtime/Buffer.h"
 #include "hivm/Runtime/HostProgram.h"
@@ -137,7 +138,7 @@ void print(std::ostream &os, const rt::Report &report) {
     for (const rt::Remark &note : finding.notes)
       start(note) << "note: " << note.message << '\n';
     if (finding.fix)
-      start(*finding.fix) << "note: " << finding.fix->message << '\n';
+      start(*finding.fix) << "note: " << finding.fix->message << kUncheckedAdvice << '\n';
   }
   os << name(report.verdict()) << '\n';
 }

@@ -47,6 +47,10 @@ struct Options : CheckOptions {
   cl::opt<bool> compare{
       "compare", cl::cat(results),
       cl::desc("Compares the results with the source's, and names the wrong pass")};
+  cl::opt<std::string> fixed{"fix", cl::value_desc("OUT"), cl::cat(results),
+                             cl::desc("Writes the kernel with the printed edits applied")};
+  cl::opt<bool> noFix{"no-fix", cl::cat(results),
+                      cl::desc("Gives only advice, which saves running the repaired kernel")};
   cl::opt<double> rtol{"rtol", cl::cat(results),
                        cl::desc("Relative tolerance of --expect (default: by element type)")};
   cl::opt<double> atol{"atol", cl::cat(results),
@@ -105,7 +109,11 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
   flags.run.launch.limits = check.limits;
   flags.scenario = {options.arguments, options.expectations,  options.outputs,
                     options.sweeps,    ifGiven(options.rtol), ifGiven(options.atol)};
+  flags.findsFix = !options.noFix;
+  flags.fixed = options.fixed;
 
+  if (options.noFix && !flags.fixed.empty())
+    return refuse("--no-fix looks for no edits, so it cannot go with --fix");
   if (options.grid.getNumOccurrences() && !(flags.run.grid = parseGrid(options.grid)))
     return refuse("--grid takes up to three integers, as in 8,1,1, not '" + options.grid + "'");
   if (!check.computeData && !(options.outputs.empty() && options.expectations.empty()))
@@ -123,7 +131,7 @@ std::optional<RunFlags> RunFlags::parse(int argc, char **argv) {
     return refuse("--write-baseline records one stage, so it cannot go with --stage all");
 
   std::vector<std::string> files = {check.report.json, check.report.sarif, check.report.newBaseline,
-                                    check.trace};
+                                    check.trace, flags.fixed};
   for (StringRef output : options.outputs)
     files.emplace_back(output.split('=').second);
   if (Error error = OutputFiles::checkDistinct(files))

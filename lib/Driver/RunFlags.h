@@ -26,6 +26,9 @@ struct RunFlags {
   CompileOptions compile;
   RunOptions run;
   ScenarioFlags scenario;
+  bool findsFix = true;
+  /// Where the kernel goes with its fix applied.
+  std::string fixed;
 };
 
 } // namespace hivm

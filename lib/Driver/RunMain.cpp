@@ -2,6 +2,7 @@
 
 #include "hivm/Driver/RunMain.h"
 
+#include "Repair.h"
 #include "RunFlags.h"
 #include "SourceComparison.h"
 #include "Sweep.h"
@@ -48,6 +49,8 @@ struct Judgement {
   std::optional<Scenario> scenario;
   Outcome outcome;
   std::optional<Profile> profile;
+  /// As `Input::read` takes it.
+  StringRef stage;
 };
 
 class Command {
@@ -63,10 +66,17 @@ private:
   Expected<ExitStatus> runAndCompare();
   Expected<SourceComparison> compare(const Judgement &judgement);
   Expected<ExitStatus> conclude(Judgement &judgement, SourceComparison comparison);
-  Expected<ExitStatus> conclude(const Judgement &judgement, json::Object extra = {});
+  /// Runs the launch of `judgement` on an edited kernel.
+  Expected<rt::Report> repeat(const Judgement &judgement, const Program &program);
+  CheckedFix findFix(Judgement &judgement);
+  Error addFixedFile(OutputFiles &files, const Ruling &ruling, ArrayRef<Edit> edits);
+  Expected<ExitStatus> conclude(Judgement &judgement, json::Object extra = {});
 
   /// Standard output, unless a file goes there.
-  raw_ostream &console() { return flags.check.usesStandardOutput() ? errs() : outs(); }
+  raw_ostream &console() {
+    return flags.check.usesStandardOutput() || OutputFiles::isStandardOutput(flags.fixed) ? errs()
+                                                                                          : outs();
+  }
 
   RunFlags flags;
   Input input;
@@ -97,6 +107,7 @@ Expected<std::optional<Judgement>> Command::judge(ReadResult read) {
     return std::nullopt;
   }
   Judgement judgement;
+  judgement.stage = flags.stage == "all" ? StringRef() : flags.stage;
   if (Error error = Program::compile(*read.module, flags.compile).moveInto(judgement.program))
     return error;
   const Program &program = *judgement.program;
@@ -234,6 +245,7 @@ Expected<ExitStatus> Command::runAllStages() {
     // A stage that could not be judged outranks the clean ones.
     if (worst == rt::Verdict::Clean || outcome == rt::Verdict::Error) {
       shown = std::move(*judgement);
+      shown->stage = stage->name;
       worst = outcome;
     }
     if (outcome != rt::Verdict::Error)
@@ -271,8 +283,41 @@ static std::pair<std::string, json::Object> describeSweep(const Judgement &judge
   return {text + describeValues(*judgement.scenario, outcome.arguments), std::move(sweep)};
 }
 
-Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object extra) {
-  Ruling ruling = ledger->add(judgement.program->subject(), judgement.outcome.report);
+Expected<rt::Report> Command::repeat(const Judgement &judgement, const Program &program) {
+  Expected<Scenario> scenario = Scenario::parse(program, flags.scenario);
+  if (!scenario)
+    return scenario.takeError();
+  // A kernel that could not run has no values to repeat, so its whole sweep is run.
+  if (judgement.scenario)
+    for (SweepRange &range : scenario->sweeps)
+      range.first = range.last = std::get<int64_t>(judgement.outcome.arguments[range.position]);
+  Expected<Outcome> outcome = runScenario(program, *scenario, flags.run, *ledger,
+                                          /*keepsGoing=*/false, [](uint64_t, uint64_t) {});
+  if (!outcome)
+    return outcome.takeError();
+  return std::move(outcome->report);
+}
+
+CheckedFix Command::findFix(Judgement &judgement) {
+  if (!flags.findsFix)
+    return {};
+  rt::Report &report = judgement.outcome.report;
+  auto launch = [&](const Program &program) { return repeat(judgement, program); };
+  return addCheckedFix({input, judgement.stage, flags.inputLimits, context, flags.compile, launch},
+                       ledger->preview(judgement.program->subject(), report), report);
+}
+
+Error Command::addFixedFile(OutputFiles &files, const Ruling &ruling, ArrayRef<Edit> edits) {
+  if (edits.empty() && (ruling.outcome() != rt::Verdict::Clean || input.text().empty())) {
+    console() << "no edit is known to work, so " << flags.fixed << " was not written\n";
+    return Error::success();
+  }
+  return files.add(flags.fixed, [&](raw_ostream &os) { os << input.edited(edits); });
+}
+
+Expected<ExitStatus> Command::conclude(Judgement &judgement, json::Object extra) {
+  CheckedFix fix = findFix(judgement);
+  Ruling ruling = ledger->add(judgement.program->subject(), judgement.outcome.report, fix);
   console().flush();
   printFindings(ruling, sources, errs());
   if (judgement.scenario && !judgement.scenario->sweeps.empty()) {
@@ -289,6 +334,9 @@ Expected<ExitStatus> Command::conclude(const Judgement &judgement, json::Object 
   console() << summarize(ruling) << '\n';
 
   OutputFiles files;
+  if (!flags.fixed.empty())
+    if (Error error = addFixedFile(files, ruling, fix.edits))
+      return error;
   if (ruling.verdict() == rt::Verdict::Clean) {
     for (auto &[path, array] : judgement.scenario->outputsOf(judgement.outcome.arguments))
       if (Error error = files.add(path, [&](raw_ostream &os) { array.write(os); }))

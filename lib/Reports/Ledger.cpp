@@ -29,7 +29,8 @@ struct Accounts {
 } // namespace
 
 struct Ledger::Impl {
-  Ruling rule(const Subject &subject, const rt::Report &report, Accounts &accounts) const;
+  Ruling rule(const Subject &subject, const rt::Report &report, const CheckedFix &fix,
+              Accounts &accounts) const;
   void enter(RuledFinding finding, Accounts &accounts) const;
   Baseline makeNewBaseline() const;
 
@@ -94,17 +95,22 @@ void Ledger::Impl::enter(RuledFinding ruled, Accounts &accounts) const {
   accounts.fingerprints.push_back(std::move(fingerprint));
 }
 
-Ruling Ledger::Impl::rule(const Subject &subject, const rt::Report &report,
+Ruling Ledger::Impl::rule(const Subject &subject, const rt::Report &report, const CheckedFix &fix,
                           Accounts &accounts) const {
   Ruling ruling{.stats = report.stats};
   std::vector<RuledFinding> &all = accounts.total.findings;
-  for (auto [finding, identity] : zip_equal(report.findings, identitiesOf(report))) {
+  for (auto [index, finding, identity] : enumerate(report.findings, identitiesOf(report))) {
     auto [entry, isFirst] = accounts.indices.try_emplace(
         cat(subject.kernel, "\n", subject.target, "\n", identity), all.size());
     if (isFirst)
       enter({finding, subject, options.warningsAreErrors}, accounts);
     else
       all[entry->second].finding.count += finding.count;
+    if (binary_search(fix.repaired, index)) {
+      all[entry->second].isFixChecked = true;
+      if (index == fix.repaired.front())
+        all[entry->second].edits = fix.edits;
+    }
     RuledFinding &ruled = ruling.findings.emplace_back(all[entry->second]);
     ruled.finding = finding;
     ruled.subject = subject;
@@ -112,7 +118,7 @@ Ruling Ledger::Impl::rule(const Subject &subject, const rt::Report &report,
   return ruling;
 }
 
-Ruling Ledger::add(const Subject &subject, const rt::Report &report) {
+Ruling Ledger::add(const Subject &subject, const rt::Report &report, const CheckedFix &fix) {
   rt::Stats &sum = impl->accounts.total.stats;
   if (impl->accounts.total.launches++ == 0) {
     sum = report.stats;
@@ -125,12 +131,12 @@ Ruling Ledger::add(const Subject &subject, const rt::Report &report) {
     sum.pipes.clear();
   }
   impl->launched.emplace(subject.kernel, subject.target);
-  return impl->rule(subject, report, impl->accounts);
+  return impl->rule(subject, report, fix, impl->accounts);
 }
 
 Ruling Ledger::preview(const Subject &subject, const rt::Report &report) const {
   Accounts none;
-  return impl->rule(subject, report, none);
+  return impl->rule(subject, report, {}, none);
 }
 
 const Ruling &Ledger::total() const { return impl->accounts.total; }

@@ -28,6 +28,19 @@ static json::Object toJSON(const rt::Remark &remark) {
   return json::Object{{"message", jsonText(remark.message)}, {"location", locationOf(remark)}};
 }
 
+static json::Object fixOf(const RuledFinding &ruled) {
+  json::Array edits;
+  for (const Edit &edit : ruled.edits)
+    edits.push_back(json::Object{{"file", jsonText(edit.file)},
+                                 {"line", edit.line},
+                                 {"removed", edit.removed},
+                                 {"text", jsonText(edit.text)}});
+  json::Object fix = toJSON(*ruled.finding.fix);
+  fix["checked"] = ruled.isFixChecked;
+  fix["edits"] = std::move(edits);
+  return fix;
+}
+
 static json::Object toJSON(const RuledFinding &ruled) {
   const rt::Finding &finding = ruled.finding;
   json::Array locations{locationOf(finding.primary)}, notes, cores;
@@ -46,7 +59,7 @@ static json::Object toJSON(const RuledFinding &ruled) {
                       {"notes", std::move(notes)},
                       {"cores", std::move(cores)}};
   if (finding.fix)
-    object["fix"] = toJSON(*finding.fix);
+    object["fix"] = fixOf(ruled);
   for (auto [key, text] :
        {std::pair("buffer", &finding.buffer), std::pair("kernel", &ruled.subject.kernel),
         std::pair("target", &ruled.subject.target), std::pair("test", &ruled.subject.test)})

@@ -73,6 +73,20 @@ static std::string withCount(const rt::Finding &finding) {
   return formatv("{0}{1}{2} times)", message, hasContext ? "; " : " (", finding.count);
 }
 
+static void printEdit(const Edit &edit, raw_ostream &os) {
+  std::string lines = edit.removed > 1
+                          ? cat("lines ", edit.line, " to ", edit.line + edit.removed - 1)
+                          : cat("line ", edit.line);
+  if (edit.text.empty())
+    os << "  remove " << lines << '\n';
+  else
+    os << (edit.removed ? "  replace " + lines + " by:\n" : "  before " + lines + ", insert:\n");
+  size_t indent = edit.text.find_first_not_of(" \t");
+  for (StringRef line : split(edit.text, '\n'))
+    if (!line.empty())
+      os << "    " << line.substr(std::min(indent, line.find_first_not_of(" \t"))) << '\n';
+}
+
 static void printFinding(const RuledFinding &ruled, SourceMgr &sources, raw_ostream &os) {
   const rt::Finding &finding = ruled.finding;
   SmallVector<rt::Location> shown;
@@ -91,7 +105,9 @@ static void printFinding(const RuledFinding &ruled, SourceMgr &sources, raw_ostr
            "of them",
            primary.location});
   if (finding.fix)
-    print(SourceMgr::DK_Note, *finding.fix);
+    print(SourceMgr::DK_Note, ruled.shownFix());
+  for (const Edit &edit : ruled.edits)
+    printEdit(edit, os);
 }
 
 void printFindings(const Ruling &ruling, SourceMgr &sources, raw_ostream &os) {

@@ -28,6 +28,13 @@ bool RuledFinding::isExcused() const {
           weightOf(finding.kind, /*warningsAreErrors=*/false) != weight);
 }
 
+rt::Remark RuledFinding::shownFix() const {
+  rt::Remark fix = *finding.fix;
+  if (!isFixChecked)
+    fix.message += kUncheckedAdvice;
+  return fix;
+}
+
 Ruling Ruling::of(const rt::Report &report, bool warningsAreErrors, const Subject &subject) {
   Ruling ruling{.stats = report.stats};
   for (const rt::Finding &finding : report.findings)

@@ -67,36 +67,54 @@ static std::string hashOf(const Fingerprint &fingerprint) {
   return utohexstr(xxh3_64bits(text), /*LowerCase=*/true, /*Width=*/16);
 }
 
-static json::Object result(const RuledFinding &ruled, const rt::Finding &shown,
+static json::Object fix(const RuledFinding &ruled) {
+  json::Array replacements;
+  for (const Edit &edit : ruled.edits)
+    replacements.push_back(
+        json::Object{{"deletedRegion", json::Object{{"startLine", edit.line},
+                                                    {"startColumn", 1},
+                                                    {"endLine", edit.line + edit.removed},
+                                                    {"endColumn", 1}}},
+                     {"insertedContent", json::Object{{"text", jsonText(edit.text)}}}});
+  json::Object change{{"artifactLocation", artifact(ruled.edits.front().file)},
+                      {"replacements", std::move(replacements)}};
+  return json::Object{{"description", message(ruled.finding.fix->message)},
+                      {"artifactChanges", json::Array{std::move(change)}}};
+}
+
+static json::Object result(const RuledFinding &ruled, const RuledFinding &relative,
                            const SourceTree &tree) {
-  const rt::Finding &finding = ruled.finding;
+  const rt::Finding &finding = ruled.finding, &shown = relative.finding;
   json::Object own = location(finding.primary.location, shown.primary.location, tree);
   if (!ruled.subject.kernel.empty())
     own["logicalLocations"] =
         json::Array{json::Object{{"name", jsonText(ruled.subject.kernel)}, {"kind", "function"}}};
 
   json::Array related;
-  auto relate = [&](const rt::Remark &remark, const rt::Remark &relative, StringRef prefix) {
-    json::Object place = location(remark.location, relative.location, tree);
+  auto relate = [&](const rt::Remark &remark, const rt::Remark &inTree, StringRef prefix) {
+    json::Object place = location(remark.location, inTree.location, tree);
     place["id"] = related.size();
-    place["message"] = message((prefix + relative.message).str());
+    place["message"] = message((prefix + inTree.message).str());
     related.push_back(std::move(place));
   };
-  for (auto [note, relative] : zip_equal(finding.notes, shown.notes))
-    relate(note, relative, "");
+  for (auto [note, inTree] : zip_equal(finding.notes, shown.notes))
+    relate(note, inTree, "");
   if (finding.fix)
-    relate(*finding.fix, *shown.fix, "fix: ");
+    relate(*finding.fix, relative.shownFix(), "fix: ");
 
   json::Object properties{{"target", ruled.subject.target}};
   if (!ruled.subject.test.empty())
     properties["test"] = jsonText(ruled.subject.test);
-  return json::Object{{"ruleId", StringRef(name(finding.kind))},
+  json::Object object{{"ruleId", StringRef(name(finding.kind))},
                       {"level", ruled.weight == rt::Verdict::Error ? "error" : "warning"},
                       {"message", message(shown.primary.message)},
                       {"locations", json::Array{std::move(own)}},
                       {"relatedLocations", std::move(related)},
                       {"occurrenceCount", finding.count},
                       {"properties", std::move(properties)}};
+  if (!relative.edits.empty())
+    object["fixes"] = json::Array{fix(relative)};
+  return object;
 }
 
 static json::Array rules() {
@@ -124,7 +142,7 @@ json::Object toSarif(const Ruling &ruling, ArrayRef<Fingerprint> fingerprints,
        zip_equal(ruling.findings, relative.findings, fingerprints)) {
     if (ruled.standing == Standing::Ignored)
       continue;
-    json::Object object = result(ruled, shown.finding, tree);
+    json::Object object = result(ruled, shown, tree);
     std::string hash = hashOf(fingerprint);
     object["partialFingerprints"] =
         json::Object{{"lineText/v1", hash + ":" + utostr(++alike[hash])}};

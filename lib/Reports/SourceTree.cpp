@@ -69,6 +69,8 @@ Ruling SourceTree::relative(Ruling ruling) const {
       if (remark->irLocation)
         remark->irLocation->file = relative(remark->irLocation->file);
     }
+    for (Edit &edit : ruled.edits)
+      edit.file = relative(edit.file);
   }
   return ruling;
 }

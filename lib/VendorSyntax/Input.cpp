@@ -3,6 +3,7 @@
 #include "hivm/VendorSyntax/Input.h"
 
 #include "Reader.h"
+#include "Splices.h"
 #include "Text.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/SetVector.h"
@@ -17,6 +18,8 @@ namespace hivm {
 
 struct Input::Impl {
   std::string name, text, bytecode;
+  /// The file's bytes, if `text` differs from them but has the same lines.
+  std::string original;
   InputLimits limits;
   std::vector<Dump> dumps;
   Stages index;
@@ -87,10 +90,13 @@ llvm::Expected<Input> Input::fromBytes(std::string bytes, StringRef name, InputL
     impl->index.stages.push_back({.synchronized = true, .runnable = true});
     return Input(std::move(impl));
   }
-  llvm::Expected<std::string> text = decode(std::move(bytes));
+  llvm::Expected<std::string> text = decode(bytes);
   if (!text)
     return cannotRead(name, toString(text.takeError()));
   impl->text = std::move(*text);
+  if (bytes != impl->text && !StringRef(bytes).contains('\0') &&
+      llvm::count(bytes, '\n') == llvm::count(impl->text, '\n'))
+    impl->original = std::move(bytes);
   impl->dumps = findDumps(impl->text);
   impl->index = findStages(impl->dumps);
   return Input(std::move(impl));
@@ -104,6 +110,10 @@ Input::~Input() = default;
 StringRef Input::name() const { return impl->name; }
 StringRef Input::text() const { return impl->text; }
 ArrayRef<Stage> Input::stages() const { return impl->index.stages; }
+
+std::string Input::edited(ArrayRef<Edit> edits) const {
+  return applyEdits(impl->original.empty() ? impl->text : impl->original, edits);
+}
 
 void Input::addTo(llvm::SourceMgr &sources) const {
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text(), name()), SMLoc());

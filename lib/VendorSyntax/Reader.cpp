@@ -5,6 +5,7 @@
 #include "Differences.h"
 #include "Locations.h"
 #include "Text.h"
+#include "TextIndex.h"
 #include "hivm/Dialect/Companions/Companions.h"
 #include "hivm/Dialect/HIVM/HIVM.h"
 #include "mlir/AsmParser/AsmParser.h"
@@ -151,6 +152,8 @@ OwningOpRef<ModuleOp> Reader::parse(const Dump &dump, function_ref<bool(const De
                                 options.keepInputLocations ? &state : nullptr)))
     return nullptr;
   attachInputLocations(state, sources);
+  if (options.index)
+    options.index->add(state, sources);
   return takeModule(block, FileLineColLoc::get(&context, name, dump.line, 1));
 }
 

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def test_the_report_is_that_of_hivm_run(tmp_path, root):
     path = tmp_path / "racy.mlir"
     path.write_text(RACY)
     report = hivm.load(path).compile().run(tiles=2)
-    command = [root / "build/bin/hivm-run", path, "--arg=tiles=2"]
+    command = [root / "build/bin/hivm-run", path, "--arg=tiles=2", "--no-fix"]
     assert report.to_dict() == json.loads(subprocess.run([*command, "--json=-"], stdout=-1).stdout)
     assert str(report) == subprocess.run(command, stdout=-1, stderr=-2, text=True).stdout.rstrip()
 
@@ -222,6 +223,18 @@ def test_ctrl_c_stops_a_run(ctrl_c):
     with pytest.raises(KeyboardInterrupt):
         kernel.run(max_steps=2**62)
     assert kernel.run(max_steps=1000).verdict == "incomplete"
+
+
+def test_ctrl_c_stops_passes(ctrl_c, root):
+    long_kernel = runpy.run_path(str(root / "test/Transforms/Inputs/long_kernel.py"))["kernel"]
+    module = hivm.parse(long_kernel("guards", 40))
+    module.run_passes("hivm-insert-sync{prove=false}")
+    before = str(module)
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        # With such a budget it would follow each of 2**40 paths.
+        module.run_passes("hivm-prune-sync{effort=1000000}")
+    assert str(module) == before
 
 
 def test_a_launch_raises_or_warns():

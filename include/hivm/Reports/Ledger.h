@@ -39,7 +39,7 @@ public:
   ~Ledger();
 
   /// Records a launch, and returns the ruling on it alone.
-  Ruling add(const Subject &subject, const rt::Report &report);
+  Ruling add(const Subject &subject, const rt::Report &report, const CheckedFix &fix = {});
   /// The ruling that a launch would get if it were the first. Records nothing.
   Ruling preview(const Subject &subject, const rt::Report &report) const;
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "hivm/Findings/Edit.h"
 #include "hivm/Runtime/Report.h"
 
 namespace hivm {
@@ -17,12 +18,22 @@ struct Subject {
 
 enum class Standing : uint8_t { New, Known, Ignored };
 
+/// Edits with which a launch was run again, and lost some of its findings.
+struct CheckedFix {
+  /// In the order of the file.
+  std::vector<Edit> edits;
+  /// Places in the launch's report, rising.
+  std::vector<size_t> repaired;
+};
+
 struct RuledFinding {
   /// With the severity of its kind. `warningsAreErrors` changes only its weight.
   RuledFinding(rt::Finding finding, Subject subject = {}, bool warningsAreErrors = false);
 
   /// Whether a switch or the baseline has hidden it, or kept it from failing the run.
   bool isExcused() const;
+  /// The fix of a finding that has one, which says so if it is only advice.
+  rt::Remark shownFix() const;
 
   rt::Finding finding;
   Subject subject;
@@ -32,6 +43,9 @@ struct RuledFinding {
   Standing standing = Standing::New;
   /// The baseline knows findings on lines of this text, but fewer than there are.
   bool surpassesBaseline = false;
+  /// A `CheckedFix` repairs it. Of the findings that one repairs, only the first has its edits.
+  bool isFixChecked = false;
+  std::vector<Edit> edits;
 };
 
 struct Ruling {

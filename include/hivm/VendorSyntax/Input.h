@@ -16,6 +16,12 @@ class SourceMgr;
 
 namespace hivm {
 
+struct Edit;
+
+namespace syntax {
+class TextIndex;
+} // namespace syntax
+
 /// Registers the dialects that the vendor's bufferized IR uses. Each loads on its first use.
 void registerInputDialects(mlir::DialectRegistry &registry);
 
@@ -47,6 +53,8 @@ struct ReadOptions {
   /// MLIR forgets where an op stands in the file if the text gives it a `loc(...)`. This keeps
   /// both, for `getInputLocation` and `getOriginalLocation`.
   bool keepInputLocations = true;
+  /// Is told how the text spells each op, for a `TextEditor`.
+  syntax::TextIndex *index = nullptr;
 };
 
 /// The module, or why there is none. The details have gone to the context's diagnostic engine.
@@ -71,6 +79,9 @@ public:
   llvm::StringRef name() const;
   /// As UTF-8 with LF line ends, and the file's own line numbers. Empty for bytecode.
   llvm::StringRef text() const;
+  /// The file with `edits`, which are in the order of its text. Other lines keep their bytes,
+  /// except that UTF-16 becomes UTF-8.
+  std::string edited(llvm::ArrayRef<Edit> edits) const;
   /// Lets diagnostics quote `text`. The input has to outlive `sources`.
   void addTo(llvm::SourceMgr &sources) const;
 

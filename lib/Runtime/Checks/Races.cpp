@@ -137,9 +137,17 @@ Remark Races::suggestFix(const MemoryAccess &earlier, const MemoryAccess &later)
   if (earlierCore == laterCore) {
     bool needsPriming = compare(machine.sites, earlier.place, later.place).crossesIterations &&
                         later.place.site <= site;
-    return reporter.remark(site, cat("add ", spellSet(words, from, to), " after this ", terms.op,
-                                     " and ", spellWait(words, from, to), " before ", line,
-                                     needsPriming ? ", primed before the loop" : ""));
+    // A set and a wait take turns only in the same loop.
+    const std::vector<SiteId> &setLoops = machine.sites[site].loops,
+                              &waitLoops = machine.sites[later.place.site].loops;
+    auto [setLoop, waitLoop] = std::ranges::mismatch(setLoops, waitLoops);
+    auto loopAt = [&](SiteId loop) { return cat("the loop at ", reporter.line(loop, site)); };
+    return reporter.remark(
+        site, cat("add ", spellSet(words, from, to), " after ",
+                  setLoop == setLoops.end() ? cat("this ", terms.op) : loopAt(*setLoop), " and ",
+                  spellWait(words, from, to), " before ",
+                  waitLoop == waitLoops.end() ? line : loopAt(*waitLoop),
+                  needsPriming ? ", primed before the loop and drained after it" : ""));
   }
   if (earlierCore.block != laterCore.block)
     return reporter.remark(site, cat("give each block bytes of its own, or put a barrier of all "

@@ -37,7 +37,7 @@ TEST(Flags, RaceAcrossIterationsNamesThemAndIsCounted) {
             "2: MTE2 overwrites ub[4096, 5120) while V may still read it (AIV 0.0, iteration i=2)\n"
             "5: read here by test.access, iteration i=0\n"
             "5: add set_flag[V, MTE2] after this op and wait_flag[V, MTE2] before line 2, primed "
-            "before the loop\n");
+            "before the loop and drained after it\n");
 }
 
 TEST(Flags, DoubleBufferedLoopIsCleanAndComputes) {
