@@ -9,6 +9,7 @@ using namespace llvm;
 namespace hivm {
 
 constexpr size_t kMaxPrintedWaits = 8;
+constexpr double kLeastShownShare = 0.01;
 constexpr double kMaxLatencyScale = 1e6;
 
 Expected<TimingOverrides> TimingOverrides::parse(ArrayRef<std::string> assignments,
@@ -46,6 +47,11 @@ Timing TimingOverrides::on(Arch arch) const {
 void Profile::print(const rt::Stats &stats, SourceMgr &sources, raw_ostream &os) const {
   os << formatv("estimate: {0} cycles, {1:F2} us at {2:F2} GHz\n", stats.cycles,
                 double(stats.cycles) / timing.clockGHz / 1000, timing.clockGHz);
+  if (timeline.contentionCycles > kLeastShownShare * double(stats.cycles))
+    os << formatv("{0:P0} of that is waiting for the chip's bandwidth, which the rest leaves out: "
+                  "{1:F1} MB, {2:P0} of it in L2\n",
+                  timeline.contentionCycles / double(stats.cycles), timeline.gmBytes / 1e6,
+                  timeline.l2Bytes / timeline.gmBytes);
   os << "  pipe        busy  stalled\n";
   for (const rt::PipeUse &use : stats.pipes)
     os << formatv("  {0} {1,-4} {2,7:P1} {3,8:P1}\n", name(use.core), name(use.pipe), use.busy,
@@ -65,6 +71,15 @@ void Profile::print(const rt::Stats &stats, SourceMgr &sources, raw_ostream &os)
   }
   if (waits.size() > kMaxPrintedWaits)
     os << formatv("and {0} more, which --json lists\n", waits.size() - kMaxPrintedWaits);
+
+  if (!timeline.advice.empty())
+    os << "what to change:\n";
+  for (const rt::Timeline::Advice &advice : timeline.advice) {
+    const rt::Site &site = sites[advice.site];
+    printRemark(sources, os, SourceMgr::DK_Remark,
+                {formatv("{0}: {1} (saves about {2:P0})", advice.kind, advice.message, advice.gain),
+                 site.location, site.irLocation});
+  }
 }
 
 void Profile::addTo(json::Object &stats) const {
@@ -78,6 +93,16 @@ void Profile::addTo(json::Object &stats) const {
                                  {"location", locationOf({"", site.location, site.irLocation})}});
   }
   stats["critical_waits"] = std::move(waits);
+  json::Array advice;
+  for (const rt::Timeline::Advice &each : timeline.advice) {
+    const rt::Site &site = sites[each.site];
+    advice.push_back(json::Object{{"kind", each.kind},
+                                  {"message", jsonText(each.message)},
+                                  {"gain", each.gain},
+                                  {"location", locationOf({"", site.location, site.irLocation})}});
+  }
+  stats["advice"] = std::move(advice);
+  stats["contention_cycles"] = timeline.contentionCycles;
   stats["timeline_truncated"] = timeline.truncated;
 }
 

@@ -18,10 +18,16 @@ public:
   void writeEvents();
 
 private:
+  /// Where an event is drawn, in nanoseconds.
+  struct Slice {
+    int64_t start = 0, end = INT64_MAX;
+  };
+
+  void placeSlices();
   /// Writes the names of an event's core and pipe, if they are new.
   void nameTrack(const Event &event);
-  void writeSlice(const Event &event);
-  void writeArrow(const Event &set, const Event &wait, size_t id);
+  void writeSlice(const Event &event, Slice slice);
+  void writeArrow(size_t set, size_t wait);
   void write(const Event &event, StringRef phase, StringRef name, function_ref<void()> rest);
 
   /// Viewers keep whole nanoseconds, and would nest two neighbours that rounding made overlap.
@@ -33,6 +39,7 @@ private:
   const Profile &profile;
   SourceMgr &sources;
   json::OStream &out;
+  std::vector<Slice> slices;
   DenseSet<int64_t> cores;
   DenseSet<std::pair<int64_t, unsigned>> pipes;
   /// The place and the source line of each site.
@@ -81,7 +88,37 @@ void TraceWriter::nameTrack(const Event &event) {
     describe("thread_name", "name", StringRef(name(event.pipe)));
 }
 
-void TraceWriter::writeSlice(const Event &event) {
+/// A viewer ties each end of an arrow to the slice that covers its time. So each set and wait gets
+/// a last nanosecond that is its alone, and takes that from what came before it.
+void TraceWriter::placeSlices() {
+  struct Track {
+    /// The earliest start so far. Sets may lie inside other slices, so they have their own.
+    int64_t solid = INT64_MAX, sets = INT64_MAX;
+    DenseSet<int64_t> taken;
+  };
+  std::map<std::pair<int64_t, Pipe>, Track> tracks;
+  const std::vector<Event> &events = profile.timeline.events;
+  slices.resize(events.size());
+  int64_t earliest = 0;
+  for (auto [event, slice] : reverse(zip_equal(events, slices))) {
+    Track &track = tracks[{processOf(event.core), event.pipe}];
+    bool isSet = event.kind == Event::Kind::Set,
+         hasArrow = isSet || event.kind == Event::Kind::Wait;
+    int64_t &limit = isSet ? track.sets : track.solid;
+    slice.end = std::min({slice.end, limit, nanoseconds(event.end)});
+    while (hasArrow && !track.taken.insert(slice.end).second)
+      --slice.end;
+    limit = slice.start =
+        std::min(isSet ? slice.end : nanoseconds(event.start), slice.end - hasArrow);
+    earliest = std::min(earliest, slice.start);
+    if (event.set != rt::Timeline::kNoEvent)
+      slices[event.set].end = std::min(slices[event.set].end, slice.end);
+  }
+  for (Slice &slice : slices)
+    slice = {slice.start - earliest, slice.end - earliest};
+}
+
+void TraceWriter::writeSlice(const Event &event, Slice slice) {
   constexpr std::array<const char *, 4> categories = {"work", "set", "wait", "barrier"};
   const rt::Site &site = profile.sites[event.site];
   auto [line, isNew] = lines.try_emplace(event.site);
@@ -96,8 +133,8 @@ void TraceWriter::writeSlice(const Event &event) {
     name += (" (" + category + ")").str();
   write(event, "X", name, [&] {
     out.attribute("cat", category);
-    writeTime("ts", nanoseconds(event.start));
-    writeTime("dur", nanoseconds(event.end) - nanoseconds(event.start));
+    writeTime("ts", slice.start);
+    writeTime("dur", slice.end - slice.start);
     out.attributeObject("args", [&] {
       out.attribute("location", StringRef(line->second.first));
       out.attribute("source", StringRef(line->second.second));
@@ -108,24 +145,24 @@ void TraceWriter::writeSlice(const Event &event) {
   });
 }
 
-void TraceWriter::writeArrow(const Event &set, const Event &wait, size_t id) {
-  for (const Event *event : {&set, &wait}) {
-    write(*event, event == &set ? "s" : "f", "flag", [&] {
+void TraceWriter::writeArrow(size_t set, size_t wait) {
+  for (size_t end : {set, wait}) {
+    write(profile.timeline.events[end], end == set ? "s" : "f", "flag", [&] {
       out.attribute("cat", "flag");
-      out.attribute("id", id);
+      out.attribute("id", wait);
       out.attribute("bp", "e");
-      writeTime("ts", nanoseconds(event->end));
+      writeTime("ts", slices[end].end - 1);
     });
   }
 }
 
 void TraceWriter::writeEvents() {
-  const std::vector<Event> &events = profile.timeline.events;
-  for (auto [id, event] : enumerate(events)) {
+  placeSlices();
+  for (auto [id, event] : enumerate(profile.timeline.events)) {
     nameTrack(event);
-    writeSlice(event);
+    writeSlice(event, slices[id]);
     if (event.set != rt::Timeline::kNoEvent)
-      writeArrow(events[event.set], event, id);
+      writeArrow(event.set, id);
   }
 }
 

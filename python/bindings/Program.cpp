@@ -3,6 +3,7 @@
 #include "Unlocked.h"
 
 #include "hivm/Driver/Program.h"
+#include "hivm/Reports/Profile.h"
 #include "hivm/Reports/Reporting.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -15,8 +16,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
-
-#include <future>
 
 namespace hivm::python {
 namespace {
@@ -35,6 +34,7 @@ using Value = std::optional<std::variant<int64_t, double, Placement>>;
 
 CompiledKernel compile(Module &module, const std::string &target, const std::string &entry,
                        bool computeData) {
+  std::lock_guard lock(module.context->mutex);
   Diagnostics diagnostics(*module.context);
   auto program = Program::compile(*module.op, {target, entry, computeData});
   if (!program)
@@ -74,30 +74,11 @@ std::vector<Argument> makeArguments(const std::vector<Memory> &memories,
   return arguments;
 }
 
-/// Runs on a thread of its own, so that Python's signal handlers run here and not on a fiber.
-llvm::Expected<rt::Report> runInterruptibly(const Program &program,
-                                            std::vector<Argument> &arguments, RunOptions options) {
-  std::atomic<bool> interrupted = false;
-  options.launch.keepGoing = [&](uint64_t) { return !interrupted; };
-  std::optional<llvm::Expected<rt::Report>> report;
-  runUnlocked([&] {
-    auto run = std::async(std::launch::async, [&] { return program.run(arguments, options); });
-    while (run.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-      nb::gil_scoped_acquire locked;
-      interrupted = interrupted || mustStop() || PyErr_CheckSignals() != 0;
-    }
-    report = run.get();
-  });
-  if (!interrupted)
-    return std::move(*report);
-  llvm::consumeError(report->takeError());
-  throw nb::python_error();
-}
-
 /// Returns the report as JSON and as text, and what the kernel printed.
 nb::tuple run(const CompiledKernel &kernel, const std::vector<Memory> &memories,
               const std::vector<Value> &values, std::optional<std::array<int64_t, 3>> grid,
-              std::optional<int64_t> blocks, std::optional<uint64_t> maxSteps, bool fixes) {
+              std::optional<int64_t> blocks, std::optional<uint64_t> maxSteps, bool fixes,
+              bool profiles) {
   std::string printed, text;
   RunOptions options{grid, blocks};
   options.launch.limits.steps = maxSteps.value_or(options.launch.limits.steps);
@@ -107,16 +88,28 @@ nb::tuple run(const CompiledKernel &kernel, const std::vector<Memory> &memories,
   for (auto [position, value] : llvm::enumerate(values))
     if (value)
       options.inspected->push_back(position);
-  rt::Report report = valueOrThrow<std::invalid_argument>(
-      runInterruptibly(*kernel.program, arguments, std::move(options)));
+  Profile profile{kernel.program->sites(), Timing::of(kernel.program->target().arch)};
+  if (profiles)
+    options.launch.timeline = &profile.timeline;
+  rt::Report report;
+  runInterruptibly([&](const std::atomic<bool> &isInterrupted) {
+    options.launch.keepGoing = [&](uint64_t) { return !isInterrupted; };
+    report = valueOrThrow<std::invalid_argument>(kernel.program->run(arguments, options));
+  });
   if (!fixes)
     for (rt::Finding &finding : report.findings)
       finding.fix.reset();
 
   llvm::raw_string_ostream os(text);
+  std::lock_guard lock(kernel.context->mutex);
   printReport(report, kernel.context->sources, os);
   Ruling ruling = Ruling::of(report, /*warningsAreErrors=*/false, kernel.program->subject());
-  std::string json = llvm::formatv("{0}", llvm::json::Value(toJSON(ruling)));
+  llvm::json::Object fields = toJSON(ruling);
+  if (profiles) {
+    profile.print(report.stats, kernel.context->sources, os);
+    profile.addTo(*fields.getObject("stats"));
+  }
+  std::string json = llvm::formatv("{0}", llvm::json::Value(std::move(fields)));
   return nb::make_tuple(decode(json), decode(text), decode(printed));
 }
 
@@ -156,7 +149,7 @@ void bindProgram(nb::module_ &extension) {
       .def("can_run", [](const CompiledKernel &kernel) { return kernel.program->canRun(); })
       .def("parameters", parameters)
       .def("run", run, "memories"_a, "values"_a, "grid"_a.none(), "blocks"_a.none(),
-           "max_steps"_a.none(), "fixes"_a);
+           "max_steps"_a.none(), "fixes"_a, "profile"_a = false);
   extension.def("compile", compile);
   extension.def("view_dlpack", viewDLPack);
 }

@@ -3,7 +3,7 @@
 from hivm._errors import CompileError, IncompleteError, SyncError, SyncWarning
 from hivm._frontend.function import cdiv, jit, next_power_of_2
 from hivm._kernel import Kernel, Parameter
-from hivm._launch import set_target
+from hivm._launch import set_profiling, set_target
 from hivm._module import Diagnostic, Module, Proof, load, parse
 from hivm._report import Core, Finding, Location, Note, Report, Stats
 
@@ -28,5 +28,6 @@ __all__ = [
     "load",
     "next_power_of_2",
     "parse",
+    "set_profiling",
     "set_target",
 ]

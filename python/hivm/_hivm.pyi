@@ -28,6 +28,7 @@ class Program:
         blocks: int | None,
         max_steps: int | None,
         fixes: bool,
+        profile: bool = False,
     ) -> tuple[str, str, str]: ...
 
 class ReportOptions:

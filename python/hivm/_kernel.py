@@ -127,6 +127,7 @@ class Kernel:
         *,
         fixes: bool = True,
         quiet: bool = False,
+        profile: bool = False,
     ) -> Report:
         """Takes the arguments in order, under the names that findings are to use.
 
@@ -162,6 +163,7 @@ class Kernel:
             _count("block_dim", block_dim),
             _count("max_steps", max_steps),
             fixes,
+            profile,
         )
         if not quiet:
             sys.stdout.write(printed)

@@ -43,6 +43,9 @@ target = Target.named("dav-2201")
 #: Whether Triton kernels are compared with their source: by `install`, and whatever that says.
 compares = always_compares = False
 
+#: Whether each launch prints where its time goes, and what to change.
+profiles = False
+
 #: Each hears the kernel's name and the report of every launch.
 observers: list[Callable[[str, Report], None]] = []
 
@@ -65,6 +68,12 @@ def set_target(name: str) -> None:
     """Chooses the architecture or the part for which `@hivm.jit` kernels are compiled and run."""
     global target
     target = Target.named(name)
+
+
+def set_profiling(on: bool = True) -> None:
+    """Makes each launch of a Triton or `@hivm.jit` kernel print what `hivm-run --profile` would."""
+    global profiles
+    profiles = bool(on)
 
 
 @functools.lru_cache(maxsize=256)
@@ -120,7 +129,11 @@ class Launch:
         from hivm import _strays
 
         watch = _strays.Watch(self.memories(), self.outputs)
-        report = self.kernel._execute(self.arguments, self.grid, fixes=self.places_flags)
+        report = self.kernel._execute(
+            self.arguments, self.grid, fixes=self.places_flags, profile=profiles
+        )
+        if profiles and report.verdict == "clean":
+            print(f"{self.heading}: {report}", file=sys.stderr)
         strays = [warning("overrun", text, self.locate(), name) for name, text in watch.strays()]
         if not strays:
             return report

@@ -1,14 +1,14 @@
 // Inserted sync lets the pipes work at the same time.
 
 // RUN: hivm-opt %s --hivm-insert-sync --hivm-prune-sync --verify-diagnostics -o %t.mlir
-// RUN: hivm-run %t.mlir --arg 0=64 --werror --json %t.json
+// RUN: hivm-run %t.mlir --arg 0=64 --latency-scale 0 --werror --json %t.json
 // RUN: %python %S/Inputs/overlaps.py %t.json MTE2 V
 
 // RUN: hivm-opt %examples/prefetch.mlir --hivm-strip-sync --hivm-insert-sync -o %t.prefetch.mlir
 // RUN: hivm-opt %t.prefetch.mlir --hivm-prove-sync 2>&1 | FileCheck %s
-// RUN: hivm-run %t.prefetch.mlir --arg 0=64 --werror --json %t.json
+// RUN: hivm-run %t.prefetch.mlir --arg 0=64 --latency-scale 0 --werror --json %t.json
 // RUN: %python %S/Inputs/overlaps.py %t.json MTE2 MTE3
-// RUN: hivm-run %examples/prefetch.mlir --arg 0=64 --werror --json %t.json
+// RUN: hivm-run %examples/prefetch.mlir --arg 0=64 --latency-scale 0 --werror --json %t.json
 // RUN: not %python %S/Inputs/overlaps.py %t.json MTE2 MTE3
 
 // The three slots take at most three ids a pair, and the only full barrier is the last op.

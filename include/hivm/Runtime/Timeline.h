@@ -35,6 +35,16 @@ struct Timeline {
     double cycles;
   };
 
+  /// A change to the kernel that a replay of its longest block shows to pay.
+  struct Advice {
+    /// "scalar-loop" and so on.
+    std::string kind;
+    SiteId site;
+    std::string message;
+    /// The share of the launch's cycles that it would save.
+    double gain;
+  };
+
   /// Events past this many are dropped.
   size_t maxEvents = 2'000'000;
 
@@ -44,6 +54,13 @@ struct Timeline {
   bool truncated = false;
   /// Longest first.
   std::vector<CriticalWait> criticalWaits;
+  /// The best first.
+  std::vector<Advice> advice;
+
+  /// What the cores moved to and from GM, and the part of it that was in L2.
+  double gmBytes = 0, l2Bytes = 0;
+  /// What sharing the chip's bandwidth adds to the launch. The events leave it out.
+  double contentionCycles = 0;
 };
 
 } // namespace hivm::rt

@@ -22,21 +22,45 @@ struct Timing {
   double vectorRate = 256;
   /// Elements a cycle of exp, ln, sqrt and their like.
   double slowVectorElements = 32;
-  /// Of the whole chip. The cores of a launch share it evenly.
+  /// Of the whole chip, at their peak.
   double gmRate;
+  double l2Rate;
+  double l2Mebibytes;
+  /// What rows in GM should be aligned to.
+  double gmLineBytes;
+  /// Elements a cycle of a sort and of a gather, and the cycles that fold one repeat.
+  double sortElements = 2;
+  double gatherElements = 5;
+  double foldCycles = 7;
 
-  // Assumed, in cycles.
+  // Fitted to times measured on cards, or else assumed. Latencies are cycles.
   double issueLatency = 2;
-  double scalarLatency = 4;
-  double gmLatency = 300;
+  double scalarLatency;
+  double gmLatency;
   double onChipLatency = 30;
-  double vectorLatency = 20;
+  /// For which a vector instruction occupies its pipe before its first repeat.
+  double vectorLatency;
   double cubeLatency = 20;
   double flagLatency = 10;
   double barrierLatency = 10;
   double crossCoreLatency = 200;
-  /// The most that one pipe moves to or from GM. Assumed.
+  /// The most that one pipe of a vector core, and of a cube core, moves to or from GM.
   double gmPipeRate = 64;
+  double cubeGMPipeRate = 128;
+  /// The share of `gmRate` that is reached.
+  double gmEfficiency;
+  double l2Latency = 170;
+  /// The least for which a transfer to or from GM occupies its pipe, in all and for each row.
+  double transferLatency;
+  double rowLatency = 4.9;
+  /// What a row costs beyond its bytes if it lies in one line more than it has to.
+  double splitBytes;
+  /// From the end of one block to the start of the next on its cores.
+  double programLatency = 1600;
+  /// The cycles of a repeat whose operands collide in the banks of UB.
+  double bankConflictFactor;
+  /// Instructions a cycle in a vector function.
+  double vectorIssue = 1.25;
 
   struct Parameter {
     /// "flag-latency" and so on.

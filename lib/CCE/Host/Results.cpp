@@ -69,6 +69,8 @@ void Record::add(const Subject &subject, rt::Report launch, const Profile &own) 
 void Record::append(const rt::Timeline &timeline) {
   rt::Timeline &all = profile.timeline;
   auto shift = rt::Timeline::EventId(all.events.size());
+  llvm::append_range(all.advice, timeline.advice);
+  all.contentionCycles += timeline.contentionCycles;
   bool fits = shift + timeline.events.size() <= all.maxEvents;
   all.truncated |= timeline.truncated || !fits;
   if (!fits)

@@ -182,7 +182,7 @@ void ScalarCache::accessThroughCache(RunningInstruction &instruction, Memory &me
       *copy = {&core, (line->dirty | line->flushed) & ~mask, line->writtenAt};
     core.cachedLines.push_back(line);
     machine.estimate.occupy(core, core.scalar(), access.place.site,
-                            machine.estimate.timing.gmLatency, 0);
+                            {{machine.estimate.timing.l2Latency}});
   }
 
   if (access.kind == AccessKind::Read) {

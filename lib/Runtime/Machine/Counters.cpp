@@ -64,6 +64,7 @@ void Machine::send(Core &core, PipeState &pipe, const Task &task) {
   Epoch epoch = tickSync(core, pipe);
   Signal signal;
   give(core, pipe, task.place.site, estimate.timing.crossCoreLatency, signal);
+  estimate.noteCrossCore();
 
   Sender &sender = core.senders[Core::senderIndex(task.mode, task.id)];
   CrossCoreSet set = {core, pipe.pipe, task, signal, sender.sets};
@@ -170,6 +171,7 @@ bool Machine::receive(Core &core, PipeState &pipe, const Task &task) {
     for (int index : indices) {
       Counter &counter = core.counters[index];
       take(core, pipe, task.place.site, counter.pending.front());
+      estimate.noteCrossCore();
       counter.pending.pop();
       counter.recentWaits[counter.waits++ % kMaxCounterValue] = tickSync(core, pipe);
       counter.lastWait = task.place;

@@ -65,6 +65,7 @@ void Machine::takeLock(const Place &place, const sem::LockAction &action, BlockL
     take(core, core.scalar(), place.site,
          {Clock::of(lock.released, core.block->index), lock.releasedAt});
   }
+  estimate.noteSignalThroughMemory();
   lock.holder = core.id;
   lock.isUnordered = unordered;
   lock.takenAt = place;

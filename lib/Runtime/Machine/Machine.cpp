@@ -19,9 +19,7 @@ Machine::Machine(const Launch &launch)
                       : launch.cubeProgram  ? launch.subBlocks
                                             : 1),
       capacity(std::max(1, launch.cubeProgram ? target.cubeCores : target.vectorCores)),
-      reporter(sites, launch.observer),
-      estimate(launch,
-               std::min(launch.blocks, capacity) * (vectorsPerBlock + bool(launch.cubeProgram))),
+      reporter(sites, launch.observer), estimate(launch, std::min(launch.blocks, capacity)),
       polls(*this), program(sites), checks(*this), globals(launch.buffers.size()) {
   for (size_t index = 0; index < globals.size(); ++index)
     globals[index].buffer = launch.buffers[index];
@@ -63,7 +61,7 @@ Report Machine::run() {
   report.stats = stats;
   for (size_t site = 0; site < sites.size(); ++site)
     report.stats.syncOpsNeverRun += sites[site].isSync && !program.infos[site].ran;
-  estimate.summarize(resident, report.stats);
+  estimate.summarize(resident, sites, report);
   return report;
 }
 

@@ -160,7 +160,7 @@ private:
       pipe.issueVersion = current->issueVersion;
       pipe.clock.join(current->scalar().clock);
     }
-    pipe.time.free.delayTo(current->scalar().time.free);
+    pipe.time.accept(current->scalar().time.free);
     return true;
   }
   /// False, with no effect, if the task is blocked.

@@ -146,7 +146,7 @@ void Machine::accessScalar(SiteId site, Handle handle, View &view, AccessKind ki
   if (instruction.touch(view, kind, marks)) {
     use(instruction);
     if (!isPrivate)
-      estimate.occupy(core, pipe, site, estimate.timing.scalarLatency, 0);
+      estimate.occupy(core, pipe, site, {{estimate.timing.scalarLatency}});
   }
   polls.endInstruction();
 }

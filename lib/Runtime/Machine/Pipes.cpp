@@ -85,7 +85,7 @@ void Machine::drain(Core &core) {
       break;
 
     Task &task = oldest->queue.front();
-    oldest->time.free.delayTo(task.issued);
+    oldest->time.accept(task.issued);
     if (!runTask(core, *oldest, task)) {
       blocked |= 1 << pipeIndex(oldest->pipe);
       continue;

@@ -205,6 +205,7 @@ void Polls::reveal(RunningInstruction &instruction, Poll &poll, Write &write) {
   PipeState &pipe = instruction.pipe;
   Knowledge known = write.signal.clock.otherBlocks;
   known.join({write.access.epoch.block, write.signal.clock.lanes});
+  machine.estimate.noteSignalThroughMemory();
   machine.take(core, pipe, poll.read.place.site,
                {Clock::of(known, core.block->index), write.signal.time});
   // Issue publishes what S has waited for, but not its reads.

@@ -43,7 +43,7 @@ void Machine::runWork(Core &core, PipeState &pipe, const Place &place, IssuedOp 
       execute(instruction, info.meaning->computation, work);
   }
   polls.endInstruction();
-  estimate.spend(core, pipe, place.site, work.effort, instruction.traffic);
+  estimate.spend(core, pipe, place.site, info.meaning->computation, work, instruction.traffic);
 }
 
 Buffer *RunningInstruction::remember(Memory *memory) {
@@ -144,7 +144,7 @@ inline void RunningInstruction::record(const Touched &touched, const Footprint &
   if (space == Space::Private)
     return;
   access.footprint = footprint;
-  traffic.add(space, access.kind, footprint.bytes());
+  machine.estimate.access(traffic, touched.memory, touched.kind, footprint);
   if (machine.program.mayPoll)
     machine.polls.access(*this, touched.memory);
   machine.checks.notify([&](auto &check) { check.accessed(*this, touched); });

@@ -172,6 +172,7 @@ struct Memory {
   /// Nothing has been written from here on.
   int64_t writtenEnd = 0;
   Shadow shadow;
+  Residence residence;
   /// Bytes that garbage was lately copied to, oldest first.
   std::vector<std::pair<ByteRange, GarbageOrigin>> garbage;
   /// The lines that scalar units have cached or written, by number. Only in GM.
@@ -328,6 +329,8 @@ struct DeferredRace {
 struct Block {
   int32_t index = 0;
   double startCycle = 0;
+  /// As `L2Cache` counts it.
+  double progress = 0;
   /// The cube core first, if there is one.
   std::vector<std::unique_ptr<Core>> cores;
   Core *cube = nullptr;

@@ -2,32 +2,72 @@
 
 #pragma once
 
-#include "hivm/Semantics/Description.h"
+#include "Machine/Footprint.h"
+#include "hivm/Semantics/Meaning.h"
 #include "hivm/Target/Timing.h"
 
 namespace hivm::rt {
 
+struct Residence;
+
 /// What an instruction has moved.
 struct Traffic {
-  double gmBytes = 0, readBytes = 0, writtenBytes = 0;
+  /// An operand on the chip whose rows are at least a repeat of the vector unit.
+  struct Stream {
+    int64_t start;
+    double bytes;
+  };
+
+  void addOnChip(AccessKind kind, const Footprint &footprint) {
+    double bytes = footprint.bytes();
+    bool reads = kind == AccessKind::Read;
+    (reads ? readBytes : writtenBytes) += bytes;
+    ++accesses;
+    if (footprint.shape.run < 8 * kBlockBytes)
+      return;
+    if (!reads)
+      result = {footprint.start, bytes};
+    else if (numSources < sources.size())
+      sources[numSources++] = {footprint.start, bytes};
+  }
+  void addGlobal(const Timing &timing, Residence &buffer, AccessKind kind,
+                 const Footprint &footprint);
+
+  double readBytes = 0, writtenBytes = 0;
   /// The accesses on the chip.
-  unsigned accesses = 0;
+  unsigned accesses = 0, numSources = 0;
+  std::array<Stream, 2> sources;
+  Stream result = {0, 0};
+
+  /// `gmSplits` counts the rows that would lie in one line fewer if they were aligned.
+  double gmBytes = 0, gmRows = 0, gmSplits = 0;
+  /// Of its last access to GM.
+  Residence *gmBuffer = nullptr;
+  ByteRange gmBounds;
+  bool writesGM = false;
+
   /// Set by an instruction that counts its own.
   std::optional<double> cycles;
-
-  void add(Space space, AccessKind kind, double bytes) {
-    (space == Space::GM ? gmBytes : kind == AccessKind::Read ? readBytes : writtenBytes) += bytes;
-    accesses += space != Space::GM;
-  }
 };
 
 struct Cost {
   /// For which it occupies its pipe, and after those until it is complete.
-  double cycles, latency;
+  double cycles = 0, latency = 0;
+  /// For which it occupies the memory system, which all cores share.
+  double memoryCycles = 0;
 };
 
-/// `gmRate` is the bytes a cycle that one pipe gets of GM.
-Cost costOf(const Timing &timing, double gmRate, Pipe pipe, const sem::Effort &effort,
-            const Traffic &traffic);
+/// A cost, and the part of it that a change to the kernel could save.
+struct Bill {
+  enum class Waste : uint8_t { None, ScalarLoop, SmallTransfer, MisalignedTransfer, BankConflict };
+
+  Cost cost;
+  Waste waste = Waste::None;
+  Cost avoidable = {};
+};
+
+/// `isCached` if its bytes of GM are in L2.
+Bill billOf(const Timing &timing, CoreKind core, const sem::Computation &computation,
+            const sem::Work &work, const Traffic &traffic, bool isCached);
 
 } // namespace hivm::rt

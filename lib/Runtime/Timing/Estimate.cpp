@@ -2,15 +2,38 @@
 
 #include "Estimate.h"
 
+#include "Recording.h"
+
 #include <cmath>
 
 namespace hivm::rt {
 
-Estimate::Estimate(const Launch &launch, int64_t cores)
-    : timing(launch.timing.value_or(Timing::of(launch.target.arch))), timeline(launch.timeline),
-      gmRate(std::min(timing.gmPipeRate, timing.gmRate / double(std::max<int64_t>(1, cores)))) {
-  if (timeline)
-    *timeline = {.maxEvents = timeline->maxEvents};
+double withContention(double coreCycles, double memoryCycles) {
+  return std::sqrt(std::hypot(coreCycles * coreCycles, memoryCycles * memoryCycles));
+}
+
+Estimate::Estimate(const Launch &launch, int64_t blocks)
+    : timing(launch.timing.value_or(Timing::of(launch.target.arch))), launch(launch),
+      timeline(launch.timeline), l2(timing.l2Mebibytes * (1 << 20), blocks) {
+  if (!timeline)
+    return;
+  *timeline = {.maxEvents = timeline->maxEvents};
+  recording = std::make_unique<Recording>();
+}
+
+Estimate::~Estimate() = default;
+
+void Estimate::spend(Core &core, PipeState &pipe, SiteId site, const sem::Computation &computation,
+                     const sem::Work &work, const Traffic &traffic) {
+  bool isCached = traffic.gmBuffer && l2.access(*traffic.gmBuffer, traffic.gmBounds,
+                                                traffic.gmBytes, core.block->progress);
+  Bill bill = billOf(timing, core.id.kind, computation, work, traffic, isCached);
+  memoryCycles += bill.cost.memoryCycles;
+  if (timeline) {
+    timeline->gmBytes += traffic.gmBytes;
+    timeline->l2Bytes += isCached ? traffic.gmBytes : 0;
+  }
+  occupy(core, pipe, site, bill, work.needsBarrier);
 }
 
 void Estimate::barrier(Core &core, PipeState &pipe, SiteId site) {
@@ -31,17 +54,22 @@ void Estimate::barrierOfAll(Core &core, SiteId site) {
   Moment until = allIdle(core);
   until.cycle += timing.barrierLatency;
   idleUntil(core, core.scalar(), site, Timeline::Event::Kind::Barrier, until);
+  if (timeline && !timeline->truncated)
+    recording->details.back().joinsAllPipes = true;
 }
 
 void Estimate::startBlock(Block &block, bool waitsForRoom) {
-  block.startCycle = 0;
+  block.startCycle = block.progress = 0;
   if (waitsForRoom) {
-    block.startCycle = freeGroups.top();
+    block.startCycle = freeGroups.top() + timing.programLatency;
+    block.progress = l2.progressSoFar();
+    hasRounds = true;
     freeGroups.pop();
   }
   for (auto &core : block.cores)
     for (PipeState &pipe : core->pipes)
-      pipe.time = {{block.startCycle}, {block.startCycle}};
+      pipe.time = {
+          .free = {block.startCycle}, .done = {block.startCycle}, .issued = {block.startCycle}};
 }
 
 void Estimate::endCore(Core &core) {
@@ -62,12 +90,15 @@ void Estimate::endBlock(const Block &block) {
   freeGroups.push(cycle);
 }
 
-void Estimate::summarize(std::span<const std::unique_ptr<Block>> resident, Stats &stats) {
+void Estimate::summarize(std::span<const std::unique_ptr<Block>> resident,
+                         std::span<const Site> sites, Report &report) {
+  Stats &stats = report.stats;
   for (const auto &block : resident)
     for (const auto &core : block->cores)
       for (const PipeState &pipe : core->pipes)
         end.delayTo(pipe.time.free);
-  stats.cycles = uint64_t(std::min(std::ceil(end.cycle), 1e19));
+  double contention = std::round(withContention(end.cycle, memoryCycles) - end.cycle);
+  stats.cycles = uint64_t(std::min(std::ceil(end.cycle) + contention, 1e19));
 
   for (CoreKind kind : {CoreKind::Cube, CoreKind::Vector}) {
     const Usage &total = usage[size_t(kind)];
@@ -77,8 +108,12 @@ void Estimate::summarize(std::span<const std::unique_ptr<Block>> resident, Stats
         stats.pipes.push_back({kind, pipe, busy / total.cycles, stalled / total.cycles});
     }
   }
-  if (timeline)
-    findCriticalPath();
+  if (!timeline)
+    return;
+  timeline->contentionCycles = contention;
+  findCriticalPath();
+  timeline->advice = findAdvice({sites, launch.blocks, timing, *timeline, *recording, end.cycle,
+                                 memoryCycles, hasRounds, report.verdict() == Verdict::Clean});
 }
 
 } // namespace hivm::rt

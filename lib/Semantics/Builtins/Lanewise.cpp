@@ -61,7 +61,7 @@ bool refusesType(Call &call, Function function, ElementType type) {
 bool isSlow(const Lanewise::Step &step) {
   using enum Function;
   return step.function == Exp || step.function == Log || step.function == Sqrt ||
-         step.function == Rsqrt;
+         step.function == Divide;
 }
 
 } // namespace

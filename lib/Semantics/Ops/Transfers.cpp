@@ -67,18 +67,22 @@ private:
   }
 
   void load(Describer &d, const Region &from, const Region &to, const Region &whole) const {
-    Int isDMA = 1;
+    Int isDMA = 1, isScalarLoop = 0;
     if (to.space == Space::UB && !d.meaning.isBuiltin) {
       Region padded = to.rank ? to.slice(to.last(), -d.integer(left, 0), 1) : to;
       Int aligned = d.startsAligned(d.chip.library.peelsUnalignedHead ? padded : to);
       isDMA = suitsDMA(to) & (from.hasDenseRows() | hasBlockPerElement(to));
       d.usesScalarUnit(!from.isEmpty() & !(suitsDMA(to) & aligned), Pipe::MTE2);
-      isDMA &= aligned | (d.chip.library.peelsUnalignedHead ? passesHead(d, to) : 0);
+      aligned = aligned | (d.chip.library.peelsUnalignedHead ? passesHead(d, to) : 0);
+      isDMA &= aligned;
+      if (d.operands.areNumbers())
+        isScalarLoop = !(suitsDMA(to) & aligned);
     }
     d.on(Pipe::MTE2, [&](Work &work) {
       d.read(work, from);
       d.write(work, to).aligned = to.space == Space::L1 ? Aligned::Rows : Aligned::Nothing;
       d.move(work, to, from);
+      work.isScalarLoop = isScalarLoop;
       initialFill.bound(d, work, whole);
       pad(d, work, from, to, whole, isDMA);
     });
@@ -165,6 +169,8 @@ private:
       d.read(work, from).aligned = mayFallBack ? Aligned::Nothing : Aligned::Rows;
       d.touch(work, to, combineWith(work, op, to.type));
       d.move(work, to, from);
+      if (isScalar.is(1))
+        work.isScalarLoop = isCached ? !(suitsDMA(from) & passesHead(d, from)) : 1;
       if (isCached)
         d.touch(work, scalarPart(d, from, to), AccessKind::Write, Role::Incidental).isCached = true;
     });

@@ -24,8 +24,17 @@ for track, slices in sorted(tracks.items()):
     assert all(a[1] <= b[0] for a, b in pairwise(solid)), "slices overlap"
     print(cores[track[0]], pipes[track], *sorted({s[2]["name"] for s in slices}))
 
+
+def bound(point):
+    """The category of the innermost slice around a point, to which a viewer ties it."""
+    time = round(point["ts"] * 1000)
+    around = [s for s in tracks[point["pid"], point["tid"]] if s[0] <= time < s[1]]
+    return min(around, key=lambda s: s[1] - s[0])[2]["cat"]
+
+
 for start, finish in zip(phases["s"], phases["f"], strict=True):
     assert start["id"] == finish["id"] and start["ts"] <= finish["ts"]
+    assert (bound(start), bound(finish)) == ("set", "wait"), (start, finish)
 print(len(phases["s"]), "arrows")
 
 end = max(s[1] for slices in tracks.values() for s in slices)

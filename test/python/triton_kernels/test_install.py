@@ -322,6 +322,23 @@ def test_autotune_checks_every_config_on_every_target_and_writes_once(monkeypatc
 
 
 @one_target
+def test_a_profile_gives_advice_at_the_python_line(monkeypatch, capsys):
+    @triton.jit
+    def gather(x, indices, out):
+        at = tl.arange(0, 256)
+        picked = tl.load(x + tl.load(indices + at))
+        tl.store(out + at, picked)
+
+    monkeypatch.setattr(_launch, "profiles", False)
+    arrays = np.zeros(256, np.float32), np.arange(256, dtype=np.int32), np.zeros(256, np.float32)
+    gather[(1,)](*arrays)
+    assert not capsys.readouterr().err
+    hivm.set_profiling()
+    gather[(1,)](*arrays)
+    assert re.search(r"scalar-loop: this load .*\n +picked = tl.load", capsys.readouterr().err)
+
+
+@one_target
 def test_autotune_resets_numpy_arrays():
     x = np.full(16, 9, np.int32)
     tuned([8, 16], reset_to_zero=["x"])[lambda meta: (16 // meta["BLOCK"],)](x, 2, None)
