@@ -39,8 +39,6 @@ inline float normcdff(float x) { return float(__builtin_erfc(-x * M_SQRT1_2) / 2
 inline float norm3df(float x, float y, float z) { return float(hypot(hypot(double(x), y), z)); }
 inline float rnorm3df(float x, float y, float z) { return 1 / norm3df(x, y, z); }
 inline float fdividef(float x, float y) { return x / y; }
-inline float __fdividef(float x, float y) { return x / y; }
-inline float __saturatef(float x) { return __min(__max(x, 0.f), 1.f); }
 inline unsigned umax(unsigned a, unsigned b) { return __max(a, b); }
 inline unsigned umin(unsigned a, unsigned b) { return __min(a, b); }
 inline long long llmax(long long a, long long b) { return __max(a, b); }
@@ -63,13 +61,6 @@ inline bfloat16_t __ushort_as_bfloat16(unsigned short bits) {
     return T(value);                                                                               \
   }                                                                                                \
   inline Pair h2##name(Pair pair) { return {h##name(pair.x), h##name(pair.y)}; }
-#define HIVM_NARROW_OPERATOR(T, Pair, name, symbol)                                                \
-  inline T __h##name(T a, T b) { return a symbol b; }                                              \
-  inline Pair __h##name##x2(Pair a, Pair b) { return a symbol b; }
-/// The form with a `u` is also true if either number is NaN.
-#define HIVM_NARROW_COMPARISON(T, name, holds)                                                     \
-  inline bool __h##name(T a, T b) { return holds; }                                                \
-  inline bool __h##name##u(T a, T b) { return a != a || b != b || (holds); }
 #define HIVM_NARROW(T, Pair)                                                                       \
   HIVM_NARROW_FUNCTION(T, Pair, ceil, ceilf(x))                                                    \
   HIVM_NARROW_FUNCTION(T, Pair, cos, cosf(x))                                                      \
@@ -87,27 +78,11 @@ inline bfloat16_t __ushort_as_bfloat16(unsigned short bits) {
   HIVM_NARROW_FUNCTION(T, Pair, sqrt, sqrtf(x))                                                    \
   HIVM_NARROW_FUNCTION(T, Pair, tanh, tanhf(x))                                                    \
   HIVM_NARROW_FUNCTION(T, Pair, trunc, truncf(x))                                                  \
-  HIVM_NARROW_OPERATOR(T, Pair, add, +)                                                            \
-  HIVM_NARROW_OPERATOR(T, Pair, sub, -)                                                            \
-  HIVM_NARROW_OPERATOR(T, Pair, mul, *)                                                            \
-  HIVM_NARROW_OPERATOR(T, Pair, div, /)                                                            \
-  HIVM_NARROW_COMPARISON(T, eq, a == b)                                                            \
-  HIVM_NARROW_COMPARISON(T, ne, a<b || a> b)                                                       \
-  HIVM_NARROW_COMPARISON(T, lt, a < b)                                                             \
-  HIVM_NARROW_COMPARISON(T, le, a <= b)                                                            \
-  HIVM_NARROW_COMPARISON(T, gt, a > b)                                                             \
-  HIVM_NARROW_COMPARISON(T, ge, a >= b)                                                            \
   inline T __habs(T x) { return T(fabsf(x)); }                                                     \
-  inline T __hneg(T x) { return -x; }                                                              \
   inline T __hmax(T a, T b) { return __max(a, b); }                                                \
   inline T __hmin(T a, T b) { return __min(a, b); }                                                \
-  inline Pair __habsx2(Pair pair) { return {__habs(pair.x), __habs(pair.y)}; }                     \
-  inline Pair __hnegx2(Pair pair) { return -pair; }                                                \
-  inline Pair __hmaxx2(Pair a, Pair b) { return __max(a, b); }                                     \
-  inline Pair __hminx2(Pair a, Pair b) { return __min(a, b); }                                     \
   inline Pair __lowhigh2highlow(Pair pair) { return pair.yx; }                                     \
   inline T __hfma(T a, T b, T c) { return __fma(a, b, c); }                                        \
-  inline Pair __hfmax2(Pair a, Pair b, Pair c) { return __fma(a, b, c); }                          \
   inline bool __hisnan(T x) { return __isnan(x); }                                                 \
   inline bool __hisinf(T x) { return __isinf(x); }                                                 \
   inline float __low2float(Pair pair) { return pair.x; }                                           \
@@ -115,8 +90,6 @@ inline bfloat16_t __ushort_as_bfloat16(unsigned short bits) {
 HIVM_NARROW(half, half2)
 HIVM_NARROW(bfloat16_t, bfloat16x2_t)
 #undef HIVM_NARROW
-#undef HIVM_NARROW_COMPARISON
-#undef HIVM_NARROW_OPERATOR
 #undef HIVM_NARROW_FUNCTION
 
 // `__float2half_rn` and its kin. They are templates so that a compile skips those it does not use.

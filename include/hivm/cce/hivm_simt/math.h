@@ -63,22 +63,24 @@ inline bool __isinf(half value) { return __isinf(float(value)); }
 inline bool __isnan(bfloat16_t value) { return __isnan(float(value)); }
 inline bool __isinf(bfloat16_t value) { return __isinf(float(value)); }
 
-template <typename T>
-inline int32_t __popc(T bits) {
-  return sizeof(T) == 8 ? __builtin_popcountll(bits) : __builtin_popcount(bits);
-}
-template <typename T>
-inline int32_t __ffs(T bits) {
-  return __builtin_ffsll(bits);
-}
-template <typename T>
-inline int32_t __clz(T bits) {
-  return !bits ? 8 * sizeof(T) : sizeof(T) == 8 ? __builtin_clzll(bits) : __builtin_clz(bits);
-}
-template <typename T>
-inline T __brev(T bits) {
-  return __builtin_elementwise_bitreverse(bits);
-}
+#define HIVM_BITS(T)                                                                               \
+  static inline int __popc(unsigned T bits) { return __builtin_popcountll(bits); }                 \
+  static inline int __ffs(T bits) { return __builtin_ffsll(bits); }                                \
+  static inline int __clz(T bits) {                                                                \
+    return bits ? __builtin_clzll((unsigned T)bits) + 8 * sizeof(T) - 64 : 8 * sizeof(T);          \
+  }                                                                                                \
+  static inline unsigned T __brev(unsigned T bits) {                                               \
+    return __builtin_elementwise_bitreverse(bits);                                                 \
+  }                                                                                                \
+  inline int __popc(T bits) { return __popc((unsigned T)bits); }                                   \
+  inline int __ffs(unsigned T bits) { return __ffs((T)bits); }                                     \
+  inline int __clz(unsigned T bits) { return __clz((T)bits); }                                     \
+  inline T __brev(T bits) { return __brev((unsigned T)bits); }
+HIVM_BITS(int)
+HIVM_BITS(long)
+HIVM_BITS(long long)
+#undef HIVM_BITS
+
 static inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
   uint64_t bytes = uint64_t(high) << 32 | low;
   uint32_t result = 0;
@@ -88,7 +90,42 @@ static inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selecto
 }
 static inline int32_t __mulhi(int32_t a, int32_t b) { return int64_t(a) * b >> 32; }
 static inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint64_t(a) * b >> 32; }
-inline int64_t __mul64hi(int64_t a, int64_t b) { return __int128(a) * b >> 64; }
-inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return (unsigned __int128)(a)*b >> 64; }
+static inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
+static inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return (unsigned __int128)(a)*b >> 64;
+}
 static inline long long __mul_i32toi64(int32_t a, int32_t b) { return int64_t(a) * b; }
 static inline unsigned long long __mul_i32toi64(uint32_t a, uint32_t b) { return uint64_t(a) * b; }
+
+static inline float __fdividef(float x, float y) { return x / y; }
+static inline float __saturatef(float x) { return __min(__max(x, 0.f), 1.f); }
+
+#define HIVM_NARROW_OPERATOR(T, Pair, name, symbol)                                                \
+  static inline T __h##name(T a, T b) { return a symbol b; }                                       \
+  static inline Pair __h##name##x2(Pair a, Pair b) { return a symbol b; }
+/// The form with a `u` is also true if either number is NaN.
+#define HIVM_NARROW_COMPARISON(T, name, holds)                                                     \
+  static inline bool __h##name(T a, T b) { return holds; }                                         \
+  static inline bool __h##name##u(T a, T b) { return a != a || b != b || (holds); }
+#define HIVM_NARROW(T, Pair)                                                                       \
+  HIVM_NARROW_OPERATOR(T, Pair, add, +)                                                            \
+  HIVM_NARROW_OPERATOR(T, Pair, sub, -)                                                            \
+  HIVM_NARROW_OPERATOR(T, Pair, mul, *)                                                            \
+  HIVM_NARROW_OPERATOR(T, Pair, div, /)                                                            \
+  HIVM_NARROW_COMPARISON(T, eq, a == b)                                                            \
+  HIVM_NARROW_COMPARISON(T, ne, a<b || a> b)                                                       \
+  HIVM_NARROW_COMPARISON(T, lt, a < b)                                                             \
+  HIVM_NARROW_COMPARISON(T, le, a <= b)                                                            \
+  HIVM_NARROW_COMPARISON(T, gt, a > b)                                                             \
+  HIVM_NARROW_COMPARISON(T, ge, a >= b)                                                            \
+  static inline T __hneg(T x) { return -x; }                                                       \
+  static inline Pair __habsx2(Pair pair) { return {T(__fabsf(pair.x)), T(__fabsf(pair.y))}; }      \
+  static inline Pair __hnegx2(Pair pair) { return -pair; }                                         \
+  static inline Pair __hmaxx2(Pair a, Pair b) { return __max(a, b); }                              \
+  static inline Pair __hminx2(Pair a, Pair b) { return __min(a, b); }                              \
+  static inline Pair __hfmax2(Pair a, Pair b, Pair c) { return __fma(a, b, c); }
+HIVM_NARROW(half, half2)
+HIVM_NARROW(bfloat16_t, bfloat16x2_t)
+#undef HIVM_NARROW
+#undef HIVM_NARROW_COMPARISON
+#undef HIVM_NARROW_OPERATOR

@@ -6,5 +6,7 @@
 #include "simt_api/math_functions.h"
 
 static __simt_callee__ int32_t laneid();
+static __simt_callee__ int __popc(unsigned);
+static __simt_callee__ half __hadd(half, half);
 static __simt_callee__ long long __mul_i32toi64(int, int);
 __simt_callee__ inline half2 h2sqrt(half2 x) { return __sqrtf(x); }
