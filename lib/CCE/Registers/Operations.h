@@ -165,6 +165,15 @@ struct Term {
       return with(Operation::Sub, b).absolute();
     return with(Operation::Max, b).with(Operation::Sub, with(Operation::Min, b));
   }
+  /// Of integers, with the sign of `b`, as PTO's tests expect.
+  Term modulo(Term b) const {
+    Term zero = filled(0), rest = with(Operation::Rem, b);
+    Value addend =
+        choose(r, format.bytes(), rest.is(Operation::Equal, zero).value, zero.value, b.value);
+    Value signsDiffer = rest.with(Operation::Xor, b).is(Operation::Less, zero).value;
+    return rest.with(Operation::Add,
+                     of(choose(r, format.bytes(), signsDiffer, addend, zero.value)));
+  }
   Term leaking(Term slope) const {
     return of(choose(r, format.bytes(), filled(0).is(Operation::Less, *this).value, value,
                      with(Operation::Mul, slope).value));
