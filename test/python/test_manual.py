@@ -1,4 +1,4 @@
-"""The tutorial's commands print what it shows, and its excerpts are those of the examples."""
+"""The tutorial shows what really happens, both READMEs agree, and links lead somewhere."""
 
 import doctest
 import os
@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[2]
 SEPARATOR = "<next command>\n"
 
 
-def blocks(language):
-    text = (ROOT / "docs/tutorial.md").read_text()
+def blocks(language, page="docs/tutorial.md"):
+    text = (ROOT / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
@@ -49,3 +49,27 @@ def test_the_excerpts_are_from_the_examples():
     files = "ascendc/race.asc", "tutorial/fixed.asc", "tutorial/test_double.py"
     for shown, file in zip(blocks("(?:cpp|python)"), files, strict=True):
         assert matches(f"...{shown}...", (ROOT / "examples" / file).read_text()), file
+
+
+def test_both_readmes_have_the_same_commands():
+    def commands(page):
+        lines = re.sub(r" +#.*", "", "".join(blocks("(?:sh|python)", page))).splitlines()
+        return lines + re.findall(r"\| `(.*)` \|$", (ROOT / page).read_text(), re.M)
+
+    assert "./dev test" in commands("README.md")
+    assert commands("README.zh.md") == commands("README.md")
+
+
+def test_every_link_has_its_file_and_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+    broken = []
+    for page in *ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert not broken
