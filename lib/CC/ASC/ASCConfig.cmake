@@ -13,3 +13,7 @@ if(NOT TARGET ascendcl)
   set_target_properties(ascendcl PROPERTIES
     INTERFACE_LINK_LIBRARIES ${HIVM_CC_RESOURCES}/libhivm_cce.so)
 endif()
+
+function(ascendc_compile_definitions target scope)
+  target_compile_definitions(${target} ${scope} ${ARGN})
+endfunction()

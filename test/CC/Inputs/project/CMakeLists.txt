@@ -10,5 +10,6 @@ target_link_libraries(kernels PRIVATE tiling_api register platform)
 
 add_executable(demo main.cpp)
 target_link_libraries(demo PRIVATE kernels ascendcl)
+ascendc_compile_definitions(demo PRIVATE -DLAST=16)
 
 install(TARGETS demo kernels LIBRARY DESTINATION lib)

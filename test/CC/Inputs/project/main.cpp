@@ -14,5 +14,5 @@ int main(int argc, char **) {
   launch(argc, static_cast<int *>(out));
   aclrtSynchronizeDevice();
   aclrtMemcpy(values, sizeof(values), out, sizeof(values), ACL_MEMCPY_DEVICE_TO_HOST);
-  std::printf("%d %d\n", values[0], values[16]);
+  std::printf("%d %d\n", values[0], values[LAST]);
 }
