@@ -166,7 +166,8 @@ bool Rewriter::hideDeviceOverload() {
       at(next + 1).is(tok::l_brace))
     overloadsEnd = find(next + 1, [&](size_t index) { return index > next + 1; }).value_or(0);
   if (next >= overloadsEnd || !(out.back().is(tok::kw_void) || isNamed(next - 1, "uint64_t")) ||
-      !(isNamed(next, "printf") || isNamed(next, "clock") || isNamed(next, "__assert_fail")))
+      !(isNamed(next, "printf") || isNamed(next, "clock") || isNamed(next, "__assert_fail") ||
+        isNamed(next, "__assert_fail_msg")))
     return false;
   add(("__hivm_hidden_" + at(next).getIdentifierInfo()->getName()).str(), at(next));
   ++next;

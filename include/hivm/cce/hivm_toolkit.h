@@ -18,6 +18,16 @@ using ::printf;
 } // namespace __asc_simt_vf
 using namespace __asc_simt_vf;
 
+/// So it does for assertions. With `NDEBUG` it leaves this undeclared, yet the headers name it.
+extern "C" void __assert_fail(const char *, const char *, unsigned, const char *) noexcept
+    __attribute__((noreturn));
+template <typename... Values>
+[aicore] void __assert_fail_msg(const char *condition, const char *file, unsigned line,
+                                const char *function, const char *format, Values... values) {
+  printf(format, values...);
+  __assert_fail(condition, file, line, function);
+}
+
 inline __BLOCK_LOCAL__ __gm__ uint8_t *__hivm_workspace;
 inline __gm__ uint8_t *__get_kfc_workspace_addr() { return __hivm_workspace; }
 inline void __set_kfc_workspace_addr(__gm__ uint8_t *workspace) { __hivm_workspace = workspace; }

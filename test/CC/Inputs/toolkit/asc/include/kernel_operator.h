@@ -9,6 +9,8 @@ template <typename... Values>
 [aicore] void printf(const char *, Values &&...) {
   trap();
 } inline[aicore] void __assert_fail(const char *, const char *, unsigned, const char *) {}
+template <typename... Values>
+void __assert_fail_msg(const char *, const char *, unsigned, const char *, const char *, Values...);
 } // namespace __asc_aicore
 using namespace __asc_aicore;
 
