@@ -7,7 +7,7 @@
 #include "hivm/Transforms/Sync.h"
 #include "hivm/VendorSyntax/TextEditor.h"
 
-#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -57,6 +57,13 @@ std::string describe(const SyncChanges &changes) {
     actions.push_back("add " + (names.size() <= kMaxNamedOps
                                     ? listInWords(names)
                                     : counted(changes.added.size(), "sync op")));
+  size_t coarse = llvm::count_if(changes.added, [](Operation *op) {
+    auto barrier = dyn_cast<PipeBarrierOp>(op);
+    return barrier && barrier.getPipe() == Pipe::All;
+  });
+  if (coarse && names.size() > kMaxNamedOps)
+    actions.back() +=
+        ", with " + counted(coarse, "PIPE_ALL barrier") + " where flags were not found";
   if (changes.removed)
     actions.push_back("remove " + counted(changes.removed, "sync op"));
   if (!changes.changed.empty())
@@ -64,14 +71,50 @@ std::string describe(const SyncChanges &changes) {
   return llvm::join(actions, ", and ");
 }
 
-/// Leaves the kernel called `name` as the only one that the passes see.
+bool has(const rt::Report &report, FindingKind kind) {
+  return llvm::any_of(report.findings, [&](const rt::Finding &each) { return each.kind == kind; });
+}
+
+/// Leaves the kernel called `name`, and what it calls, as all that the passes see.
 void dropOtherKernels(ModuleOp module, StringRef name) {
   convertTritonFunctions(module);
+  SetVector<Operation *> reached;
   for (const Kernel &kernel : getKernels(module))
-    if (kernel.name != name)
-      for (Operation *function : llvm::SmallPtrSet<Operation *, 2>{kernel.aic, kernel.aiv})
-        if (function && SymbolTable::symbolKnownUseEmpty(function, module))
-          function->erase();
+    for (func::FuncOp function : {kernel.aic, kernel.aiv})
+      if (function && kernel.name == name)
+        reached.insert(function);
+  for (size_t index = 0; index < reached.size(); ++index)
+    reached[index]->walk([&](CallOpInterface call) {
+      if (Operation *callee = call.resolveCallable())
+        reached.insert(callee);
+    });
+  SmallVector<func::FuncOp> others;
+  module.walk([&](func::FuncOp function) {
+    if (!function.isExternal() && !reached.contains(function))
+      others.push_back(function);
+  });
+  for (func::FuncOp function : others)
+    function.erase();
+}
+
+/// The kernels of `module`, other than the one called `name`, that are proved.
+std::set<std::string> otherProvedKernels(ModuleOp module, StringRef name, const Target &target) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  std::set<std::string> proved;
+  if (succeeded(splitCores(*copy)))
+    for (const Kernel &kernel : getKernels(*copy))
+      if (kernel.name != name && Prover(kernel, target).prove().verdict == ProofVerdict::Proved)
+        proved.emplace(kernel.name);
+  return proved;
+}
+
+void eraseIllegalBarriers(ModuleOp module, const Target &target) {
+  SetVector<Operation *> illegal;
+  for (const SyncProblem &problem : findSyncProblems(module, target))
+    if (problem.kind == SyncProblem::Kind::IllegalSync && isa<PipeBarrierOp>(problem.op))
+      illegal.insert(problem.op);
+  for (Operation *barrier : illegal)
+    barrier->erase();
 }
 
 class RepairFinder {
@@ -90,6 +133,8 @@ private:
   const rt::Report &before;
   StringRef kernel;
   std::string lastText;
+  /// They may call a function that is edited.
+  std::optional<std::set<std::string>> provedBefore;
 };
 
 /// Whether the kernel had such a fault before, which no sync was meant to repair.
@@ -117,6 +162,12 @@ std::optional<std::string> RepairFinder::check(const std::string &text) {
                  [&](const rt::Finding &finding) { return isLeftOver(finding.kind); });
   if (fresh.verdict() != rt::Verdict::Clean)
     return std::nullopt;
+  if (!provedBefore->empty() &&
+      !std::ranges::includes(otherProvedKernels(*module, kernel, (*program)->target()),
+                             *provedBefore))
+    return std::nullopt;
+  auto warning = llvm::find_if(after->findings,
+                               [&](const rt::Finding &each) { return !has(before, each.kind); });
 
   dropOtherKernels(*module, kernel);
   if (failed(splitCores(*module)))
@@ -132,6 +183,9 @@ std::optional<std::string> RepairFinder::check(const std::string &text) {
   }
   return cat(after->verdict() == rt::Verdict::Clean ? "this launch is then clean"
                                                     : "this launch then has only its other errors",
+             warning == after->findings.end()
+                 ? ""
+                 : cat(" with the new warning ", rt::name(warning->kind)),
              isProved ? ", and the sync on chip is proved" : "; other launches are not proved");
 }
 
@@ -143,8 +197,11 @@ std::optional<Repair> RepairFinder::attempt(Reach reach) {
   FailureOr<Target> target = getTarget(module, task.compile.target);
   if (failed(target))
     return std::nullopt;
+  if (!provedBefore)
+    provedBefore = otherProvedKernels(module, kernel, *target);
   dropOtherKernels(module, kernel);
   editor.startRecording();
+  eraseIllegalBarriers(module, *target);
   if (reach == Reach::Afresh)
     stripSync(module, /*crossCore=*/false);
   if (failed(insertSync(
@@ -156,6 +213,9 @@ std::optional<Repair> RepairFinder::attempt(Reach reach) {
     return std::nullopt;
   std::optional<SyncChanges> changes = editor.changes();
   if (!changes || changes->edits.empty())
+    return std::nullopt;
+  // New sync follows the order of the text, which such a flag was there to turn round.
+  if (changes->removed && has(before, FindingKind::WaitBeforeSet))
     return std::nullopt;
   std::string text = task.input.edited(changes->edits);
   if (std::exchange(lastText, text) == text)

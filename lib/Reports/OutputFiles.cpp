@@ -102,6 +102,8 @@ Error OutputFiles::add(StringRef path, function_ref<void(raw_ostream &)> write) 
   Expected<sys::fs::TempFile> file = sys::fs::TempFile::create(folder);
   if (!file)
     return cannotWrite(path, file.takeError());
+  if (ErrorOr<sys::fs::perms> mode = sys::fs::getPermissions(destination))
+    std::ignore = sys::fs::setPermissions(file->FD, *mode);
   raw_fd_ostream os(file->FD, /*shouldClose=*/false);
   pending.emplace_back(destination, std::move(*file));
   return writeTo(os, path, write);

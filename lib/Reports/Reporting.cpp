@@ -17,6 +17,7 @@ namespace hivm {
 constexpr size_t kMaxShownColumns = 116;
 constexpr uint64_t kMaxSourceBytes = 64 << 20;
 constexpr uint64_t kMaxFindingsOnTerminal = 50;
+constexpr size_t kMaxEditsOnTerminal = 20;
 
 static unsigned findSource(SourceMgr &sources, StringRef file) {
   for (unsigned id = 1; id <= sources.getNumBuffers(); ++id)
@@ -106,8 +107,12 @@ static void printFinding(const RuledFinding &ruled, SourceMgr &sources, raw_ostr
            primary.location});
   if (finding.fix)
     print(SourceMgr::DK_Note, ruled.shownFix());
-  for (const Edit &edit : ruled.edits)
+  size_t listed = os.is_displayed() ? kMaxEditsOnTerminal : ruled.edits.size();
+  for (const Edit &edit : ArrayRef(ruled.edits).take_front(listed))
     printEdit(edit, os);
+  if (listed < ruled.edits.size())
+    os << "  and " << counted(ruled.edits.size() - listed, "more edit")
+       << "; --fix makes them all\n";
 }
 
 void printFindings(const Ruling &ruling, SourceMgr &sources, raw_ostream &os) {

@@ -6,6 +6,7 @@
 
 namespace hivm {
 
+/// `of` gives a chip's figures. Those that differ between chips have only neutral defaults.
 struct Timing {
   // Documented. Rates are bytes a cycle.
   double clockGHz;
@@ -24,10 +25,10 @@ struct Timing {
   double slowVectorElements = 32;
   /// Of the whole chip, at their peak.
   double gmRate;
-  double l2Rate;
-  double l2Mebibytes;
+  double l2Rate = 1;
+  double l2Mebibytes = 1;
   /// What rows in GM should be aligned to.
-  double gmLineBytes;
+  double gmLineBytes = 32;
   /// Elements a cycle of a sort and of a gather, and the cycles that fold one repeat.
   double sortElements = 2;
   double gatherElements = 5;
@@ -35,11 +36,11 @@ struct Timing {
 
   // Fitted to times measured on cards, or else assumed. Latencies are cycles.
   double issueLatency = 2;
-  double scalarLatency;
-  double gmLatency;
+  double scalarLatency = 4;
+  double gmLatency = 300;
   double onChipLatency = 30;
   /// For which a vector instruction occupies its pipe before its first repeat.
-  double vectorLatency;
+  double vectorLatency = 20;
   double cubeLatency = 20;
   double flagLatency = 10;
   double barrierLatency = 10;
@@ -48,17 +49,17 @@ struct Timing {
   double gmPipeRate = 64;
   double cubeGMPipeRate = 128;
   /// The share of `gmRate` that is reached.
-  double gmEfficiency;
+  double gmEfficiency = 1;
   double l2Latency = 170;
   /// The least for which a transfer to or from GM occupies its pipe, in all and for each row.
-  double transferLatency;
+  double transferLatency = 0;
   double rowLatency = 4.9;
   /// What a row costs beyond its bytes if it lies in one line more than it has to.
-  double splitBytes;
+  double splitBytes = 0;
   /// From the end of one block to the start of the next on its cores.
   double programLatency = 1600;
   /// The cycles of a repeat whose operands collide in the banks of UB.
-  double bankConflictFactor;
+  double bankConflictFactor = 1;
   /// Instructions a cycle in a vector function.
   double vectorIssue = 1.25;
 
