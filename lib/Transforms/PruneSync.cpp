@@ -30,6 +30,8 @@ namespace {
 constexpr uint64_t kBaseBudget = 40'000'000, kBudgetPerOp = 40'000;
 /// One of them may take a multiple of the first, within these bounds.
 constexpr uint64_t kMaxProofGrowth = 16, kBaseProofBudget = 500'000, kMaxProofBudget = 50'000'000;
+/// One that fails is tried in several ways.
+constexpr uint64_t kUsualProofGrowth = 8;
 /// A proof follows all cores of a block together.
 constexpr uint64_t kMixedFactor = 64;
 /// A screening proof leaves out one in this many.
@@ -295,8 +297,10 @@ SmallVector<SyncPoint> Pruner::run(std::vector<Candidates> groups,
     for (Candidate &candidate : group)
       if (llvm::none_of(candidate.points, mustStay))
         open.push_back(&candidate);
-    for (size_t first = 0;
-         first < kScreeningStride && open.size() > 2 * kScreeningStride && hasBudget(); ++first) {
+    // Screening may blame the wrong one, so it is only for groups that are too dear without it.
+    bool screens = open.size() > 2 * kScreeningStride &&
+                   spent + open.size() * kUsualProofGrowth * original.work > allowed;
+    for (size_t first = 0; screens && first < kScreeningStride && hasBudget(); ++first) {
       std::vector<Candidate *> batch;
       for (size_t each = first; each < open.size(); each += kScreeningStride)
         batch.push_back(open[each]);
