@@ -31,20 +31,31 @@ static bool isTensor(const CXXRecordDecl *record) {
          (record->getName() == "LocalTensor" || record->getName() == "GlobalTensor");
 }
 
-static uint64_t flagsOf(const FunctionDecl &function) {
-  const ASTContext &context = function.getASTContext();
+static bool isInNamespace(const FunctionDecl &function, StringRef name) {
+  for (const DeclContext *outer = function.getParent(); outer; outer = outer->getParent())
+    if (const auto *space = dyn_cast<NamespaceDecl>(outer); space && space->getName() == name)
+      return true;
+  return false;
+}
+
+static uint64_t flagsOf(const FunctionDecl &function, const std::string &toolkit) {
+  const SourceManager &sources = function.getASTContext().getSourceManager();
+  SourceLocation place = sources.getExpansionLoc(function.getLocation());
   uint64_t flags = 0;
-  if (function.isImplicit() || context.getSourceManager().isInSystemHeader(function.getLocation()))
+  if (function.isImplicit() || sources.isInSystemHeader(place))
     flags |= Line::InHeader;
+  if (isInNamespace(function, "AscendC"))
+    flags |= Line::InAscendC;
+  if (flags & Line::InHeader &&
+      (isInNamespace(function, "pto") ||
+       (!toolkit.empty() && sources.getFilename(place).starts_with(toolkit + "/"))))
+    flags |= Line::InVendorLibrary;
   auto takesTensor = [](const ParmVarDecl *parameter) {
     return isTensor(parameter->getType().getNonReferenceType()->getAsCXXRecordDecl());
   };
   if (isTensor(dyn_cast<CXXRecordDecl>(function.getParent())) ||
       llvm::any_of(function.parameters(), takesTensor))
     flags |= Line::TakesTensor;
-  for (const DeclContext *outer = function.getParent(); outer; outer = outer->getParent())
-    if (const auto *space = dyn_cast<NamespaceDecl>(outer); space && space->getName() == "AscendC")
-      flags |= Line::InAscendC;
   return flags;
 }
 
@@ -60,8 +71,8 @@ static void markKernel(const FunctionDecl &kernel, llvm::Function &function) {
       }
 }
 
-static void mark(const FunctionDecl &source, llvm::Function &function) {
-  function.addFnAttr(marks::kFlags, std::to_string(flagsOf(source)));
+static void mark(const FunctionDecl &source, llvm::Function &function, const std::string &toolkit) {
+  function.addFnAttr(marks::kFlags, std::to_string(flagsOf(source, toolkit)));
   for (const auto *annotation : source.specific_attrs<AnnotateAttr>()) {
     std::string values;
     for (const Expr *argument : annotation->args())
@@ -101,8 +112,8 @@ namespace {
 /// Makes unoptimised IR that has the attributes of Marks.h.
 class EmitMarkedIR final : public EmitLLVMOnlyAction {
 public:
-  EmitMarkedIR(llvm::LLVMContext &context, bool isAscendC)
-      : EmitLLVMOnlyAction(&context), isAscendC(isAscendC) {}
+  EmitMarkedIR(llvm::LLVMContext &context, bool isAscendC, std::string toolkit)
+      : EmitLLVMOnlyAction(&context), isAscendC(isAscendC), toolkit(std::move(toolkit)) {}
 
 private:
   void ExecuteAction() override {
@@ -117,13 +128,14 @@ private:
          make_early_inc_range(generator.GetModule()->global_objects())) {
       const Decl *source = generator.GetDeclForMangledName(object.getName());
       if (isa_and_present<FunctionDecl>(source) && isa<llvm::Function>(object))
-        mark(*cast<FunctionDecl>(source), cast<llvm::Function>(object));
+        mark(*cast<FunctionDecl>(source), cast<llvm::Function>(object), toolkit);
       if (isa_and_present<VarDecl>(source) && isa<llvm::GlobalVariable>(object))
         mark(*cast<VarDecl>(source), cast<llvm::GlobalVariable>(object));
     }
   }
 
   bool isAscendC;
+  std::string toolkit;
 };
 
 class Job {
@@ -205,7 +217,7 @@ std::unique_ptr<CompilerInstance> Job::makeCompiler(CoreKind core) {
 }
 
 std::unique_ptr<llvm::Module> Job::parse(CompilerInstance &compiler) {
-  EmitMarkedIR action(context, isAscendC);
+  EmitMarkedIR action(context, isAscendC, settings.toolkit);
   return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
 }
 

@@ -144,6 +144,8 @@ void Instrumenter::arriveAt(Instruction &source, Instruction *before) {
   builder.SetCurrentDebugLocation(source.getDebugLoc());
   const DILocation *location = source.getDebugLoc();
   uint64_t flags = source.hasMetadata(kThroughTensor) ? uint64_t(Line::ThroughTensor) : 0;
+  if (source.hasMetadata(kPolls))
+    flags |= Line::Polls;
   builder.CreateStore(tables.line(location ? location : startOf(function), flags), frame);
 }
 
@@ -452,6 +454,7 @@ Error instrument(Module &module, bool optimizes) {
       variables.push_back(&variable);
   if (Error error = placeOnChipVariables(module, tables))
     return error;
+  markPolls(module);
   for (Function &function : module)
     if (!function.isDeclaration())
       Instrumenter(function, tables).run();

@@ -1,4 +1,4 @@
-// Generic pointers, launch bounds, and how far a thread has come.
+// Generic pointers, launch bounds, polls, and how far a thread has come.
 
 #include "Threads.h"
 
@@ -12,6 +12,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -77,11 +78,50 @@ void prepareThreads(Module &module) {
   }
 }
 
+using LoopsOfFunctions = DenseMap<Function *, std::unique_ptr<LoopInfo>>;
+
+static bool endsLoop(LoadInst &load, LoopsOfFunctions &loopsOf) {
+  SetVector<Value *> derived;
+  derived.insert(&load);
+  for (size_t index = 0; index < derived.size(); ++index) {
+    auto *at = dyn_cast<Instruction>(derived[index]);
+    if (!at)
+      continue;
+    derived.insert_range(at->users());
+    if (isa<ReturnInst>(at))
+      derived.insert_range(at->getFunction()->users());
+    if (!isa<BranchInst, SwitchInst>(at))
+      continue;
+    std::unique_ptr<LoopInfo> &loops = loopsOf[at->getFunction()];
+    if (!loops)
+      loops = std::make_unique<LoopInfo>(DominatorTree(*at->getFunction()));
+    if (Loop *loop = loops->getLoopFor(at->getParent());
+        loop && loop->isLoopExiting(at->getParent()))
+      return true;
+    // A branch also chooses between values, as in `a && b` or `if (a) isDone = true`.
+    for (BasicBlock *next : successors(at))
+      for (BasicBlock *join : {next, next->getSingleSuccessor()})
+        if (join && !loops->isLoopHeader(join))
+          derived.insert_range(make_pointer_range(join->phis()));
+  }
+  return false;
+}
+
+void markPolls(Module &module) {
+  LoopsOfFunctions loops;
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (auto *load = dyn_cast<LoadInst>(&instruction);
+          load && load->isVolatile() && endsLoop(*load, loops))
+        load->setMetadata(kPolls, MDNode::get(module.getContext(), {}));
+}
+
 /// Another file's function may have a shuffle in it.
 static SetVector<Function *> findConverging(Module &module) {
   SetVector<Function *> converging;
   for (Function &function : module)
-    if (function.getName() == "__hivm_simt_exchange" || function.getName() == "__hivm_simt_fence" ||
+    if (is_contained({"__hivm_simt_exchange", "__hivm_simt_fence", "__hivm_simt_barrier"},
+                     function.getName()) ||
         (function.isDeclaration() && function.hasFnAttribute(marks::kDevice) &&
          !function.getName().starts_with("__hivm_")))
       converging.insert(&function);

@@ -14,8 +14,12 @@ llvm::GlobalVariable &moveIntoUB(llvm::GlobalVariable &variable);
 /// its kin store.
 void prepareThreads(llvm::Module &module);
 
+inline constexpr llvm::StringLiteral kPolls = "hivm.polls";
+/// Once locals are values: puts `kPolls` on each volatile load that decides when a loop ends.
+void markPolls(llvm::Module &module);
+
 /// After all other instrumenting: keeps `RunningCore::progress` up to date at each call that may
-/// lead to an instruction of the whole warp.
+/// lead to a barrier, or to an instruction of the whole warp.
 void trackProgress(llvm::Module &module);
 
 } // namespace hivm::cc

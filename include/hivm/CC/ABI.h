@@ -18,6 +18,10 @@ struct Line {
     InAscendC = 4,
     /// An access through the reference that a Tensor's `operator()` returned.
     ThroughTensor = 8,
+    /// Its function is the vendor's: one of the toolkit's, or of PTO as a system header.
+    InVendorLibrary = 16,
+    /// A volatile load whose value decides when a loop ends.
+    Polls = 32,
   };
 
   const char *file, *function;

@@ -26,11 +26,24 @@ enum class ThreadAccess : uint8_t {
   /// A thread's first plain write after a fence, which may release a lock or raise a flag.
   FencedWrite,
   VolatileRead,
+  /// A volatile read whose value decides when a loop ends.
+  Poll,
+  FailedSwap,
   VolatileWrite,
+  /// A write that is two of these: volatile, the first after a fence, and to the word of the
+  /// thread's last poll or atomic.
+  FlagWrite,
   Atomic,
-  /// A compare-and-swap that succeeds. One that fails is a `VolatileRead`.
+  /// An atomic exchange, or any other atomic that leaves its word as it was.
+  Exchange,
+  /// A compare-and-swap that succeeds.
   Swap,
 };
+
+constexpr bool writes(ThreadAccess how) {
+  using enum ThreadAccess;
+  return how == Write || how == FencedWrite || how >= VolatileWrite;
+}
 
 class ThreadProgram {
 public:
@@ -65,7 +78,7 @@ public:
   /// The first half of an atomic, which no other thread can come between.
   void peek(Bytes bytes, void *data);
 
-  void barrier(SiteId site);
+  void barrier(SiteId site, const Progress *progress);
   void fence(SiteId site, const Progress *progress, bool reachesOtherBlocks);
   /// Gives the value of each lane that makes this call together with the thread, and their mask.
   uint32_t exchange(SiteId site, const Progress *progress, uint64_t value,

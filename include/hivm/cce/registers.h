@@ -62,7 +62,7 @@ HIVM_TAG(INC_ORDER, Order::INC_ORDER_VALUE) HIVM_TAG(DEC_ORDER, Order::DEC_ORDER
 HIVM_TAG(MODE_NO_STORED, StoreMode::NOSTORED) HIVM_TAG(MODE_STORED, StoreMode::STORED)
 HIVM_TAG(Bin_N0, Bin::N0) HIVM_TAG(Bin_N1, Bin::N1) HIVM_TAG(SPR_AR, Spr::SPR_AR_VALUE)
 HIVM_ROUNDING(R) HIVM_ROUNDING(A) HIVM_ROUNDING(F) HIVM_ROUNDING(C) HIVM_ROUNDING(Z) HIVM_ROUNDING(O) HIVM_ROUNDING(H)
-HIVM_TAG(RS_DISABLE, RoundingSaturation::RS_DISABLE_VALUE) HIVM_TAG(RS_ENABLE, RoundingSaturation::RS_ENABLE_VALUE)
+HIVM_TAG(RS_DISABLE, RoundingSaturation::RS_DISABLE_VALUE) HIVM_TAG(RS_ENABLE, RoundingSaturation::RS_ENABLE_VALUE);
 // clang-format on
 #undef HIVM_ROUNDING
 #undef HIVM_STORE
@@ -70,7 +70,7 @@ HIVM_TAG(RS_DISABLE, RoundingSaturation::RS_DISABLE_VALUE) HIVM_TAG(RS_ENABLE, R
 #undef HIVM_PATTERN
 #undef HIVM_TAG
 
-                                                                    extern "C" void __hivm_enter_registers();
+extern "C" void __hivm_enter_registers();
 extern "C" void __hivm_leave_registers();
 
 namespace hivm_cce {

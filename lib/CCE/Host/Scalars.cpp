@@ -82,7 +82,11 @@ void __hivm_move(uint64_t toSpace, uint64_t to, uint64_t fromSpace, uint64_t fro
     using enum rt::ThreadAccess;
     if (source)
       return call->access(toSpace, to, bytes, isVolatile ? VolatileWrite : Write, source);
-    return call->access(fromSpace, from, bytes, isVolatile ? VolatileRead : Read, destination);
+    if (!isVolatile)
+      return call->access(fromSpace, from, bytes, Read, destination);
+    const cc::Line *line = __hivm_core.position->line;
+    bool polls = line && line->flags & cc::Line::Polls;
+    return call->access(fromSpace, from, bytes, polls ? Poll : VolatileRead, destination);
   }
   bool goesBackwards = toSpace == fromSpace && to - from < bytes;
   forEachPiece(bytes, [&](uint64_t done, unsigned piece) {

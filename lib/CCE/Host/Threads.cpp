@@ -142,8 +142,7 @@ rt::Threads::Bytes ThreadCall::locate(uint64_t space, uint64_t address, uint64_t
 
 void ThreadCall::access(uint64_t space, uint64_t address, uint64_t bytes, ThreadAccess how,
                         void *data) {
-  const char *op = how == ThreadAccess::Read || how == ThreadAccess::VolatileRead
-                       ? "a thread's load"
+  const char *op = !writes(how)                 ? "a thread's load"
                    : how < ThreadAccess::Atomic ? "a thread's store"
                                                 : "a thread's atomic";
   threads().access(siteOfThread(op), locate(space, address, bytes), how, data);
@@ -188,7 +187,9 @@ void __hivm_simt_enter(uint64_t launchBound) {
   }
 }
 
-void __hivm_simt_barrier() { runningCall().threads().barrier(siteOfThread("a barrier")); }
+void __hivm_simt_barrier() {
+  runningCall().threads().barrier(siteOfThread("a barrier"), progress());
+}
 
 void __hivm_simt_fence(bool reachesOtherBlocks) {
   runningCall().threads().fence(siteOfThread("a fence"), progress(), reachesOtherBlocks);
@@ -200,6 +201,12 @@ unsigned __hivm_simt_exchange(unsigned long value, unsigned long *values) {
       std::span<uint64_t, rt::kWarpSize>(values, rt::kWarpSize));
 }
 
+void __hivm_simt_read_idle_lane(unsigned lane) {
+  report(FindingKind::UninitializedRead,
+         cat("this shuffle reads lane ", lane,
+             ", which takes no part in it, so the result is undefined and has to be discarded"));
+}
+
 void __hivm_simt_peek(int space, unsigned long address, unsigned long bytes, void *value) {
   ThreadCall &call = runningCall();
   if (address % bytes)
@@ -209,14 +216,17 @@ void __hivm_simt_peek(int space, unsigned long address, unsigned long bytes, voi
 }
 
 void __hivm_simt_update(int space, unsigned long address, unsigned long bytes, void *value,
-                        bool isSwap) {
-  runningCall().access(space, address, bytes, isSwap ? ThreadAccess::Swap : ThreadAccess::Atomic,
+                        __hivm_simt_atomic kind) {
+  runningCall().access(space, address, bytes,
+                       kind == __hivm_simt_swaps       ? ThreadAccess::Swap
+                       : kind == __hivm_simt_exchanges ? ThreadAccess::Exchange
+                                                       : ThreadAccess::Atomic,
                        value);
 }
 
 void __hivm_simt_keep(int space, unsigned long address, unsigned long bytes) {
   uint64_t value = 0;
-  runningCall().access(space, address, bytes, ThreadAccess::VolatileRead, &value);
+  runningCall().access(space, address, bytes, ThreadAccess::FailedSwap, &value);
 }
 
 int __hivm_simt_space_of(unsigned long address) {

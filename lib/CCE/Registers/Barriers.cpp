@@ -52,8 +52,10 @@ private:
   int64_t low, high;
   std::vector<Block> blocks;
   std::vector<Entry> entries = {{}};
-  /// The last barrier from each queue to each other.
+  /// The last barrier from each queue to each other, be it through a third.
   Value barriers[kNumQueues][kNumQueues] = {};
+  /// The same, as it was at the last access of the second queue.
+  Value awaited[kNumQueues][kNumQueues] = {};
   /// For each load: the last barrier that made it wait for vector stores.
   std::vector<Value> fences;
   std::pair<uint32_t, uint32_t> lastJudged = {};
@@ -66,12 +68,18 @@ private:
 void BarrierCheck::passBarrier(Value step, MEM_TYPE type) {
   unsigned from = type >= SV_ALL ? ScalarStores : VectorStores;
   unsigned to = type / 4 % 2 ? ScalarStores : VectorStores, which = type % 4;
+  auto order = [&](unsigned earlier, unsigned later) {
+    // What waits for an access also waits for all that this has waited for.
+    for (unsigned queue = 0; queue < kNumQueues; ++queue)
+      barriers[queue][later] = std::max(barriers[queue][later], awaited[queue][earlier]);
+    barriers[earlier][later] = step;
+  };
   if (which == 0 || which == 1)
-    barriers[from][to + 1] = step;
+    order(from, to + 1);
   if (which == 0 || which == 2)
-    barriers[from + 1][to] = step;
+    order(from + 1, to);
   if (which == 0 || which == 3)
-    barriers[from][to] = step;
+    order(from, to);
 }
 
 /// Whether a store's data comes from a load that cannot overtake `earlier`, which is over once the
@@ -104,7 +112,7 @@ bool BarrierCheck::isOrdered(uint32_t earlier, uint32_t later) const {
   if (from == ScalarStores)
     return false;
   // The vendor's own functions reuse their scratch rows, and have no barrier after a load anywhere.
-  if (from == VectorLoads && tape.isInHeader)
+  if (from == VectorLoads && tape.isVendors)
     return true;
   // A load is over once a store of its data is.
   Value doneBy = tape.firstStores[first.step];
@@ -186,6 +194,9 @@ void BarrierCheck::run() {
     if (!step.loads() && !step.stores())
       continue;
     fences[step.access] = barriers[VectorStores][VectorLoads];
+    Queue own = queueOf(step.access);
+    for (unsigned queue = 0; queue < kNumQueues; ++queue)
+      awaited[queue][own] = barriers[queue][own];
     for (; piece != tape.pieces.end() && piece->access == step.access; ++piece)
       touch(*piece);
   }

@@ -54,7 +54,7 @@ void Recorder::enter() {
   Run::current().core->recorder = this;
   tape = &takeTape();
   const cc::Line *line = __hivm_core.position->line;
-  tape->isInHeader = line && line->flags & cc::Line::InHeader;
+  tape->isVendors = line && line->flags & cc::Line::InVendorLibrary;
   using sem::cce::Setting;
   control = rt::registerOfCore(registerOf(Setting::Control)) ^ initialValueOf(Setting::Control);
 }

@@ -172,8 +172,8 @@ struct Tape {
   std::vector<Stream> streams;
   std::deque<Row> constants;
   uint64_t builtins = 0;
-  /// The function itself lies in a header of the system or the toolkit.
-  bool isInHeader = false;
+  /// The function itself lies in one of the vendor's libraries.
+  bool isVendors = false;
   /// False while the body waits for a scalar load, and has more to record.
   bool isComplete = false;
   /// Where it goes once V is done with it.

@@ -24,6 +24,14 @@ void ThreadMemory::beginCall(RunningInstruction &running, unsigned count) {
   barrier();
 }
 
+void ThreadMemory::barrier() {
+  phaseStart = sitesReached;
+  // Only other blocks can still need to be told of what came before.
+  for (Thread &thread : threads)
+    if (thread.fence == Fence::OfBlock)
+      thread.fence = Fence::None;
+}
+
 void ThreadMemory::at(SiteId site, auto act) {
   SiteId call = std::exchange(instruction->access.place.site, site);
   instruction->site = &Machine::active->sites[site];
@@ -81,8 +89,14 @@ void ThreadMemory::access(unsigned index, SiteId site, Threads::Bytes where, Thr
   }
 
   Thread &thread = threads[index];
-  if (writes(how) && std::exchange(thread.hasJustFenced, false) && how == Write)
-    how = FencedWrite;
+  const std::byte *word = buffer->data() + where.first;
+  bool hasJustFenced = writes(how) && std::exchange(thread.fence, Fence::None) != Fence::None;
+  if (how == Write && hasJustFenced)
+    how = thread.watched == word ? FlagWrite : FencedWrite;
+  else if (how == VolatileWrite && (hasJustFenced || thread.watched == word))
+    how = FlagWrite;
+  else if (how == Poll || how == FailedSwap || how >= Atomic)
+    thread.watched = word;
   ByteRange bytes = {where.first, where.first + where.size};
   judge(index, {buffer, bytes, site, how}, data);
 
@@ -102,7 +116,8 @@ void ThreadMemory::access(unsigned index, SiteId site, Threads::Bytes where, Thr
 
 inline void ThreadMemory::judge(unsigned thread, const Access &access, const void *data) {
   auto [buffer, bytes, site, how] = access;
-  if (guess && isSignal(how) && guess->read.buffer == buffer && guess->read.bytes.low == bytes.low)
+  if (guess && (how == Swap || how == FailedSwap) && guess->read.buffer == buffer &&
+      guess->read.bytes.low == bytes.low)
     guess.reset();
   settle(thread);
   if (site >= orderOfSites.size())
@@ -112,7 +127,7 @@ inline void ThreadMemory::judge(unsigned thread, const Access &access, const voi
 
   const std::byte *address = buffer->data() + bytes.low;
   bool isOnChip = buffer->space() != Space::GM;
-  if (isSignal(how) && how != VolatileWrite)
+  if (isSignal(how) && how != VolatileWrite && how != FlagWrite)
     order.acquire(thread, address, isOnChip);
   if (writes(how) && how != Write)
     order.release(thread, address, isOnChip, /*keeps=*/how >= Atomic);
@@ -122,6 +137,14 @@ inline void ThreadMemory::judge(unsigned thread, const Access &access, const voi
     return;
   if (how == Read && race->how == Swap) {
     guess = {access, *race};
+    return;
+  }
+  if (isDoubtful(how, race->how)) {
+    // Whoever has never looked at a word holds no lock, so its store loses the others' updates.
+    if (how == FencedWrite && !threads[thread].watched)
+      report(FindingKind::Race, thread, access, *race);
+    else if (how != race->how || std::memcmp(address, data, bytes.size()))
+      report(FindingKind::DoubtfulSync, thread, access, *race);
     return;
   }
   bool changesNothing =
@@ -137,7 +160,8 @@ void ThreadMemory::reportGuess(unsigned thread) {
 void ThreadMemory::report(FindingKind kind, unsigned thread, const Access &access,
                           const Stamp &other) {
   Stamp earlier = other, later = {order.idOf(thread), 1, 0, 0, access.site, access.how};
-  if (mayBeInStep(earlier, later))
+  bool isInStep = mayBeInStep(earlier, later);
+  if (isInStep)
     kind = FindingKind::DoubtfulSync;
   bool isSameCall = order.isInThisCall(other.first);
   // Threads take turns, so the access that ran first may well be the later one in the program.
@@ -178,9 +202,12 @@ void ThreadMemory::report(FindingKind kind, unsigned thread, const Access &acces
   else
     finding->fix = reporter.remark(earlier.site, cat("add asc_syncthreads() between this and ",
                                                      reporter.line(later.site, earlier.site)));
-  if (kind == FindingKind::DoubtfulSync)
+  if (isInStep)
     finding->notes.push_back(note("the two are in one warp, but no document says that its lanes "
                                   "keep in step; here they do not"));
+  else if (kind == FindingKind::DoubtfulSync)
+    finding->notes.push_back(note("nothing orders the two, which is sound only if the word is a "
+                                  "lock or a flag"));
   reporter.explain(*finding, {*access.buffer, access.bytes.low});
 }
 

@@ -16,8 +16,11 @@ public:
   bool endCall(bool isWholeKernel);
   void access(unsigned thread, SiteId site, Threads::Bytes bytes, ThreadAccess how, void *data);
   void peek(Threads::Bytes bytes, void *data);
-  void fence(unsigned thread) { threads[thread].hasJustFenced = true; }
-  void barrier() { phaseStart = sitesReached; }
+  void fence(unsigned thread, bool reachesOtherBlocks) {
+    Fence &fence = threads[thread].fence;
+    fence = std::max(fence, reachesOtherBlocks ? Fence::OfAll : Fence::OfBlock);
+  }
+  void barrier();
   /// Call it before a thread waits or ends.
   void settle(unsigned thread) {
     if (guess) [[unlikely]]
@@ -26,10 +29,14 @@ public:
   bool isFull() const { return shadow.isFull(); }
 
 private:
+  enum class Fence : uint8_t { None, OfBlock, OfAll };
   struct Thread {
     /// Those of all that it has read, since its own values carry none.
     Marks marks = 0;
-    bool hasJustFenced = false;
+    /// Since its last write.
+    Fence fence = Fence::None;
+    /// The word of its last poll or atomic, which may be a lock that it holds.
+    const std::byte *watched = nullptr;
   };
   struct Access {
     Buffer *buffer;

@@ -10,24 +10,39 @@ using enum ThreadAccess;
 
 constexpr size_t kMaxPages = 1 << 20, kMaxLinks = 1 << 26;
 
-constexpr uint8_t bit(ThreadAccess how) { return uint8_t(1 << unsigned(how)); }
+constexpr uint16_t bit(ThreadAccess how) { return uint16_t(1 << unsigned(how)); }
 
 /// The kinds of access that need an order against this one.
-constexpr uint8_t conflictsOf(ThreadAccess how) {
-  constexpr uint8_t plain = bit(Read) | bit(Write) | bit(FencedWrite);
+constexpr uint16_t conflictsOf(ThreadAccess how) {
   switch (how) {
   case Read:
-    return uint8_t(~(bit(Read) | bit(VolatileRead)));
+    return uint16_t(~(bit(Read) | bit(VolatileRead) | bit(Poll) | bit(FailedSwap)));
   case Write:
-    return 0xff;
+    return UINT16_MAX;
   case FencedWrite:
-    return plain;
-  case VolatileRead:
-    return bit(Write);
+    return bit(Read) | bit(Write) | bit(FencedWrite);
   default:
-    return bit(Read) | bit(Write);
+    return writes(how) ? bit(Read) | bit(Write) : bit(Write);
   }
 }
+
+constexpr uint16_t doubtsOf(ThreadAccess how) {
+  switch (how) {
+  case VolatileRead:
+    return bit(VolatileWrite);
+  case VolatileWrite:
+    return bit(VolatileRead) | bit(VolatileWrite) | bit(Atomic);
+  case FencedWrite:
+  case FlagWrite:
+    return bit(Atomic);
+  case Atomic:
+    return bit(FencedWrite) | bit(VolatileWrite) | bit(FlagWrite);
+  default:
+    return 0;
+  }
+}
+
+bool isDoubtful(ThreadAccess a, ThreadAccess b) { return doubtsOf(a) & bit(b); }
 
 bool ThreadShadow::isFull() const { return pool.size() > kMaxPages || links.size() > kMaxLinks; }
 
@@ -101,8 +116,7 @@ inline void ThreadShadow::findUnordered(const Stamp &stamp, unsigned thread, con
 }
 
 inline void ThreadShadow::findRace(const Cell &cell, unsigned thread, const Stamp &own,
-                                   std::optional<Stamp> &race) const {
-  uint8_t conflicts = conflictsOf(own.how);
+                                   uint16_t conflicts, std::optional<Stamp> &race) const {
   if (cell.kinds & conflicts)
     for (const Link *link = &cell.others; link->stamp.count && (!race || mayBeInStep(*race, own));
          link = &links[link->next])
@@ -123,7 +137,7 @@ inline void ThreadShadow::remember(Cell &cell, unsigned thread, const Stamp &sta
   Stamp &latest = cell.others.stamp;
   // A read just before the thread's own compare-and-swap is only a guess at the value.
   if (stamp.how == Swap && latest.count == 1 && latest.how == Read && latest.first == stamp.first)
-    latest.how = VolatileRead;
+    latest.how = FailedSwap;
   while (latest.count && latest.how == stamp.how &&
          order.knowsNearby(thread, latest.first, latest.last(), latest.time))
     dropLatest(cell);
@@ -146,18 +160,20 @@ std::optional<Stamp> ThreadShadow::add(Buffer &buffer, ByteRange bytes, unsigned
                                        SiteId site, ThreadAccess how) {
   Stamp stamp = {order.idOf(thread), 1, 0, order.now(), site, how};
   auto shift = unsigned(std::countr_zero(uint64_t(bytes.low | bytes.high)));
-  std::optional<Stamp> race;
+  std::optional<Stamp> race, doubt;
   for (int64_t byte = bytes.low; byte < bytes.high;) {
     Page &page = pageOf(buffer, byte);
     if (shift < page.shift)
       split(page, shift);
     page.isKept |= (isSignal(how) || how == FencedWrite) && buffer.space() == Space::GM;
     Cell &cell = page.cells[(byte - page.first) >> page.shift];
-    findRace(cell, thread, stamp, race);
+    findRace(cell, thread, stamp, conflictsOf(how), race);
+    if (doubtsOf(how) && !doubt)
+      findRace(cell, thread, stamp, doubtsOf(how), doubt);
     remember(cell, thread, stamp);
     byte += int64_t(1) << page.shift;
   }
-  return race;
+  return race ? race : doubt;
 }
 
 void ThreadShadow::addRuns(const Page &page, bool bySite) {

@@ -13,10 +13,7 @@
 
 namespace hivm::rt {
 
-constexpr bool writes(ThreadAccess how) {
-  return how != ThreadAccess::Read && how != ThreadAccess::VolatileRead;
-}
-/// Two of these never race.
+/// Two of these are at worst doubtful.
 constexpr bool isSignal(ThreadAccess how) { return how >= ThreadAccess::VolatileRead; }
 
 /// The same access by `count` evenly spaced threads.
@@ -35,12 +32,15 @@ constexpr bool mayBeInStep(const Stamp &a, const Stamp &b) {
   return a.first / kWarpSize == b.first / kWarpSize && a.site != b.site;
 }
 
+/// Two kinds of access that mostly need an order, but that a lock or a flag may leave without one.
+bool isDoubtful(ThreadAccess a, ThreadAccess b);
+
 class ThreadShadow {
 public:
   explicit ThreadShadow(const ThreadOrder &order) : order(order) {}
 
   /// Records an access of `thread`. Gives one earlier access, by a single thread, that it races
-  /// with. That is one that `mayBeInStep` only if there is no other.
+  /// with. That is one that `mayBeInStep` or `isDoubtful` only if there is no other.
   std::optional<Stamp> add(Buffer &buffer, ByteRange bytes, unsigned thread, SiteId site,
                            ThreadAccess how);
   /// Whether it has reached its limit, of about 4 GiB.
@@ -71,7 +71,7 @@ private:
     /// Reads and signals, latest first.
     Link others;
     /// A bit for each `ThreadAccess` that may be among those.
-    uint8_t kinds = 0;
+    uint16_t kinds = 0;
   };
   struct Page {
     Buffer *buffer = nullptr;
@@ -85,7 +85,7 @@ private:
   Page &pageOf(Buffer &buffer, int64_t byte);
   void split(Page &page, unsigned shift);
   /// These leave the worst race that is known so far in `race`.
-  void findRace(const Cell &cell, unsigned thread, const Stamp &own,
+  void findRace(const Cell &cell, unsigned thread, const Stamp &own, uint16_t conflicts,
                 std::optional<Stamp> &race) const;
   void findUnordered(const Stamp &stamp, unsigned thread, const Stamp &own,
                      std::optional<Stamp> &race) const;

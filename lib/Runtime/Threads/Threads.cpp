@@ -39,6 +39,13 @@ static void listSteps(const Progress *progress, std::vector<uint64_t> &steps) {
   std::ranges::reverse(steps);
 }
 
+static bool isSame(const Progress *a, const Progress *b) {
+  for (; a && b; a = a->outer, b = b->outer)
+    if (a->index != b->index || a->iteration != b->iteration)
+      return false;
+  return a == b;
+}
+
 class Threads::Scheduler {
 public:
   Scheduler() : memory(order) {}
@@ -146,11 +153,13 @@ void Threads::Scheduler::wait(State state, SiteId site, const Progress *progress
 
 void Threads::Scheduler::access(SiteId site, Bytes bytes, ThreadAccess how, void *data) {
   // An exchange or an addition that leaves a word as it was only asks for its value.
-  bool asks = how == ThreadAccess::VolatileRead;
+  bool asks = isSignal(how) && !writes(how);
   if (how >= ThreadAccess::Atomic) {
     uint64_t old = 0;
     memory.peek(bytes, &old);
     asks = !std::memcmp(&old, data, bytes.size);
+    if (asks && how == ThreadAccess::Atomic)
+      how = ThreadAccess::Exchange;
   }
   memory.access(current, site, bytes, how, data);
 
@@ -202,7 +211,7 @@ void Threads::Scheduler::converge(unsigned warp, uint32_t lanes) {
   forEachLane(lanes, [&](unsigned lane) {
     values[lane] = first[lane].value;
     if (isFence)
-      memory.fence(warp * kWarpSize + lane);
+      memory.fence(warp * kWarpSize + lane, any.value);
   });
 }
 
@@ -251,6 +260,13 @@ void Threads::Scheduler::passBarrier() {
   });
   if (skipper != threads.end())
     reportSkippedBarrier(waiter - threads.begin(), skipper - threads.begin());
+  // A chip that only counts arrivals would let these pass.
+  auto stray = std::ranges::find_if(
+      threads, [&](const Thread &thread) { return !isSame(thread.progress, waiter->progress); });
+  if (stray != threads.end())
+    rt::report(site, FindingKind::DoubtfulSync,
+               cat("threads 0 and ", stray - threads.begin(),
+                   " meet at this barrier in different iterations of a loop"));
   order.barrier();
   memory.barrier();
   for (Thread &thread : threads)
@@ -304,7 +320,9 @@ void Threads::access(SiteId site, Bytes bytes, ThreadAccess how, void *data) {
 
 void Threads::peek(Bytes bytes, void *data) { scheduler->memory.peek(bytes, data); }
 
-void Threads::barrier(SiteId site) { scheduler->wait(Scheduler::State::AtBarrier, site); }
+void Threads::barrier(SiteId site, const Progress *progress) {
+  scheduler->wait(Scheduler::State::AtBarrier, site, progress);
+}
 
 void Threads::fence(SiteId site, const Progress *progress, bool reachesOtherBlocks) {
   scheduler->wait(Scheduler::State::Fencing, site, progress, reachesOtherBlocks);

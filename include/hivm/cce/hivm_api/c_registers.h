@@ -147,7 +147,6 @@ HIVM_ROUNDS(HIVM_MAY_OVERFLOW, float2int16, 2) HIVM_ROUNDS(HIVM_MAY_OVERFLOW, fl
 HIVM_ROUNDS(HIVM_MAY_OVERFLOW, half2int4x2, 4) HIVM_ROUNDS(HIVM_MAY_OVERFLOW, half2int16, 1)
 HIVM_ROUNDS(HIVM_MAY_OVERFLOW, half2int8, 2) HIVM_ROUNDS(HIVM_MAY_OVERFLOW, half2uint8, 2)
 HIVM_ROUNDS(HIVM_MAY_OVERFLOW, bfloat162half, 1) HIVM_ROUNDS(HIVM_MAY_OVERFLOW, bfloat162int32, 2)
-// clang-format on
 
 #define HIVM_TO_WHOLE(name, rounding)                                                              \
   template <typename T>                                                                            \
@@ -155,47 +154,40 @@ HIVM_ROUNDS(HIVM_MAY_OVERFLOW, bfloat162half, 1) HIVM_ROUNDS(HIVM_MAY_OVERFLOW, 
     if ASC_IS_AIV                                                                                  \
       vtrc(dst, src, ROUND_##rounding, mask);                                                      \
   }
-                                                                                                        HIVM_TO_WHOLE(
-                                                                                                            rint,
-                                                                                                            R) HIVM_TO_WHOLE(round,
-                                                                                                                             A)
-                                                                                                            HIVM_TO_WHOLE(
-                                                                                                                floor,
-                                                                                                                F)
-                                                                                                                HIVM_TO_WHOLE(
-                                                                                                                    ceil,
-                                                                                                                    C)
-                                                                                                                    HIVM_TO_WHOLE(
-                                                                                                                        trunc,
-                                                                                                                        Z)
+HIVM_TO_WHOLE(rint, R)
+HIVM_TO_WHOLE(round, A)
+HIVM_TO_WHOLE(floor, F)
+HIVM_TO_WHOLE(ceil, C)
+HIVM_TO_WHOLE(trunc, Z);
+// clang-format on
 
-    //===------------------------------------------------------------------------------------------===//
-    // Loads and stores
-    //===------------------------------------------------------------------------------------------===//
+//===------------------------------------------------------------------------------------------===//
+// Loads and stores
+//===------------------------------------------------------------------------------------------===//
 
-    namespace hivm_api {
+namespace hivm_api {
 
-  /// The first of the choices for bytes, and so on. The last also serves wider types.
-  template <typename T, typename Choice, typename... Wider>
-  constexpr Choice byWidth(Choice first, Wider... wider) {
-    const Choice choices[] = {first, wider...};
-    unsigned index = __builtin_ctz(sizeof(T));
-    return choices[index < sizeof...(wider) ? index : sizeof...(wider)];
-  }
+/// The first of the choices for bytes, and so on. The last also serves wider types.
+template <typename T, typename Choice, typename... Wider>
+constexpr Choice byWidth(Choice first, Wider... wider) {
+  const Choice choices[] = {first, wider...};
+  unsigned index = __builtin_ctz(sizeof(T));
+  return choices[index < sizeof...(wider) ? index : sizeof...(wider)];
+}
 
-  /// What the offset of a load or a store, if it has one, makes of its pointer.
-  template <size_t unit, typename T>
-  __attribute__((always_inline)) inline __ubuf__ T *past(__ubuf__ T * pointer, int32_t offset = 0) {
-    return (__ubuf__ T *)(uint64_t(pointer) + offset * unit);
-  }
-  template <size_t unit, typename T>
-  __attribute__((always_inline)) inline __ubuf__ T *past(__ubuf__ T * pointer, addr_reg offset) {
-    return past<1>(pointer, offset.bytes);
-  }
+/// What the offset of a load or a store, if it has one, makes of its pointer.
+template <size_t unit, typename T>
+__attribute__((always_inline)) inline __ubuf__ T *past(__ubuf__ T *pointer, int32_t offset = 0) {
+  return (__ubuf__ T *)(uint64_t(pointer) + offset * unit);
+}
+template <size_t unit, typename T>
+__attribute__((always_inline)) inline __ubuf__ T *past(__ubuf__ T *pointer, addr_reg offset) {
+  return past<1>(pointer, offset.bytes);
+}
 
-  inline uint32_t packStrides(uint16_t block, uint16_t repeat) {
-    return uint32_t(block) << 16 | repeat;
-  }
+inline uint32_t packStrides(uint16_t block, uint16_t repeat) {
+  return uint32_t(block) << 16 | repeat;
+}
 
 } // namespace hivm_api
 

@@ -29,19 +29,20 @@ inline T peek(Address at) {
 }
 
 template <typename T, typename Update>
-inline T update(Address at, Update next) {
+inline T update(Address at, Update next, __hivm_simt_atomic kind = __hivm_simt_computes) {
   T old = peek<T>(at), value = next(old);
-  __hivm_simt_update(at.space, at.bits, sizeof value, &value, false);
+  __hivm_simt_update(at.space, at.bits, sizeof value, &value, kind);
   return old;
 }
 
 } // namespace hivm_simt
 
-#define HIVM_ATOMIC(builtin, alias, next)                                                          \
+#define HIVM_ATOMIC(builtin, alias, next, ...)                                                     \
   template <typename T>                                                                            \
   inline hivm_simt::Plain<T> builtin(T *address, hivm_simt::Plain<T> value) {                      \
     using Value = hivm_simt::Plain<T>;                                                             \
-    return hivm_simt::update<Value>(address, [value](Value old) -> Value { return next; });        \
+    return hivm_simt::update<Value>(                                                               \
+        address, [value](Value old) -> Value { return next; }, ##__VA_ARGS__);                     \
   }                                                                                                \
   template <typename T>                                                                            \
   inline hivm_simt::Plain<T> alias(T *address, hivm_simt::Plain<T> value) {                        \
@@ -49,7 +50,7 @@ inline T update(Address at, Update next) {
   }
 HIVM_ATOMIC(__atomic_add, atomicAdd, old + value)
 HIVM_ATOMIC(__atomic_sub, atomicSub, old - value)
-HIVM_ATOMIC(__atomic_exch, atomicExch, value)
+HIVM_ATOMIC(__atomic_exch, atomicExch, value, __hivm_simt_exchanges)
 HIVM_ATOMIC(__atomic_max, atomicMax, __max(old, value))
 HIVM_ATOMIC(__atomic_min, atomicMin, __min(old, value))
 HIVM_ATOMIC(__atomic_inc, atomicInc, old >= value ? 0 : old + 1)
@@ -66,7 +67,7 @@ inline hivm_simt::Plain<T> __atomic_cas(T *address, hivm_simt::Plain<T> expected
   Address at = address;
   auto old = peek<Plain<T>>(at);
   if (bitsAs<uint64_t>(old) == bitsAs<uint64_t>(expected))
-    __hivm_simt_update(at.space, at.bits, sizeof value, &value, true);
+    __hivm_simt_update(at.space, at.bits, sizeof value, &value, __hivm_simt_swaps);
   else
     __hivm_simt_keep(at.space, at.bits, sizeof value);
   return old;

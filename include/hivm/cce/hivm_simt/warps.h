@@ -22,8 +22,10 @@ template <typename T>
 inline T shuffle(T value, int32_t lane) {
   static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
   unsigned long values[warpSize];
-  __hivm_simt_exchange(bitsAs<unsigned long>(value), values);
-  return bitsAs<T>(values[uint32_t(lane) % warpSize]);
+  uint32_t source = uint32_t(lane) % warpSize;
+  if (!(__hivm_simt_exchange(bitsAs<unsigned long>(value), values) >> source & 1))
+    __hivm_simt_read_idle_lane(source);
+  return bitsAs<T>(values[source]);
 }
 
 /// As a tree, over the lanes that take part.
