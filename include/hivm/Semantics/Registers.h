@@ -18,7 +18,6 @@ struct Register {
     /// One that only builtins use. `index` is a `cce::Setting`.
     Setting,
   };
-  static constexpr size_t kMaxSettings = 24;
 
   Kind kind;
   int64_t index = 0;
