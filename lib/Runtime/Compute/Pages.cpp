@@ -6,17 +6,33 @@
 #include <cstdlib>
 #include <cstring>
 #include <sys/mman.h>
+#include <unistd.h>
+#include <vector>
 
 using namespace hivm::rt;
 
 /// Below this, clearing heap memory is cheaper than a system call and its page faults.
 static constexpr size_t kSmallestMapping = 32 << 10;
 
+/// Whether the last megabytes of a mapping are all in use, as after a kernel has streamed through.
+static bool endsDensely(uint8_t *start, size_t bytes) {
+  constexpr size_t kSample = 4 << 20;
+  if (bytes < kSample)
+    return false;
+  size_t page = sysconf(_SC_PAGESIZE);
+  std::vector<unsigned char> inUse(kSample / page);
+  return mincore(start + (bytes - kSample) / page * page, kSample, inUse.data()) == 0 &&
+         std::ranges::all_of(inUse, [](unsigned char state) { return state & 1; });
+}
+
 bool Pages::reserve(size_t bytes) {
   if (start && bytes <= capacity)
     return true;
   bytes = std::max({bytes, capacity + capacity / 2, size_t(1)});
   bool remaps = capacity >= kSmallestMapping;
+  // Faults of small pages would take a third of such a run. Sparse accesses keep them.
+  if (remaps && endsDensely(start, capacity))
+    madvise(start, capacity, MADV_HUGEPAGE);
   void *memory = nullptr;
   if (remaps)
     memory = mremap(start, capacity, bytes, MREMAP_MAYMOVE);
