@@ -11,6 +11,8 @@ namespace hivm::cce {
 /// Only addresses: no page of it is touched.
 constexpr int64_t kMargin = 1 << 20;
 constexpr size_t kMaxBytes = size_t(1) << 40, kMaxFreed = 4096;
+/// More than the library's workspace, of which a kernel touches little.
+constexpr size_t kSmallestWithHugePages = 32 << 20;
 
 Allocation *GlobalMemory::allocate(size_t bytes, rt::Location at) {
   void *mapped = bytes > kMaxBytes ? MAP_FAILED
@@ -18,6 +20,8 @@ Allocation *GlobalMemory::allocate(size_t bytes, rt::Location at) {
                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED)
     return nullptr;
+  if (bytes >= kSmallestWithHugePages)
+    madvise(static_cast<std::byte *>(mapped) + kMargin, bytes, MADV_HUGEPAGE);
   return &(allocations[uint64_t(mapped)] = {Allocation::Kind::Device,
                                             static_cast<std::byte *>(mapped) + kMargin,
                                             int64_t(bytes), cat("gm", made++), std::move(at)});

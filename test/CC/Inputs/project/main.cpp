@@ -4,6 +4,11 @@
 
 #include <cstdio>
 
+// The project sets it.
+#ifndef LAST
+#define LAST 0
+#endif
+
 void launch(int blocks, int *out);
 
 int main(int argc, char **) {
