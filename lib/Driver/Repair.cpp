@@ -214,8 +214,10 @@ std::optional<Repair> RepairFinder::attempt(Reach reach) {
   std::optional<SyncChanges> changes = editor.changes();
   if (!changes || changes->edits.empty())
     return std::nullopt;
-  // New sync follows the order of the text, which such a flag was there to turn round.
-  if (changes->removed && has(before, FindingKind::WaitBeforeSet))
+  // New sync follows the order of the text, which such a flag was there to turn round. In a
+  // launch that hangs, it more likely lacks its first set.
+  if (changes->removed && has(before, FindingKind::WaitBeforeSet) &&
+      !has(before, FindingKind::Deadlock))
     return std::nullopt;
   std::string text = task.input.edited(changes->edits);
   if (std::exchange(lastText, text) == text)
