@@ -23,6 +23,7 @@ from hivm._frontend.values import (
     broadcast_shapes,
     describe,
 )
+from hivm._predicates import COMPARISONS
 
 _INDEX_TYPES = (int32, int64)
 _INTEGER_ONLY = ("floordiv", "and", "or", "xor", "shl", "shr")
@@ -230,7 +231,7 @@ def _formula(name: str, a: Tensor, b: Tensor, shape: Shape) -> Tensor | None:
         return None
     x, y = (_linear(broadcast_to(side, shape)) for side in (a, b))
     assert x and y
-    if name in scalars.COMPARISONS:
+    if name in COMPARISONS:
         return _bounds(name, _combine("sub", _cast_parts(x, int64), _cast_parts(y, int64)), compute)
     if name == "shl" and y.is_uniform:
         factor = scalars.binary("shl", scalars.constant(1, y.dtype), y.offset)

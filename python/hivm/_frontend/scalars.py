@@ -12,6 +12,7 @@ from hivm._frontend.dtypes import Number, dtype, int1
 from hivm._frontend.emitter import current
 from hivm._frontend.values import Scalar
 from hivm._hivm import Value
+from hivm._predicates import COMPARISONS
 
 
 def _divide(a: int, b: int) -> int | None:
@@ -43,16 +44,6 @@ _BINARY = {
     "xor": _Binary("xori", "xori", "", operator.xor),
     "shl": _Binary("shli", "shli", "", lambda a, b: a << b if 0 <= b < 64 else None),
     "shr": _Binary("shrsi", "shrui", "", lambda a, b: a >> b if 0 <= b < 64 else None),
-}
-
-#: The predicates of `arith.cmpi`, signed and unsigned, and of `arith.cmpf`.
-COMPARISONS = {
-    "eq": (0, 0, 1),
-    "ne": (1, 1, 13),
-    "lt": (2, 6, 4),
-    "le": (3, 7, 5),
-    "gt": (4, 8, 2),
-    "ge": (5, 9, 3),
 }
 
 

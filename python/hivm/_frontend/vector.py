@@ -20,6 +20,7 @@ from hivm._frontend.values import (
     broadcast_shapes,
 )
 from hivm._hivm import Value
+from hivm._predicates import COMPARISONS
 
 #: The attribute that makes an op read its integers as unsigned.
 _SIGNEDNESS = {"vdiv": "isSigned"} | dict.fromkeys(["vmax", "vmin", "vshr", "vcmp"], "is_signed")
@@ -122,7 +123,7 @@ def elementwise(name: str, type: dtype, *operands: Tensor, **attributes: Any) ->
 
 def binary(name: str, a: Tensor, b: Tensor) -> View:
     """As `scalars.binary`."""
-    if name in scalars.COMPARISONS:
+    if name in COMPARISONS:
         mode = current().keyword("hivm.compare_mode", name)
         return elementwise("vcmp", int1, a, b, compare_mode=mode)
     return elementwise(f"v{name}", a.dtype, a, b)

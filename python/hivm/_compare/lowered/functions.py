@@ -12,6 +12,7 @@ from hivm._compare.lowered.cores import Core, integer
 from hivm._compare.lowered.operands import Operand, dtype_of
 from hivm._compare.values import DType, Value, is_float, joined, unsigned, wide
 from hivm._generic_ir import Op, Unreadable
+from hivm._predicates import COMPARISONS
 
 #: The rules for floats, for signed integers and for unsigned ones.
 _BY_TYPE = {
@@ -33,15 +34,6 @@ _SYNONYMS = {
     **{"and": "andi", "or": "ori", "xor": "xori", "not": "noti", "any": "ori", "all": "andi"},
 }
 _ON_BITS = ("andi", "ori", "xori", "noti")
-#: The predicates of `arith` for floats, signed integers and unsigned ones.
-_PREDICATES = {
-    "eq": (1, 0, 0),
-    "ne": (13, 1, 1),
-    "lt": (4, 2, 6),
-    "le": (5, 3, 7),
-    "gt": (2, 4, 8),
-    "ge": (3, 5, 9),
-}
 
 
 def _kind(dtype: DType, is_unsigned: bool) -> int:
@@ -72,7 +64,8 @@ def compute(
 def compare(it: Core, mode: str, a: Value, b: Value, dtype: DType, is_unsigned: bool) -> Value:
     """`mode` may be as in `vult`."""
     kind = _kind(a.data.dtype, is_unsigned or "u" in mode)
-    result = it.arithmetic.compare(_PREDICATES[mode[-2:]][kind], a, b)
+    of_signed, of_unsigned, of_floats = COMPARISONS[mode[-2:]]
+    result = it.arithmetic.compare((of_floats, of_signed, of_unsigned)[kind], a, b)
     return Value(result.data.astype(dtype), result.slack)
 
 
